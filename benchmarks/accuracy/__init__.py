@@ -1,0 +1,1 @@
+"""`make accuracy`: each module has `run(data)`, which yields one result a line."""

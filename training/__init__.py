@@ -1,0 +1,1 @@
+"""Makes every shipped weight and calibration file. Never imported at run time."""
