@@ -1,0 +1,1 @@
+"""A sample class, a simulated camera and a simulated pen."""
