@@ -1,0 +1,3 @@
+from rollmark.cli.main import main
+
+main()

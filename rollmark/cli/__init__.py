@@ -1,0 +1,1 @@
+"""The `rollmark` command: parse, call, print."""

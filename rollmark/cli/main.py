@@ -1,0 +1,61 @@
+"""Finds the command, runs it, and turns a failure into one line."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from rollmark.cli import commands
+from rollmark.errors import RollmarkError
+
+NAMES = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"rollmark {version('rollmark')}")
+        raise typer.Exit
+
+
+def _rollmark(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Attendance by face and signature. Data lives in ROLLMARK_HOME.
+
+    Example: rollmark demo
+    """
+
+
+def build(names: list[str] = NAMES) -> typer.Typer:
+    app = typer.Typer(
+        callback=_rollmark,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in names:
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    asked = [name for name in NAMES if [name] == arguments[:1]]
+    try:
+        build(asked or NAMES)(arguments, prog_name="rollmark")
+    except RollmarkError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+def _fail(message: str) -> None:
+    print("Error:", " ".join(message.split("\n")), file=sys.stderr)
+    raise SystemExit(1)

@@ -1,0 +1,1 @@
+"""What a site stores: courses, students, lectures, marks and sealed templates."""

@@ -1,0 +1,134 @@
+"""A site's database, shared safely by the door's threads and by commands."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from rollmark.errors import StorageError
+from rollmark.records import migrations
+from rollmark.records.clock import Clock, SystemClock
+from rollmark.records.sealing import Key, create_key, key_path
+from rollmark.settings import Settings, load_settings
+
+FILE_NAME = "rollmark.db"
+WAIT_S = 10  # for another writer; a student at the door gives up sooner than this
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+class Records:
+    """Opens, and if need be creates or upgrades, the database in a site's home folder."""
+
+    def __init__(self, settings: Settings | None = None, clock: Clock | None = None) -> None:
+        self.settings = settings or load_settings()
+        self.clock = clock or SystemClock()
+        self.path: Path = self.settings.home / FILE_NAME
+        self._threads = threading.local()
+        # SQLite before 3.51.3 can corrupt a WAL database when one connection checkpoints while
+        # another writes, so everything that does either holds this lock.
+        self._writer = FileLock(self.path.with_suffix(".lock"), timeout=WAIT_S, mode=0o600)
+        with self._explained():
+            self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            if not migrations.is_current(self.connection):
+                with self._writer:
+                    migrations.migrate(self.connection)
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """This thread's own. Write only inside `writing`."""
+        if not hasattr(self._threads, "connection"):
+            opened = sqlite3.connect(self.path, timeout=WAIT_S)
+            # FULL, because in WAL mode NORMAL may lose the latest commits in a power cut.
+            for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+                opened.execute(f"PRAGMA {pragma}")
+            self._threads.connection = opened
+        connection: sqlite3.Connection = self._threads.connection
+        return connection
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        with self._explained():
+            cursor = self.connection.cursor()
+            cursor.row_factory = sqlite3.Row
+            rows: list[sqlite3.Row] = cursor.execute(sql, parameters).fetchall()
+            return rows
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, on disk when the outermost block ends. What it reads cannot go stale."""
+        with self._explained():
+            sql = self.connection
+            if not sql.in_transaction:
+                with self._writer.acquire(poll_interval=0.002), sql:
+                    sql.execute("BEGIN IMMEDIATE")
+                    yield sql
+                return
+            sql.execute("SAVEPOINT nested")
+            try:
+                yield sql
+            except BaseException:
+                if sql.in_transaction:  # a full disk has already rolled everything back
+                    sql.execute("ROLLBACK TO nested")
+                raise
+            finally:
+                if sql.in_transaction:
+                    sql.execute("RELEASE nested")
+
+    def purge(self) -> None:
+        """Empties the write-ahead log, which otherwise keeps copies of deleted rows."""
+        with self._explained(), self._writer:
+            if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                raise StorageError("A long read is holding old copies in the log. Try again.")
+
+    def close(self) -> None:
+        """Closes this thread's connection; the next use opens another."""
+        if hasattr(self._threads, "connection"):
+            self._threads.connection.close()
+            del self._threads.connection
+
+    def now(self) -> float:
+        return self.clock.stamp().at
+
+    def fact(self, name: str) -> str | None:
+        """One of the things that this database knows of itself, such as its `door` id."""
+        value: str | None = self.value("SELECT value FROM site WHERE name = ?", [name])
+        return value
+
+    def set_fact(self, name: str, value: str) -> None:
+        with self.writing() as sql:
+            sql.execute("INSERT OR REPLACE INTO site VALUES (?, ?)", [name, value])
+
+    @cached_property
+    def key(self) -> Key:
+        """Made at first use, and never again: a new key would leave every template unreadable."""
+        path = key_path(self.settings)
+        if self.fact("key") is None:
+            with self.writing():
+                if not path.exists():
+                    create_key(path)
+                self.set_fact("key", Key(path).fingerprint)
+        key = Key(path)
+        if key.fingerprint != self.fact("key"):
+            raise StorageError(f"{path} is not the key that this database was sealed with.")
+        return key
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Timeout as error:
+            raise StorageError(f"Another program is keeping {self.path} busy.") from error
+        except (sqlite3.Error, OSError) as error:
+            raise StorageError(f"{self.path} cannot be used: {error}.") from error

@@ -1,0 +1,169 @@
+"""The append-only log of marks, and which mark is in force."""
+
+import uuid
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, get_args
+
+from rollmark.errors import InputError
+from rollmark.records.clock import Stamp
+from rollmark.records.courses import get_course, get_student
+from rollmark.records.database import Records
+from rollmark.records.lectures import Lecture, get_lecture, note_taken
+
+Status = Literal["present", "late", "excused", "absent"]
+Method = Literal[
+    "face and signature", "face", "signature", "card", "pin", "photo", "sheet", "lecturer"
+]
+MAX_REASON = 500
+
+
+class Mark(NamedTuple):
+    """A row of the log; the schema explains the last columns."""
+
+    id: str
+    student: str
+    lecture: str
+    status: Status | Literal["void"]
+    method: Method
+    confidence: float | None
+    who: str
+    reason: str
+    at: float
+    door: str
+    sequence: int
+    clock_trusted: bool
+    boot_id: str
+    monotonic_s: float
+    revision: int
+    replaces: str | None
+
+
+COLUMNS = ", ".join(Mark._fields)
+
+# The marks that count, `m`, each with its lecture, `l`. Taken in the order of PRECEDENCE, the last
+# for a student is the one in force. No clock decides: a person's latest correction wins, then a
+# machine's present over its late, and ties fall the same way at every door.
+COUNTING = """lectures l JOIN marks m ON m.lecture = l.id AND m.status != 'void'
+    AND NOT EXISTS (SELECT 1 FROM marks newer WHERE newer.replaces = m.id)"""
+PRECEDENCE = "m.revision, m.status = 'present', m.id"
+
+_SELECT = "SELECT " + ", ".join(f"m.{name}" for name in Mark._fields)
+
+
+def current_marks(records: Records, lecture: str) -> dict[str, Mark]:
+    """The mark in force for each student who has one."""
+    rows = records.rows(
+        f"{_SELECT} FROM {COUNTING} WHERE l.counts_as = ? ORDER BY {PRECEDENCE}", [lecture]
+    )
+    return {row["student"]: Mark(*row) for row in rows}
+
+
+def current_mark(records: Records, lecture: str, student: str) -> Mark | None:
+    rows = records.rows(
+        f"{_SELECT} FROM {COUNTING} WHERE l.counts_as = ? AND m.student = ? ORDER BY {PRECEDENCE}",
+        [lecture, student],
+    )
+    return Mark(*rows[-1]) if rows else None
+
+
+def history(records: Records, lecture: str, student: str) -> list[Mark]:
+    """Every mark made for this student and lecture, as they reached this database."""
+    rows = records.rows(
+        f"""{_SELECT} FROM lectures l JOIN marks m ON m.lecture = l.id
+        WHERE l.counts_as = ? AND m.student = ? ORDER BY m.n""",
+        [lecture, student],
+    )
+    return [Mark(*row) for row in rows]
+
+
+def arrival_status(records: Records, lecture: Lecture, at: float) -> Literal["present", "late"]:
+    late_from = lecture.starts_at + get_course(records, lecture.course).late_minutes * 60
+    return "late" if at > late_from else "present"
+
+
+def record_attendance(
+    records: Records,
+    lecture: str,
+    student: str,
+    status: Literal["present", "late"],
+    method: Method,
+    *,
+    confidence: float | None = None,
+    who: str = "door",
+) -> Mark | None:
+    """A machine's mark, on disk when this returns. None if the student already has a mark."""
+    with records.writing():
+        lecture = get_lecture(records, lecture).id
+        if current_mark(records, lecture, student):
+            return None
+        note_taken(records, lecture)
+        return append_mark(records, lecture, student, status, method, who, confidence=confidence)
+
+
+def correct(
+    records: Records, lecture: str, student: str, status: Status, *, who: str, reason: str = ""
+) -> Mark:
+    """A person's word, which outranks every mark before it and any machine's after it."""
+    if status not in get_args(Status):
+        raise InputError(f"A status is one of {', '.join(get_args(Status))}, not {status}.")
+    if len(reason) > MAX_REASON:
+        raise InputError(f"A reason has at most {MAX_REASON} characters.")
+    with records.writing() as sql:
+        lecture = get_lecture(records, lecture).id
+        get_student(records, student)
+        if status in ("present", "late"):
+            note_taken(records, lecture)
+        sql.execute("DELETE FROM reviews WHERE lecture = ? AND student = ?", [lecture, student])
+        seen = max((mark.revision for mark in history(records, lecture, student)), default=0)
+        return append_mark(
+            records, lecture, student, status, "lecturer", who, reason=reason, revision=seen + 1
+        )
+
+
+def append_mark(
+    records: Records,
+    lecture: str,
+    student: str,
+    status: Status | Literal["void"],
+    method: Method,
+    who: str,
+    *,
+    confidence: float | None = None,
+    reason: str = "",
+    revision: int = 0,
+    replaces: str | None = None,
+    stamp: Stamp | None = None,
+) -> Mark:
+    """Adds a mark made at this door to the log, with no questions asked."""
+    with records.writing():
+        stamp = stamp or records.clock.stamp()
+        door = str(records.fact("door"))
+        last = records.value("SELECT max(sequence) FROM marks WHERE door = ?", [door])
+        mark = Mark(
+            id=uuid.uuid4().hex,
+            student=student,
+            lecture=lecture,
+            status=status,
+            method=method,
+            confidence=confidence,
+            who=who,
+            reason=reason,
+            at=stamp.at,
+            door=door,
+            sequence=(last or 0) + 1,
+            clock_trusted=stamp.trusted,
+            boot_id=stamp.boot_id,
+            monotonic_s=stamp.monotonic_s,
+            revision=revision,
+            replaces=replaces,
+        )
+        store_marks(records, [mark])
+        return mark
+
+
+def store_marks(records: Records, marks: Iterable[Mark]) -> int:
+    """Stores finished marks, from here or from other doors. Returns how many were new."""
+    slots = ", ".join("?" * len(Mark._fields))
+    with records.writing() as sql:
+        statement = f"INSERT INTO marks ({COLUMNS}) VALUES ({slots}) ON CONFLICT (id) DO NOTHING"
+        return sql.executemany(statement, marks).rowcount

@@ -1,0 +1,35 @@
+"""Each file in `schema/` is one migration, applied in name order and recorded by its name."""
+
+import sqlite3
+from pathlib import Path
+
+from rollmark.errors import StorageError
+
+SCRIPTS = sorted(Path(__file__).with_name("schema").glob("*.sql"))
+
+
+def is_current(connection: sqlite3.Connection) -> bool:
+    """Whether nothing is left to apply. Refuses a database that a newer Rollmark has changed."""
+    if not connection.execute("PRAGMA table_info(_sqlite_migrations)").fetchall():
+        return False
+    applied = {name for (name,) in connection.execute("SELECT name FROM _sqlite_migrations")}
+    known = {script.stem for script in SCRIPTS}
+    if applied - known:
+        raise StorageError(
+            "This database was written by a newer version of Rollmark. "
+            "Upgrade Rollmark to open it; nothing was changed."
+        )
+    return applied == known
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    from sqlite_utils import Database, Migrations  # it loads NumPy, which most commands never need
+
+    db = Database(connection, execute_plugins=False)
+    db.enable_wal()
+    migrations = Migrations("rollmark")
+    for script in SCRIPTS:
+        migrations(name=script.stem)(
+            lambda db, script=script: db.executescript(script.read_text(encoding="utf-8"))
+        )
+    migrations.apply(db)

@@ -1,0 +1,7 @@
+"""Backups."""
+
+from rollmark.settings.section import Section
+
+
+class BackupSettings(Section):
+    pass

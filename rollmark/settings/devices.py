@@ -1,0 +1,8 @@
+"""The camera and the pad."""
+
+from rollmark.settings.section import Section
+
+
+class DeviceSettings(Section):
+    camera: str = "auto"
+    pad: str = "screen"

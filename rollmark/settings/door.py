@@ -1,0 +1,23 @@
+"""How the door decides, and with which models."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from rollmark.settings.section import Section
+
+Mode = Literal["both", "face", "signature", "none"]
+
+
+class DoorSettings(Section):
+    mode: Mode = "both"  # the biometrics that this site uses; "none" leaves cards and PINs
+    require_id: bool = False  # a card or student number first, so that every check is one-to-one
+    false_accept_rate: float = Field(0.005, ge=1e-6, le=0.05)
+    min_confidence: float = Field(0.7, ge=0.5, lt=1)
+    liveness: bool = True
+    cue: bool = True  # without it, a recorded video of the student passes as a live face
+
+
+class FaceSettings(Section):
+    detector: Literal["haar", "cnn"] = "haar"
+    embedder: str = "cnn"  # "cnn", "lbph", a folder or a hub id

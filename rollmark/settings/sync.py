@@ -1,0 +1,7 @@
+"""Central records."""
+
+from rollmark.settings.section import Section
+
+
+class SyncSettings(Section):
+    pass
