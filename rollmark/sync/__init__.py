@@ -1,0 +1,1 @@
+"""Central records: a folder, PostgreSQL and Moodle."""

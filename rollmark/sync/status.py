@@ -1,0 +1,68 @@
+"""What pages and `doctor` say of sync. Reads only this door's database."""
+
+from dataclasses import asdict, dataclass
+
+from rollmark.records.database import Records
+from rollmark.records.marks import COUNTING
+from rollmark.settings import Settings
+from rollmark.sync.cursors import UNSENT, load_cursor
+
+
+@dataclass(frozen=True, slots=True)
+class TargetStatus:
+    name: str  # folder, postgresql or moodle
+    last_success: float | None
+    last_error: str | None  # of the latest run, if it failed
+    backlog: int  # marks not yet sent
+
+
+@dataclass(frozen=True, slots=True)
+class Clash:
+    """A student marked here at `at`, and at `other_place` too soon before or after."""
+
+    student: str
+    at: float
+    other_at: float
+    other_place: str
+
+
+def target_names(settings: Settings) -> list[str]:
+    """In running order: what PostgreSQL brings from other doors then reaches the rest."""
+    sync = settings.sync
+    wanted = {"postgresql": sync.postgresql, "moodle": sync.moodle, "folder": sync.folder.enabled}
+    return [name for name, setting in wanted.items() if setting]
+
+
+def target_statuses(records: Records) -> list[TargetStatus]:
+    sql = "SELECT name, succeeded_at, error FROM sync_targets"
+    runs = {name: (succeeded_at, error) for name, succeeded_at, error in records.rows(sql)}
+    return [
+        TargetStatus(name, *runs.get(name, (None, None)), backlog(records, name))
+        for name in target_names(records.settings)
+    ]
+
+
+def backlog(records: Records, target: str) -> int:
+    cursor = load_cursor(records, target)
+    moodle = records.settings.sync.moodle
+    behind: dict[str, int] = cursor.notes.get("behind", {})
+    if target == "moodle" and moodle:
+        behind = {course: behind.get(course, cursor.marks) for course in moodle.activities}
+        count = 0
+    else:
+        count = records.value(f"SELECT count(*) FROM marks WHERE {UNSENT}", asdict(cursor))
+    sql = """SELECT count(*) FROM marks WHERE n > ? AND n <= coalesce(?, n)
+        AND +lecture IN (SELECT id FROM lectures WHERE course = ?)"""
+    until = None if target == "moodle" else cursor.marks
+    return count + sum(int(records.value(sql, [n, until, course])) for course, n in behind.items())
+
+
+def distant_doors(records: Records, lecture: str) -> list[Clash]:
+    """This lecture's students who were also marked at a distant door at about the same time."""
+    rows = records.rows(
+        f"""SELECT m.student, m.at, c.other_at, c.other_place
+        FROM {COUNTING} JOIN sync_clashes c ON c.mark = m.id
+        WHERE l.counts_as = ? ORDER BY m.at, c.other_at""",
+        [lecture],
+    )
+    return [Clash(*row) for row in rows]
