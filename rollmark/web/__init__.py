@@ -1,0 +1,1 @@
+"""The door screen, the lecturers' pages and the JSON API."""

@@ -1,0 +1,42 @@
+"""The web application, put together from the modules in `pages`."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from rollmark.records.database import Records
+from rollmark.web import pages
+from rollmark.web.access import logged_in
+from rollmark.web.guard import Guard
+from rollmark.web.problems import explain_problems
+from rollmark.web.rendering import Link, environment
+
+if TYPE_CHECKING:
+    from rollmark.kiosk.service import Kiosk
+
+
+def create_app(records: Records, kiosk: "Kiosk | None" = None) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    links: list[Link] = []
+    for found in pkgutil.iter_modules(pages.__path__):
+        module = importlib.import_module(f"{pages.__name__}.{found.name}")
+        if hasattr(module, "router"):
+            app.include_router(module.router, dependencies=[Depends(logged_in)])
+        if hasattr(module, "public_router"):
+            app.include_router(module.public_router)
+        links += getattr(module, "links", [])
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(Guard)
+    explain_problems(app)
+
+    app.state.records = records
+    app.state.kiosk = kiosk
+    app.state.site_id = records.fact("door")
+    app.state.templates = environment(records, links)
+    app.state.notes = {}
+    app.state.login_links = {}
+    return app

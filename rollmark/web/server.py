@@ -1,0 +1,111 @@
+"""Listening: plain HTTP on loopback, and TLS on the network if the site asks for it."""
+
+import asyncio
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+
+from rollmark.errors import InputError
+from rollmark.settings import Settings
+
+GRACE_S = 0.2  # for answers on their way; streams never finish, and are then cut
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # `serve` takes them, once for both listeners
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(GRACE_S, self._cut_connections)
+        await super().shutdown(sockets)
+
+    def _cut_connections(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+
+
+def serve(
+    app: FastAPI,
+    settings: Settings,
+    on_ready: Callable[[str], None],
+    stop: threading.Event | None = None,
+) -> None:
+    """Returns after SIGTERM or Ctrl-C, or once `stop` is set. `on_ready` gets the local address.
+
+    By then `app.state.phone_urls` lists the addresses for phones, if they are served.
+    """
+    stop = stop or threading.Event()
+    web = settings.web
+    app.state.phone_urls = []
+    with ExitStack() as stack:
+        local = stack.enter_context(_listen("127.0.0.1", web.port, "web.port"))
+        servers = {local: _server(app)}
+        if web.phones:
+            from rollmark.web.certificates import certificate_files, reachable_names
+
+            certificate, key = certificate_files(settings)
+            network = _listen(web.phone_address, web.phone_port, "web.phone_port")
+            stack.enter_context(network)
+            servers[network] = _server(app, ssl_certfile=certificate, ssl_keyfile=key)
+            port = network.getsockname()[1]
+            app.state.phone_urls = [f"https://{name}:{port}" for name in reachable_names(web)]
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
+        address = f"http://127.0.0.1:{local.getsockname()[1]}"
+        asyncio.run(_run(servers, lambda: on_ready(address), stop))
+
+
+async def _run(
+    servers: dict[socket.socket, _Server], on_ready: Callable[[], None], stop: threading.Event
+) -> None:
+    running = asyncio.gather(*(server.serve([sock]) for sock, server in servers.items()))
+    try:
+        while not (running.done() or all(server.started for server in servers.values())):
+            await asyncio.sleep(0.005)
+        if not running.done():
+            await asyncio.to_thread(on_ready)  # it may open a browser, which needs answers
+        while not (running.done() or stop.is_set()):
+            await asyncio.sleep(0.1)
+    finally:
+        for server in servers.values():
+            server.should_exit = True
+        await running
+
+
+def _server(app: FastAPI, **tls: Any) -> _Server:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # addresses hold student ids
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=3,
+        **tls,
+    )
+    return _Server(config)
+
+
+def _listen(address: str, port: int, setting: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        listener = socket.create_server((address, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise InputError(
+            f"Rollmark cannot listen on {address} port {port}: {cause}. "
+            f"If it is not already running, change the setting {setting}."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or answers wait 40 ms
+    return listener
