@@ -1,0 +1,77 @@
+"""The writer-independent network, and what it makes of one signature."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.models.signature.image.ink import Ink, canvas, levelled, spread_out
+from rollmark.models.signature.image.places import Places, ink_shares
+from rollmark.models.weights import SHIPPED, open_network
+
+NAME = "signature-image"
+NETWORK = SHIPPED / f"{NAME}.onnx"
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class ImageSample:
+    ink: Ink
+    vector: NDArray[np.float32]  # (192,), unit length: the signature as a whole
+    places: Places
+    shape: NDArray[np.float32]  # log aspect ratio, slope, log length of ink for its size
+
+    def arrays(self) -> Arrays:
+        return {
+            "lines": np.packbits(self.ink.lines, axis=1),
+            "width": np.array(self.ink.lines.shape[1]),
+            "drawn": np.array(self.ink.drawn),
+            "vector": self.vector,
+            "descriptors": self.places.descriptors,
+            "shares": self.places.shares,
+            "shape": self.shape,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        lines = np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool)
+        places = Places(arrays["descriptors"], arrays["shares"])
+        return cls(Ink(lines, bool(arrays["drawn"])), arrays["vector"], places, arrays["shape"])
+
+
+class ImageMatcher:
+    """Cheap to construct, and safe to call from several threads."""
+
+    def __init__(self, threads: int = 1, network: Path = NETWORK) -> None:
+        self._threads = threads
+        self._path = network
+
+    @cached_property
+    def _network(self) -> Any:
+        return open_network(self._path, self._threads)
+
+    def warm(self) -> None:
+        """Loads the network now, so that the first student does not wait for it."""
+        self.embed(Ink(np.eye(8, dtype=bool)))
+
+    def embed(self, ink: Ink) -> ImageSample:
+        level, slope = levelled(ink.segments())
+        pixels = canvas(spread_out(level))
+        (vector,), (descriptors,) = self._network.run(None, {"canvases": pixels[None, None]})
+        wide, high = level[:, 0].std(axis=0) + 1
+        length = np.hypot(*(level[:, 1] - level[:, 0]).T).sum()
+        shape = np.array([np.log(wide / high), slope, np.log(length / np.hypot(wide, high))])
+        places = Places.of(descriptors, ink_shares(pixels))
+        return ImageSample(ink, vector, places, shape.astype(np.float32))
+
+
+@cache
+def model_id() -> str:
+    """Changes with the weights, so that templates of two networks are never compared."""
+    return f"{NAME}-{hashlib.sha256(NETWORK.read_bytes()).hexdigest()[:8]}"

@@ -1,0 +1,97 @@
+"""Turns a probe's likeness to a template into log-likelihood ratios."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.models.signature.image.embedding import NAME, ImageSample
+from rollmark.models.signature.image.kolmogorov import farther_p_value
+from rollmark.models.signature.image.places import place_distances
+from rollmark.models.signature.image.svm import Vectors
+from rollmark.models.signature.image.template import ImageTemplate, crowd
+from rollmark.models.weights import calibration
+
+FLOOR = 0.02  # added before a logarithm, as in training, so that a copy is not infinitely close
+SHORTLIST = 6
+
+Numbers = Mapping[str, Any]  # a calibration file
+
+
+@dataclass(frozen=True, slots=True)
+class ImageEvidence:
+    llr: float  # against a practised forger
+    identity_llr: float  # against other people's own signatures
+    ks_p: float | None  # None with fewer than three references
+
+
+def cues(probe: ImageSample, template: ImageTemplate) -> tuple[dict[str, float], float | None]:
+    """What the calibration weighs, by name, and the Kolmogorov-Smirnov p-value."""
+    references, own, vectors = template.references, template.own_distances, template.vectors
+    each, patchwork = place_distances(probe.places, [sample.places for sample in references])
+    ks_p = farther_p_value(each, own) if len(references) >= 3 else None
+    shape = np.abs(probe.shape - np.median([sample.shape for sample in references], axis=0))
+    found = {
+        "mean": np.log(each.mean() + FLOOR),
+        "nearest": np.log(each.min() + FLOOR),
+        "patchwork": np.log(patchwork + FLOOR),
+        "own": np.log(own.mean() + FLOOR) if len(own) else 0,
+        "whole": np.log(1 + FLOOR - centre(vectors) @ probe.vector),
+        "svm": template.svm.margin(probe.vector, vectors, crowd()),
+        "ks": np.log(ks_p or 1),
+        "aspect": shape[0],
+        "length": shape[2],
+        "other_medium": all(sample.ink.drawn != probe.ink.drawn for sample in references),
+    }
+    return {name: float(value) for name, value in found.items()}, ks_p
+
+
+def centre(vectors: Vectors) -> Vectors:
+    total = vectors.sum(axis=0)
+    return np.asarray(total / np.linalg.norm(total), np.float32)
+
+
+def weigh(found: Mapping[str, float], line: Numbers) -> float:
+    raw = line["offset"] + sum(weight * found[name] for name, weight in line["weights"].items())
+    return float(raw)
+
+
+def verify(
+    probe: ImageSample, template: ImageTemplate, numbers: Numbers | None = None
+) -> ImageEvidence:
+    """`numbers` replaces the shipped calibration, for measuring on writers that it was fitted to."""
+    by_count = (numbers or calibration(NAME))["by_references"]
+    lines = by_count[max((n for n in by_count if int(n) <= len(template.references)), key=int)]
+    found, ks_p = cues(probe, template)
+    return ImageEvidence(weigh(found, lines["forger"]), weigh(found, lines["identity"]), ks_p)
+
+
+def odd_ones(samples: Sequence[ImageSample]) -> list[int]:
+    """The samples that look more like another person's signature than like the rest."""
+    if len(samples) < 2:
+        return []
+    rests = (ImageTemplate.of([*samples[:n], *samples[n + 1 :]]) for n in range(len(samples)))
+    return [n for n, rest in enumerate(rests) if verify(samples[n], rest).identity_llr < -3]
+
+
+class ImageGallery:
+    """A class's templates, for asking whose signature a probe is."""
+
+    def __init__(self, templates: Sequence[ImageTemplate], numbers: Numbers | None = None) -> None:
+        self._templates = list(templates)
+        self._centres = np.array([centre(template.vectors) for template in templates])
+        self._numbers = numbers or calibration(NAME)
+
+    def identify(self, probe: ImageSample) -> NDArray[np.float64]:
+        """Each student's identity LLR. Only those nearest as a whole are compared place by place."""
+        if not self._templates:
+            return np.empty(0)
+        cosines = (self._centres @ probe.vector).astype(float)
+        shortlist = np.argsort(-cosines)[:SHORTLIST]
+        close = [verify(probe, self._templates[n], self._numbers).identity_llr for n in shortlist]
+        rough = self._numbers["rough"]
+        llrs = np.minimum(rough["offset"] + rough["slope"] * cosines, min(0, max(close) - 1))
+        llrs[shortlist] = close
+        return np.asarray(llrs)
