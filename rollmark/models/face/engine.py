@@ -1,0 +1,168 @@
+"""The one way in to faces: finding, embedding and scoring with the chosen models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rollmark.errors import ModelError
+from rollmark.models.face.alignment import Aligner
+from rollmark.models.face.embedders import DlibEmbedder, Embedder, LbphEmbedder, OnnxEmbedder
+from rollmark.models.face.finding import DetectorName, FaceFinder
+from rollmark.models.face.geometry import Face
+from rollmark.models.face.model_folder import ModelFile
+from rollmark.models.face.quality import FaceQuality, quality
+from rollmark.models.face.scoring import (
+    Calibration,
+    Population,
+    Scores,
+    Space,
+    UnitSphere,
+    doubt,
+    similarities,
+)
+from rollmark.models.face.templates import FaceSample, FaceTemplate, Vector, pooled
+from rollmark.models.face.tracking import FaceTracker, Sighting
+from rollmark.models.packing import unpack
+from rollmark.models.weights import SHIPPED, calibration
+from rollmark.samples import Box, Image
+
+_BUILT_IN = {"cnn": "dlib-resnet-1", "lbph": "lbph-1"}
+_LEAST_WEIGHT_TO_LEARN = 0.5
+_SAME_HEAD_LLR = 2.0  # two frames of one head, moments apart, score far above this
+
+
+@dataclass(frozen=True, slots=True)
+class FaceGallery:
+    """A class's templates, ready to be searched."""
+
+    placed: tuple[Vector, Vector]
+    weights: list[float]
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+
+class FaceEngine:
+    """Cheap to construct: models load on first use. Several threads may call it at once."""
+
+    def __init__(
+        self, detector: DetectorName = "haar", embedder: str = "cnn", threads: int = 1
+    ) -> None:
+        self._embedder_name = embedder
+        self._threads = threads
+        self._finder = FaceFinder(detector, threads)
+
+    def warm(self) -> None:
+        """Loads every model now, so that the first student does not wait."""
+        blank, box = np.zeros((120, 160, 3), np.uint8), (40, 20, 80, 80)
+        self._finder.at_door(blank)
+        self._finder.mmod.check(blank, box)
+        self._same_person((blank, box), (blank, box))
+
+    @cached_property
+    def model_id(self) -> str:
+        """Templates with different ids are never compared."""
+        return _BUILT_IN.get(self._embedder_name) or self._model_file.model_id()
+
+    def subject(self, bgr: Image) -> Face:
+        """The large central face of a photo. SampleError if there is none, or none stands out."""
+        found = self._finder.subject(bgr)
+        return self._aligner.face(bgr, found.box, found.tilt_deg, passes=3)
+
+    def photo_sample(self, bgr: Image) -> FaceSample:
+        return self.embed(bgr, self.subject(bgr), thorough=True)
+
+    def nearest(self, bgr: Image) -> Face | None:
+        """The largest face in one camera frame, with no tracking."""
+        found = self._finder.at_door(bgr, nearest_only=True) or self._finder.second_chance(bgr)
+        return self.landmarks(bgr, found[0].box) if found else None
+
+    def detect_all(self, bgr: Image) -> list[Face]:
+        """Every face of a class photo."""
+        return [
+            self._aligner.face(bgr, found.box, found.tilt_deg, passes=3)
+            for found in self._finder.crowd(bgr)
+        ]
+
+    def landmarks(self, bgr: Image, box: Box) -> Face:
+        return self._aligner.face(bgr, box)
+
+    def quality(self, bgr: Image, face: Face) -> FaceQuality:
+        return quality(bgr, face)
+
+    def embed(self, bgr: Image, face: Face, thorough: bool = False) -> FaceSample:
+        """`thorough` takes longer and errs less; it is worth it when there is only one picture."""
+        return FaceSample(self._embedder.embed(bgr, face, thorough), quality(bgr, face).weight)
+
+    def template(self, samples: Sequence[FaceSample]) -> FaceTemplate:
+        return FaceTemplate.of(self.model_id, samples)
+
+    def refreshed(self, template: FaceTemplate, samples: Sequence[FaceSample]) -> FaceTemplate:
+        """Learns from the frames of one confirmed visit, unless they are poor or unlike the anchor.
+
+        Judging by the enrolled samples alone means that small steps cannot lead to another face.
+        """
+        visit = pooled(samples)
+        anchor = self.scores([visit], self.gallery([template.as_enrolled()]))[0]
+        if visit.weight < _LEAST_WEIGHT_TO_LEARN or anchor <= 0:
+            return template
+        return template.with_visit(visit)
+
+    def gallery(self, templates: Sequence[FaceTemplate]) -> FaceGallery:
+        if others := {template.model_id for template in templates} - {self.model_id}:
+            raise ModelError(
+                f"A face was enrolled with the model {min(others)}, not {self.model_id}. "
+                "Enrol the student again, or change the embedder back."
+            )
+        if not templates:
+            return FaceGallery((np.empty((0, 0), np.float32), np.empty(0, np.float32)), [])
+        means, weights = zip(*(template.summary() for template in templates), strict=True)
+        return FaceGallery(self.space.place(np.array(means)), list(weights))
+
+    def scores(self, probes: Sequence[FaceSample], gallery: FaceGallery) -> Scores:
+        """(students,) log-likelihood ratios for one person's frames."""
+        probe = pooled(probes)
+        if not len(gallery):
+            return np.empty(0)
+        similarity = similarities(self.space.place(probe.vector[None]), gallery.placed)
+        llrs = self.calibration.llrs(similarity, doubt([probe.weight], gallery.weights))
+        return np.asarray(self.calibration.in_class(llrs)[0])
+
+    def tracker(self) -> FaceTracker:
+        return FaceTracker(self._finder, self._same_person)
+
+    def _same_person(self, first: Sighting, second: Sighting) -> bool:
+        before, after = (self.embed(bgr, self.landmarks(bgr, box)) for bgr, box in (first, second))
+        llr = self.scores([after], self.gallery([self.template([before])]))[0]
+        return bool(llr > _SAME_HEAD_LLR)
+
+    @cached_property
+    def space(self) -> Space:
+        if self._embedder_name == "cnn":
+            return Population(**unpack((SHIPPED / "face-population.npz").read_bytes()))
+        return UnitSphere()
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        if self._embedder_name in _BUILT_IN:
+            return Calibration(**calibration(f"face-{self._embedder_name}"))
+        return self._model_file.calibration()
+
+    @cached_property
+    def _aligner(self) -> Aligner:
+        return Aligner()
+
+    @cached_property
+    def _model_file(self) -> ModelFile:
+        return ModelFile.find(self._embedder_name)
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        if self._embedder_name == "cnn":
+            return DlibEmbedder(self._threads)
+        if self._embedder_name == "lbph":
+            return LbphEmbedder()
+        file = self._model_file
+        return OnnxEmbedder(file.path, self._threads, centred=not file.centres_its_input())

@@ -1,0 +1,75 @@
+"""What is kept of a face: vectors, never pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.errors import SampleError
+from rollmark.models.packing import pack, unpack
+
+Vector = NDArray[np.float32]
+
+_RECENT_VISITS = 6
+_RECENT_SHARE = 1.0  # recent visits together never outweigh the enrolled samples
+
+
+@dataclass(frozen=True, slots=True)
+class FaceSample:
+    vector: Vector
+    weight: float  # quality, above 0 and at most 1
+
+
+def pooled(samples: Sequence[FaceSample]) -> FaceSample:
+    """Frames of one visit as one sample. They share light and pose, so weights do not add up."""
+    if not samples:
+        raise SampleError("There is no picture of a face.")
+    weights = np.array([sample.weight for sample in samples])
+    vector = np.average([sample.vector for sample in samples], axis=0, weights=weights)
+    return FaceSample(vector.astype(np.float32), float(weights.max()))
+
+
+@dataclass(frozen=True, slots=True)
+class FaceTemplate:
+    model_id: str
+    vectors: Vector  # (samples, dimensions): the enrolled ones, then recent visits, oldest first
+    weights: Vector  # (samples,)
+    enrolled: int
+
+    @classmethod
+    def of(cls, model_id: str, samples: Sequence[FaceSample]) -> Self:
+        if not samples:
+            raise SampleError("A face template needs at least one picture.")
+        vectors = np.array([sample.vector for sample in samples], np.float32)
+        weights = np.array([sample.weight for sample in samples], np.float32)
+        return cls(model_id, vectors, weights, len(samples))
+
+    def with_visit(self, visit: FaceSample) -> Self:
+        """Adds the visit and drops the oldest. The enrolled samples stay, as the anchor."""
+        rows = np.arange(len(self.weights) + 1)
+        kept = np.r_[rows[: self.enrolled], rows[self.enrolled :][-_RECENT_VISITS:]]
+        vectors = np.vstack([self.vectors, visit.vector])[kept]
+        weights = np.append(self.weights, np.float32(visit.weight))[kept]
+        return type(self)(self.model_id, vectors, weights, self.enrolled)
+
+    def as_enrolled(self) -> Self:
+        count = self.enrolled
+        return type(self)(self.model_id, self.vectors[:count], self.weights[:count], count)
+
+    def summary(self) -> tuple[Vector, float]:
+        """The mean vector, and the total weight behind it."""
+        weights = self.weights.copy()
+        anchor, recent = weights[: self.enrolled], weights[self.enrolled :]
+        if recent.sum() > _RECENT_SHARE * anchor.sum():
+            recent *= _RECENT_SHARE * anchor.sum() / recent.sum()
+        return weights @ self.vectors / weights.sum(), float(weights.sum())
+
+    def to_bytes(self) -> bytes:
+        return pack({name: getattr(self, name) for name in self.__slots__})
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> Self:
+        kept = unpack(blob)
+        return cls(str(kept["model_id"]), kept["vectors"], kept["weights"], int(kept["enrolled"]))

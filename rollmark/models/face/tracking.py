@@ -1,0 +1,140 @@
+"""Follows faces from frame to frame, detecting only now and then."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.models.face.finding import FaceFinder
+from rollmark.models.face.geometry import View, centre, grey, overlap, square
+from rollmark.models.face.mmod import FACE_SCORE
+from rollmark.samples import Box, Frame, Image
+
+_DETECT_EVERY_S = 0.25
+_SECOND_CHANCE_EVERY_S = 0.5
+_UNSEEN_S = 0.8  # a track that no detector has confirmed for this long is dropped
+_STALE_S = 2.0  # after a gap in the frames, anyone could be standing there
+_SAME_PLACE = 0.5  # overlap of boxes
+_FACE_PX, _PATCH_PX, _SEARCH_PX = 48, 36, 84
+# Correlation of a face's fine detail from one frame to the next. Different people, aligned as
+# well as a shift can, stay under the first; below the second there is no face left to follow.
+_UNCHANGED, _LOST = 0.88, 0.3
+_UNCHANGED_WHILE_IDLE = 0.7  # nothing is recognised or bound to a track then
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    id: int
+    box: Box
+
+
+Sighting = tuple[Image, Box]
+
+
+@dataclass(slots=True)
+class _Followed:
+    id: int
+    box: Box
+    last: Sighting
+    confirmed_at_s: float
+    likeness: float = 1.0  # of the last step
+    anchor: Sighting | None = None  # where the track was when the door became busy
+
+
+class FaceTracker:
+    """One camera's faces. A face that is replaced, or lost and found again, gets a new id."""
+
+    def __init__(self, finder: FaceFinder, same_person: Callable[[Sighting, Sighting], bool]):
+        self._finder = finder
+        self._same_person = same_person
+        self._ids = itertools.count(1)
+        self._followed: list[_Followed] = []
+        self._frame_at_s = self._detected_at_s = self._second_chance_at_s = -math.inf
+
+    def update(self, frame: Frame, busy: bool) -> list[Track]:
+        """The faces in this frame, largest first. Only a `busy` door compares faces."""
+        now_s = frame.taken_at_s
+        if not 0 <= now_s - self._frame_at_s <= _STALE_S:
+            self._followed = []
+            self._detected_at_s = self._second_chance_at_s = -math.inf
+        self._frame_at_s = now_s
+        for face in self._followed:
+            face.box, face.likeness = _step(face.last, frame.bgr)
+            face.anchor = (face.anchor or face.last) if busy else None
+        unchanged = _UNCHANGED if busy else _UNCHANGED_WHILE_IDLE
+        changed = [face for face in self._followed if face.likeness < unchanged]
+        if changed or now_s - self._detected_at_s >= _DETECT_EVERY_S:
+            self._detect(frame, busy, unchanged)
+        for face in self._followed:
+            face.last = frame.bgr, face.box
+            if face in changed and not self._still(face):
+                face.id, face.anchor = next(self._ids), None
+        self._followed.sort(key=lambda face: -face.box[2])
+        return [Track(face.id, face.box) for face in self._followed]
+
+    def _still(self, face: _Followed) -> bool:
+        return face.anchor is not None and self._same_person(face.anchor, face.last)
+
+    def _detect(self, frame: Frame, busy: bool, unchanged: float) -> None:
+        now_s = self._detected_at_s = frame.taken_at_s
+        boxes = [found.box for found in self._finder.at_door(frame.bgr)]
+        self._followed = [
+            face for face in self._followed if self._confirm(face, boxes, frame, unchanged)
+        ]
+        boxes = [box for box in boxes if self._is_face(frame.bgr, box)]
+        # A backlit student is looked for while idle too, but seldom: it is the costly search.
+        wait_s = _SECOND_CHANCE_EVERY_S * (1 if busy else 4)
+        if not (boxes or self._followed) and now_s - self._second_chance_at_s >= wait_s:
+            self._second_chance_at_s = now_s
+            boxes = [found.box for found in self._finder.second_chance(frame.bgr)]
+        for box in boxes:
+            if all(overlap(box, face.box) < _SAME_PLACE for face in self._followed):
+                self._followed.append(_Followed(next(self._ids), box, (frame.bgr, box), now_s))
+
+    def _confirm(self, face: _Followed, boxes: list[Box], frame: Frame, unchanged: float) -> bool:
+        """Whether the face is still there. Takes its box out of `boxes`."""
+        for box in boxes:
+            if overlap(box, face.box) >= _SAME_PLACE and 0.6 < box[2] / face.box[2] < 1.6:
+                boxes.remove(box)
+                face.box = _blend(face.box, box, 0.3 if face.likeness >= unchanged else 1)
+                face.confirmed_at_s = frame.taken_at_s
+                return True
+        if face.likeness < _LOST:
+            return False
+        checked = self._finder.mmod.check(frame.bgr, face.box)
+        if checked.score > FACE_SCORE:
+            face.box, face.confirmed_at_s = _blend(face.box, checked.box, 0.3), frame.taken_at_s
+            return True
+        return face.likeness >= 0.6 and frame.taken_at_s - face.confirmed_at_s < _UNSEEN_S
+
+    def _is_face(self, bgr: Image, box: Box) -> bool:
+        return self._finder.mmod.check(bgr, box).score > FACE_SCORE
+
+
+def _blend(box: Box, towards: Box, share: float) -> Box:
+    """Detections jitter by a tenth of a face, so a steady track moves only part of the way."""
+    old, new = np.array([*centre(box), box[2]]), np.array([*centre(towards), towards[2]])
+    return square(*(old + share * (new - old)))
+
+
+def _step(last: Sighting, bgr: Image) -> tuple[Box, float]:
+    """Where the face went, and how like its last sighting it looks there."""
+    picture, box = last
+    rim = (_SEARCH_PX - _PATCH_PX) // 2
+    patch = _detail(View(picture, box, _SEARCH_PX, _FACE_PX).pixels)[rim:-rim, rim:-rim]
+    search = View(bgr, box, _SEARCH_PX, _FACE_PX)
+    match = cv2.matchTemplate(_detail(search.pixels), patch, cv2.TM_CCOEFF_NORMED)
+    _, likeness, _, corner = cv2.minMaxLoc(match)
+    x, y = search.in_picture(np.array(corner) + _PATCH_PX / 2)
+    return square(x, y, box[2]), likeness if patch.std() > 0.1 else 0.0
+
+
+def _detail(pixels: Image) -> NDArray[np.float32]:
+    """Without the broad shading, which all faces share, and without the sensor's noise."""
+    levels = grey(pixels).astype(np.float32)
+    fine, broad = cv2.GaussianBlur(levels, (0, 0), 0.8), cv2.GaussianBlur(levels, (0, 0), 2.5)
+    return np.asarray(fine - broad, np.float32)

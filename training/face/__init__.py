@@ -1,0 +1,1 @@
+"""Fits the population and the calibrations that score faces."""
