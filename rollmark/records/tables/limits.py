@@ -1,0 +1,16 @@
+"""Sizes well above any real class list or timetable."""
+
+from rollmark.errors import InputError
+
+MAX_FILE_MB = 20
+MAX_UNPACKED_MB = 100
+MAX_ROWS = 100_000
+MAX_CELLS = 4_000_000
+
+
+def check_size(name: str, height: int, width: int) -> None:
+    if height > MAX_ROWS or height * width > MAX_CELLS:
+        raise InputError(
+            f"{name} has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
+            "Copy the list alone into a new file."
+        )
