@@ -41,17 +41,24 @@ class Camera(Protocol):
 
 
 def open_camera(source: str) -> Camera:
-    """`auto`, an index, a path under /dev, `picamera`, an rtsp:// address, a video or a folder."""
+    return ThreadedCamera(*camera_source(source))
+
+
+def camera_source(source: str) -> tuple[Callable[[], Pictures], float | None]:
+    """`auto`, an index, a path under /dev, `picamera`, an rtsp:// address, a video or a folder.
+
+    Returns what opens it, and after how long one unchanging picture means that it is frozen.
+    """
     if source == "auto":
-        return ThreadedCamera(_first_found)
+        return _first_found, FROZEN_S
     if source == "picamera":
-        return ThreadedCamera(ribbon.pictures)
+        return ribbon.pictures, FROZEN_S
     if source.isdecimal() and len(source) <= 3:
-        return ThreadedCamera(partial(capture.webcam_pictures, int(source)))
+        return partial(capture.webcam_pictures, int(source)), FROZEN_S
     if source.startswith("/dev/") and not source.startswith("/dev/shm/"):
-        return ThreadedCamera(partial(capture.webcam_pictures, Path(source)))
+        return partial(capture.webcam_pictures, Path(source)), FROZEN_S
     if source.lower().startswith(("rtsp://", "rtsps://")):
-        return ThreadedCamera(partial(capture.stream_pictures, source), STREAM_FROZEN_S)
+        return partial(capture.stream_pictures, source), STREAM_FROZEN_S
     if not source or "://" in source:
         raise InputError(
             "A camera is auto, an index, a path under /dev, picamera, an rtsp:// address, "
@@ -60,13 +67,13 @@ def open_camera(source: str) -> Camera:
     path = Path(source).expanduser()
     if not path.is_dir():  # a folder may be filled later
         next(read_clip(path))
-    return ThreadedCamera(partial(_played, path), frozen_s=None)
+    return partial(_played, path), None
 
 
 class ThreadedCamera:
     """Reads without pause, so that no queue of old frames builds up in the driver."""
 
-    def __init__(self, pictures: Callable[[], Pictures], frozen_s: float | None = FROZEN_S) -> None:
+    def __init__(self, pictures: Callable[[], Pictures], frozen_s: float | None) -> None:
         self._pictures = pictures
         self._frozen_s = frozen_s
         self._lock = threading.Lock()

@@ -4,6 +4,7 @@ A guessed time never makes a mark, so nothing wrong is exported or synced, and n
 taken by mistake. Time since boot is exact, so one true reading dates every check-in of that boot.
 """
 
+import json
 import logging
 import sqlite3
 from dataclasses import dataclass
@@ -104,6 +105,13 @@ def repair(records: Records) -> int:
     return made
 
 
+def set_time(records: Records, at: float, *, who: str) -> int:
+    """Takes a person's word for the time. Returns how many held check-ins became marks."""
+    records.clock.tell(at)
+    audit(records, who, "set the time")
+    return repair(records)
+
+
 def held_count(records: Records) -> int:
     return int(records.value("SELECT count(*) FROM held_attempts WHERE method IS NOT NULL"))
 
@@ -132,6 +140,18 @@ def get_batch(records: Records, batch: int) -> Batch:
         if found.id == batch:
             return found
     raise NotFoundError(f"There is no batch {batch} of held check-ins.")
+
+
+def possible_lectures(records: Records, batch: Batch) -> list[Lecture]:
+    """Lectures of these students' courses since the time that the clock showed, earliest first."""
+    rows = records.rows(
+        """SELECT id FROM lectures WHERE counts_as = id AND NOT cancelled AND ends_at > ?
+        AND course IN (SELECT course FROM memberships
+            WHERE student IN (SELECT value FROM json_each(?)))
+        ORDER BY starts_at, course != ?""",
+        [batch.shown_at - 86400, json.dumps(batch.students), batch.course],
+    )
+    return [get_lecture(records, row["id"]) for row in rows]
 
 
 def place(records: Records, batch: int, lecture: str, *, who: str) -> int:

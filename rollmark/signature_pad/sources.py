@@ -13,7 +13,7 @@ from rollmark.errors import InputError
 from rollmark.samples import MAX_TRACE_POINTS
 from rollmark.signature_pad.pen import PenPoint
 
-__all__ = ["Pad", "PenPoint", "ThreadedPad", "open_pad"]
+__all__ = ["Pad", "PenPoint", "ThreadedPad", "open_pad", "pad_driver"]
 
 # Opens the device and yields its points. The event asks it to wipe its screen.
 Driver = Callable[[threading.Event], Generator[list[PenPoint], None, None]]
@@ -36,6 +36,11 @@ class Pad(Protocol):
 
 
 def open_pad(source: str) -> Pad | None:
+    driver = pad_driver(source)
+    return ThreadedPad(driver) if driver else None
+
+
+def pad_driver(source: str) -> Driver | None:
     """`topaz:PORT[,BAUD[,PARITY]]`, `isdv4:PORT` or `evdev[:PATH]`; None for `screen`."""
     if source == "screen":
         return None
@@ -43,13 +48,13 @@ def open_pad(source: str) -> Pad | None:
     if kind == "evdev" and sys.platform == "linux":
         from rollmark.signature_pad.tablet import tablet_points
 
-        return ThreadedPad(lambda wipe: tablet_points(path))
+        return lambda wipe: tablet_points(path)
     if kind == "isdv4" and path:
         from rollmark.signature_pad.serial_pads import isdv4_points
 
-        return ThreadedPad(lambda wipe: isdv4_points(path))
+        return lambda wipe: isdv4_points(path)
     if kind == "topaz" and path:
-        return ThreadedPad(_topaz(*path.split(",", 2)))
+        return _topaz(*path.split(",", 2))
     raise InputError(
         f"A pad is screen, topaz:PORT, isdv4:PORT or, on Linux, evdev[:PATH]; not '{source}'."
     )

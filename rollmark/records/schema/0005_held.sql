@@ -11,3 +11,6 @@ CREATE TABLE held_attempts (
     timed INTEGER NOT NULL DEFAULT 0  -- its time is known, but the student had no lecture then
 ) STRICT;
 CREATE INDEX held_attempts_by_boot ON held_attempts (boot_id, timed, student);
+
+-- Names this kiosk's backups. Unlike the door's id, it stays the same through a restore.
+INSERT INTO site VALUES ('backup_name', lower(hex(randomblob(4))));
