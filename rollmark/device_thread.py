@@ -19,6 +19,7 @@ class DeviceThread:
     def __init__(self, name: str, session: Callable[[], Generator[None, None, None]]) -> None:
         self.fault: str | None = None
         self.closing = threading.Event()
+        self.tried = threading.Event()  # it has worked, or failed, at least once
         self._name = name
         self._session = session
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -54,3 +55,4 @@ class DeviceThread:
         if fault != self.fault:
             self.fault = fault
             log.warning("%s", fault or f"The {self._name} works again.")
+        self.tried.set()

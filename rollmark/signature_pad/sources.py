@@ -35,7 +35,7 @@ class Pad(Protocol):
     def close(self) -> None: ...
 
 
-def open_pad(source: str) -> Pad | None:
+def open_pad(source: str) -> "ThreadedPad | None":
     driver = pad_driver(source)
     return ThreadedPad(driver) if driver else None
 
@@ -88,6 +88,10 @@ class ThreadedPad:
 
     def clear(self) -> None:
         self._wipe.set()
+
+    def wait_until_tried(self, timeout_s: float) -> None:
+        """Until then, having no fault says nothing of the device."""
+        self._thread.tried.wait(timeout_s)
 
     def close(self) -> None:
         self._thread.close()

@@ -1,4 +1,7 @@
-"""Any USB pen tablet that Linux knows, grabbed so that its pen cannot click the page."""
+"""Any USB pen tablet that Linux knows, grabbed so that its pen cannot click the page.
+
+The evdev package has no wheel for Arm, so the five ioctls that this needs are made directly.
+"""
 
 import errno
 import fcntl
@@ -7,17 +10,22 @@ import select
 import struct
 import time
 from collections.abc import Generator
-from contextlib import closing, suppress
-from typing import Any
-
-import evdev
+from contextlib import suppress
+from io import FileIO
+from pathlib import Path
+from typing import NamedTuple
 
 from rollmark.errors import DeviceError
 from rollmark.signature_pad import input_events as events
 from rollmark.signature_pad.pen import PenPoint
 
 POLL_S = 0.2
-EVIOCSCLOCKID = 0x400445A0
+NODES = Path("/dev/input")
+
+# From <linux/input.h>; the same on x86-64 and Arm.
+EVIOCGRAB, EVIOCSCLOCKID, EVIOCGABS = 0x40044590, 0x400445A0, 0x80184540
+KEYS_PRESSED, KEYS_PRESENT, KEY_BYTES = 0x80604518, 0x80604521, 96
+AXIS = struct.Struct("6i")
 
 _FAULTS: dict[int | None, str] = {
     errno.ENOENT: "The pad is not plugged in.",
@@ -25,21 +33,32 @@ _FAULTS: dict[int | None, str] = {
     errno.EACCES: "This account may not use the pad. `rollmark install` sets that up.",
     errno.EBUSY: "Another program is using the pad.",
     errno.ENOTTY: "The pad's path is not that of an input device.",
+    errno.EINVAL: "The pad's path names a device that has no pen.",
 }
+
+
+class Axis(NamedTuple):
+    value: int
+    least: int
+    most: int
+    fuzz: int
+    flat: int
+    per_mm: int
 
 
 def tablet_points(path: str) -> Generator[list[PenPoint], None, None]:
     """With an empty path, the first tablet that has a pen."""
     try:
-        with closing(evdev.InputDevice(path) if path else _first_pen()) as device:
-            decoder = events.EventDecoder(_surface(device), lambda: _state(device))
-            device.grab()
+        with _opened(Path(path) if path else _first_pen()) as device:
+            surface = _surface(device)
+            fcntl.ioctl(device, EVIOCGRAB, 1)
             # Otherwise events carry the wall clock, which may be stepped in mid-signature.
-            fcntl.ioctl(device.fd, EVIOCSCLOCKID, struct.pack("i", time.CLOCK_MONOTONIC))
+            fcntl.ioctl(device, EVIOCSCLOCKID, struct.pack("i", time.CLOCK_MONOTONIC))
+            decoder = events.EventDecoder(surface, lambda: _state(device))
             while True:
-                if not select.select([device.fd], [], [], POLL_S)[0]:
+                if not select.select([device], [], [], POLL_S)[0]:
                     yield []
-                elif data := os.read(device.fd, 256 * events.EVENT.size):
+                elif data := os.read(device.fileno(), 256 * events.EVENT.size):
                     yield decoder.feed(data)
                 else:
                     raise DeviceError(_FAULTS[errno.ENODEV])
@@ -48,26 +67,37 @@ def tablet_points(path: str) -> Generator[list[PenPoint], None, None]:
         raise DeviceError(fault) from error
 
 
-def _first_pen() -> Any:
-    for path in sorted(evdev.list_devices()):
-        with suppress(OSError):  # some other device, gone since the listing
-            device = evdev.InputDevice(path)
-            if events.BTN_TOOL_PEN in device.capabilities().get(events.EV_KEY, []):
-                return device
-            device.close()
+def _opened(node: Path) -> FileIO:
+    return FileIO(os.open(node, os.O_RDONLY | os.O_NONBLOCK))
+
+
+def _first_pen() -> Path:
+    """A tablet has several nodes: its buttons and its touch surface have no pen."""
+    for node in sorted(NODES.glob("event*")):
+        with suppress(OSError), _opened(node) as device:  # keyboards are closed to this account
+            if _keys(device, KEYS_PRESENT) >> events.BTN_TOOL_PEN & 1:
+                return node
     raise DeviceError("No pen tablet is plugged in, or this account may not use it.")
 
 
-def _surface(device: Any) -> events.Surface:
-    axes = dict(device.capabilities().get(events.EV_ABS, []))
-    x, y, pressure = (axes.get(a) for a in (events.ABS_X, events.ABS_Y, events.ABS_PRESSURE))
-    if not (x and y and x.max > x.min):
-        raise DeviceError("The pad's path names a device that has no pen.")
-    y_scale = x.resolution / y.resolution if x.resolution and y.resolution else 1.0
-    return events.Surface(x.min, y.min, x.max - x.min, y_scale, pressure.max if pressure else 0)
+def _keys(device: FileIO, request: int) -> int:
+    """One bit for each key code."""
+    return int.from_bytes(fcntl.ioctl(device, request, bytes(KEY_BYTES)), "little")
 
 
-def _state(device: Any) -> events.State:
-    pressed = device.active_keys()
-    axes = {axis: device.absinfo(axis[1]).value for axis in (events.X, events.Y, events.PRESSURE)}
-    return axes | {key: key[1] in pressed for key in (events.TOUCH, events.RUBBER)}
+def _axis(device: FileIO, code: int) -> Axis:
+    return Axis(*AXIS.unpack(fcntl.ioctl(device, EVIOCGABS + code, bytes(AXIS.size))))
+
+
+def _surface(device: FileIO) -> events.Surface:
+    x, y, pressure = (_axis(device, code) for _, code in events.AXES)
+    if x.most <= x.least:
+        raise DeviceError(_FAULTS[errno.EINVAL])
+    y_scale = x.per_mm / y.per_mm if x.per_mm and y.per_mm else 1.0
+    return events.Surface(x.least, y.least, x.most - x.least, y_scale, pressure.most)
+
+
+def _state(device: FileIO) -> events.State:
+    pressed = _keys(device, KEYS_PRESSED)
+    axes = {axis: _axis(device, axis[1]).value for axis in events.AXES}
+    return axes | {key: pressed >> key[1] & 1 for key in (events.TOUCH, events.RUBBER)}

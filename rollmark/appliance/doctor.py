@@ -1,0 +1,172 @@
+"""The thorough checks: they open the devices, run the models and read the whole database."""
+
+import os
+import re
+import sqlite3
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import cv2
+import httpx
+import numpy as np
+
+from rollmark.appliance import findings
+from rollmark.appliance.findings import Finding
+from rollmark.camera.sources import SILENT_S, open_camera
+from rollmark.enrollment.matchers import Matchers
+from rollmark.errors import RollmarkError
+from rollmark.records.backup import integrity_problem
+from rollmark.records.database import Records
+from rollmark.records.sealing import key_path
+from rollmark.settings import Settings
+from rollmark.signature_pad.sources import open_pad
+
+WATCH_CAMERA_S = 2.5  # longer than a black or frozen picture takes to be noticed
+WAIT_FOR_PAD_S = 4.0
+FEWEST_FPS = 8  # below about ten a second, too few frames show the turn of a head
+TIMED_FRAMES = 15
+
+_MODELS_FIX = "Check [face] in rollmark.toml. If that is right, reinstall Rollmark."
+
+
+def examine(settings: Settings, camera: str | None = None, pad: str | None = None) -> Iterator[Finding]:
+    """A check that cannot run is a failure, and the others still run."""
+    door = _running_door(settings)
+    for name, probe, asked in (("camera", _camera, camera), ("pad", _pad, pad)):
+        if door and not asked:  # it has the device open, and only one program can
+            yield findings.device(name, door[name], "Working, says the running door.")
+        else:
+            yield from _guarded(name, partial(probe, asked or getattr(settings.devices, name)))
+    if door:
+        if door["storage"]:
+            yield findings.storage("The running door cannot save marks.")
+        if not door["running"]:
+            fix = "Restart it: sudo systemctl restart rollmark"
+            yield Finding("door", "failed", "The door has stopped looking at frames.", fix)
+    matchers = Matchers(settings)
+    yield from _guarded("models", partial(_models, matchers), _MODELS_FIX)
+    try:
+        records = Records(settings)
+    except RollmarkError as error:
+        yield findings.storage(str(error))
+        return
+    with closing(records):
+        yield from _database(records)
+        fix = f"Put the kept key back as {key_path(settings)}, readable only by its owner."
+        yield from _guarded("key", partial(_key, records), fix)
+        yield from _guarded("templates", partial(_templates, records, matchers), _MODELS_FIX)
+        for check in (findings.clock, findings.disk, findings.backups, findings.sync):
+            yield from _guarded(check.__name__, partial(check, records))
+
+
+def _guarded(
+    name: str, check: Callable[[], Iterator[Finding]], fix: str = "Correct that name or setting."
+) -> Iterator[Finding]:
+    try:
+        yield from check()
+    except (RollmarkError, OSError) as error:
+        yield Finding(name, "failed", str(error), fix)
+
+
+def _running_door(settings: Settings) -> dict[str, Any] | None:
+    """While the server runs, the page that pairs the door screen holds its address."""
+    try:
+        page = (settings.home / "door.html").read_text(encoding="utf-8")
+        address = re.search(r"http://(127\.0\.0\.1|localhost):\d+", page)
+        health = address and httpx.get(f"{address[0]}/health", trust_env=False).json()
+    except (OSError, ValueError, httpx.HTTPError):
+        return None
+    return health if isinstance(health, dict) and "camera" in health else None
+
+
+def _camera(source: str) -> Iterator[Finding]:
+    times_s: list[float] = []
+    with closing(open_camera(source)) as camera:
+        until_s = time.monotonic() + 2 * SILENT_S
+        while time.monotonic() < until_s and not (fault := camera.fault):
+            if frame := camera.newest():
+                times_s.append(frame.taken_at_s)
+                until_s = times_s[0] + WATCH_CAMERA_S
+                height, width = frame.bgr.shape[:2]
+            time.sleep(0.005)
+    if fault or len(times_s) < 2:
+        yield findings.device("camera", fault or "The camera is sending no picture.")
+        return
+    fps = (len(times_s) - 1) / (times_s[-1] - times_s[0])
+    detail = f"{width}x{height}, {fps:.0f} frames a second."
+    if fps < FEWEST_FPS:
+        yield Finding("camera", "warning", detail, "Add light: webcams slow down in the dark.")
+    else:
+        yield Finding("camera", "ok", detail)
+
+
+def _pad(source: str) -> Iterator[Finding]:
+    pad = open_pad(source)
+    if pad is None:
+        yield Finding("pad", "ok", "Students sign on the screen.")
+        return
+    with closing(pad):
+        pad.wait_until_tried(WAIT_FOR_PAD_S)
+        yield findings.device("pad", pad.fault, f"{source} is open.")
+
+
+def _models(matchers: Matchers) -> Iterator[Finding]:
+    face = matchers.face
+    face.warm()
+    matchers.signature.warm()
+    yield Finding("models", "ok", f"{face.model_id} and {matchers.signature.model_id} load.")
+
+    # With no face to find, the detector searches longest; the fixed box then costs what one would.
+    blotches = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
+    bgr = np.asarray(cv2.resize(blotches, (640, 480), interpolation=cv2.INTER_CUBIC), np.uint8)
+    times_ms = []
+    for _ in range(TIMED_FRAMES):
+        started = time.perf_counter()
+        face.nearest(bgr)
+        face.embed(bgr, face.landmarks(bgr, (220, 140, 200, 200)))
+        times_ms.append(1000 * (time.perf_counter() - started))
+    frame_ms = statistics.median(times_ms)
+    detail = f"{frame_ms:.0f} ms to search, align and embed a 640x480 frame."
+    if frame_ms > 2000 / FEWEST_FPS:  # the door does all three on fewer than half of its frames
+        fix = 'Use detector = "haar", close other programs, and check the cooling and power supply.'
+        yield Finding("speed", "warning", detail, fix)
+    else:
+        yield Finding("speed", "ok", detail)
+
+
+def _database(records: Records) -> Iterator[Finding]:
+    try:
+        if problem := integrity_problem(records.connection):
+            raise sqlite3.DatabaseError(problem)
+        records.set_fact("examined_at", str(time.time()))  # proves that a write reaches the disk
+        marks = records.value("SELECT count(*) FROM marks")
+    except (sqlite3.Error, RollmarkError) as error:
+        yield findings.storage(str(error))
+    else:
+        yield Finding("database", "ok", f"{records.path} is sound and writable. Marks: {marks:,}.")
+
+
+def _key(records: Records) -> Iterator[Finding]:
+    path = key_path(records.settings)
+    if records.fact("key") is None:
+        yield Finding("key", "ok", "Nothing has been sealed yet.")
+        return
+    detail = f"{path} ({records.key.fingerprint}) fits the database."
+    if os.name == "posix" and path.stat().st_mode & 0o007:
+        yield Finding("key", "warning", f"Every account can read {path}.", f"chmod 600 {path}")
+    else:
+        yield Finding("key", "ok", detail)
+
+
+def _templates(records: Records, matchers: Matchers) -> Iterator[Finding]:
+    if outdated := records.value(
+        """SELECT count(DISTINCT student) FROM templates
+        WHERE kind = 'face' AND model != ? OR kind = 'signature' AND model != ?""",
+        [matchers.face.model_id, matchers.signature.model_id],
+    ):
+        detail = f"Students enrolled with another model, whom the door cannot know: {outdated:,}."
+        yield Finding("templates", "failed", detail, "Set [face] back, or enrol them again.")
