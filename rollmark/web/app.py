@@ -14,6 +14,8 @@ from rollmark.web.access import logged_in
 from rollmark.web.guard import Guard
 from rollmark.web.problems import explain_problems
 from rollmark.web.rendering import Link, environment
+from rollmark.web.uploads import Uploads
+from rollmark.web.watcher import Watcher
 
 if TYPE_CHECKING:
     from rollmark.kiosk.service import Kiosk
@@ -37,6 +39,10 @@ def create_app(records: Records, kiosk: "Kiosk | None" = None) -> FastAPI:
     app.state.kiosk = kiosk
     app.state.site_id = records.fact("door")
     app.state.templates = environment(records, links)
+    app.state.watcher = Watcher(app.state)
+    app.state.uploads = Uploads()
+    app.state.phone_urls = []
+    app.state.phone_fingerprint = ""
     app.state.notes = {}
     app.state.login_links = {}
     return app

@@ -49,9 +49,8 @@ def certificate_files(settings: Settings) -> tuple[Path, Path | None]:
     return certificate, key
 
 
-def fingerprint(settings: Settings) -> str:
+def fingerprint(file: Path) -> str:
     """SHA-256, as a phone shows it when it asks whether to trust the certificate."""
-    file = settings.home / (settings.web.certificate or FILE_NAME)
     certificate = x509.load_pem_x509_certificate(file.read_bytes())
     return certificate.fingerprint(hashes.SHA256()).hex(" ").upper()
 

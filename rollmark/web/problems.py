@@ -6,6 +6,7 @@ from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.exceptions import HTTPException
 
 from rollmark.errors import InputError, NotFoundError, RollmarkError
+from rollmark.records.questions import Question
 from rollmark.web.rendering import page, url
 
 TITLES = {403: "Not allowed", 404: "Not found", 503: "Something needs attention"}
@@ -24,6 +25,8 @@ def _explain(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
         status, message = 400, f"{str(first['loc'][-1]).replace('_', ' ')}: {first['msg']}."
+    elif isinstance(error, Question):
+        status, message = 400, error.question
     elif isinstance(error, InputError):
         status = 404 if isinstance(error, NotFoundError) else 400
 

@@ -14,6 +14,8 @@ from rollmark.records.times import local
 from rollmark.web.guard import is_at_kiosk
 from rollmark.web.icons import icon
 
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
 
 @dataclass(frozen=True, slots=True)
 class Link:
@@ -47,8 +49,11 @@ def environment(records: Records, links: list[Link]) -> Environment:
     def clock(at: float) -> str:
         return f"{local(records, at):%H:%M}"
 
-    templates.globals.update(url=url, icon=icon, links=links)
+    templates.globals.update(
+        url=url, icon=icon, links=sorted(links, key=lambda link: link.administrators_only)
+    )
     templates.filters.update(
+        date=lambda at, pattern: local(records, at).strftime(pattern),
         day=day,
         clock=clock,
         moment=lambda at: f"{day(at)}, {clock(at)}",

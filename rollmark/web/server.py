@@ -37,6 +37,7 @@ def serve(
     settings: Settings,
     on_ready: Callable[[str], None],
     stop: threading.Event | None = None,
+    port: int | None = None,
 ) -> None:
     """Returns after SIGTERM or Ctrl-C, or once `stop` is set. `on_ready` gets the local address.
 
@@ -44,19 +45,20 @@ def serve(
     """
     stop = stop or threading.Event()
     web = settings.web
-    app.state.phone_urls = []
     with ExitStack() as stack:
-        local = stack.enter_context(_listen("127.0.0.1", web.port, "web.port"))
+        local = _listen("127.0.0.1", web.port if port is None else port, "web.port")
+        stack.enter_context(local)
         servers = {local: _server(app)}
         if web.phones:
-            from rollmark.web.certificates import certificate_files, reachable_names
+            from rollmark.web.certificates import certificate_files, fingerprint, reachable_names
 
             certificate, key = certificate_files(settings)
             network = _listen(web.phone_address, web.phone_port, "web.phone_port")
             stack.enter_context(network)
             servers[network] = _server(app, ssl_certfile=certificate, ssl_keyfile=key)
-            port = network.getsockname()[1]
-            app.state.phone_urls = [f"https://{name}:{port}" for name in reachable_names(web)]
+            app.state.phone_fingerprint = fingerprint(certificate)
+            bound = network.getsockname()[1]
+            app.state.phone_urls = [f"https://{name}:{bound}" for name in reachable_names(web)]
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))

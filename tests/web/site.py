@@ -44,10 +44,9 @@ def logged_in(app, account, url=None):
 @contextmanager
 def running(app, port=0):
     """Serves the app on a free loopback port, and yields its address."""
-    settings = app.state.records.settings
-    settings = settings.model_copy(update={"web": settings.web.model_copy(update={"port": port})})
     ready, stop = queue.Queue(), threading.Event()
-    thread = threading.Thread(target=serve, args=(app, settings, ready.put, stop), daemon=True)
+    arguments = app, app.state.records.settings, ready.put, stop, port
+    thread = threading.Thread(target=serve, args=arguments, daemon=True)
     thread.start()
     try:
         yield ready.get(timeout=60)

@@ -5,7 +5,7 @@ const UNREACHABLE = "Rollmark cannot be reached. Check the connection, then try 
 const SILENCE_MS = 12000; // streams speak oftener than this, so a quiet one is a lost one
 
 // The door screen sets this key, so that the kiosk's one tab finds its way back there.
-const wasDoor = () => sessionStorage.getItem("door") !== null;
+const wasDoor = () => window === top && sessionStorage.getItem("door") !== null;
 
 function leave() {
   const here = encodeURIComponent(location.pathname + location.search);
@@ -13,13 +13,13 @@ function leave() {
 }
 
 /** Posts a form, JSON or nothing. Resolves to the response, or throws the server's own words. */
-export async function send(url, body, headers = {}) {
+export async function send(url, body, headers = {}, method = "POST") {
   if (csrf) headers["X-CSRF-Token"] = csrf;
   if (body && !(body instanceof FormData || body instanceof URLSearchParams)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const response = await fetch(url, { method: "POST", headers, body }).catch(() => {
+  const response = await fetch(url, { method, headers, body }).catch(() => {
     throw new Error(UNREACHABLE);
   });
   if (response.status === 401 && csrf) leave();
@@ -62,11 +62,14 @@ export function listen(url, handlers, onConnection = () => {}) {
   connect();
 }
 
+function banner(textContent, classes) {
+  const properties = { textContent, className: `banner ${classes}`, role: "alert" };
+  return Object.assign(document.createElement("p"), properties);
+}
+
 export function toast(text, tone = "bad") {
   document.querySelector(".toast")?.remove();
-  const note = Object.assign(document.createElement("p"), { textContent: text });
-  note.className = `toast banner ${tone}`;
-  note.role = "alert";
+  const note = banner(text, `toast ${tone}`);
   (document.querySelector("dialog[open]") ?? document.body).append(note);
   setTimeout(() => note.remove(), 7000);
 }
@@ -112,10 +115,9 @@ document.addEventListener("submit", async (event) => {
     const response = await send(action, new FormData(form, submitter), { "X-Inline": "1" });
     location.assign(response.headers.get("Location"));
   } catch (error) {
-    const problem = Object.assign(document.createElement("p"), { textContent: error.message });
-    problem.className = "problem banner bad";
-    problem.role = "alert";
-    form.append(problem);
+    const problem = banner(error.message, "problem bad");
+    if (form.querySelector("label")) form.append(problem);
+    else toast(error.message); // a lone button has no room for it
     problem.scrollIntoView({ block: "nearest" });
   }
   form.ariaBusy = null;
