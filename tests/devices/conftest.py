@@ -1,0 +1,15 @@
+from pathlib import Path
+
+import pytest
+
+from rollmark import device_thread
+
+
+def pytest_itemcollected(item):
+    if item.path.is_relative_to(Path(__file__).parent):
+        item.add_marker("devices")
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(device_thread, "SLOWEST_RETRY_S", device_thread.FIRST_RETRY_S)
