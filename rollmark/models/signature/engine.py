@@ -1,0 +1,162 @@
+"""The one signature verifier that the rest of Rollmark calls, for pads and for paper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.errors import SampleError
+from rollmark.models.signature import image
+from rollmark.models.signature.replay import is_replay
+from rollmark.models.signature.template import SignatureSample, SignatureTemplate
+from rollmark.models.signature.trace.matcher import NAME, NETWORKS, TraceMatcher
+from rollmark.models.signature.trace.sample import TraceSample
+from rollmark.models.signature.trace.shortlist import Shortlist
+from rollmark.models.signature.trace.template import TraceTemplate
+from rollmark.models.weights import calibration
+from rollmark.samples import Image, Trace
+
+MAX_REFERENCES = 30  # every pair is compared at enrolment
+RECENT_REFERENCES = 3
+REMEMBERED_ATTEMPTS = 400  # more than a student's lectures in a year
+SHORTLIST = 8
+# The trace benchmark measures what each of these lets through or turns away.
+STRONG_LLR = 4.0
+ANCHOR_LLR = 2.0
+ODD_LLR = 0.0
+FEWEST_BENDS = 3.0
+OFF_SHORTLIST_LLR = -6.0
+
+
+@dataclass(frozen=True, slots=True)
+class SignatureEvidence:
+    llr: float  # against a practised forger
+    identity_llr: float  # against other people's own signatures
+    ks_p: float | None  # that the image's distances are like the writer's own; None with too few
+    replay: bool
+
+
+@dataclass(frozen=True, slots=True)
+class EnrolmentReview:
+    odd: list[int]  # samples that disagree with the rest
+    too_simple: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SignatureGallery:
+    students: int
+    images: image.ImageGallery
+    traces: dict[int, TraceTemplate]  # by position in the class
+    shortlist: Shortlist | None
+
+
+class SignatureEngine:
+    """Cheap to construct, and safe to call from several threads."""
+
+    def __init__(self, threads: int = 1, networks: Sequence[int] = range(NETWORKS)) -> None:
+        self._images = image.ImageMatcher(threads)
+        self._traces = TraceMatcher(threads, networks)
+
+    @property
+    def model_id(self) -> str:
+        return f"{calibration(NAME)['model_id']}+{image.model_id()}"
+
+    def warm(self) -> None:
+        """Loads every model now, so that the first student does not wait."""
+        t_ms = np.arange(0.0, 1000, 10)
+        loops = np.column_stack([t_ms / 100 + np.cos(t_ms / 30), np.sin(t_ms / 30)])
+        sample = self.sample(Trace(t_ms, loops, np.ones(len(t_ms), bool)))
+        self.verify(sample, self.template([sample]))
+
+    def sample(self, source: Trace | Image) -> SignatureSample:
+        if isinstance(source, Trace):
+            trace = self._traces.sample(source)
+            return SignatureSample(self._images.embed(image.draw(source)), trace)
+        return SignatureSample(self._images.embed(image.clean(source)))
+
+    def review(self, samples: Sequence[SignatureSample]) -> EnrolmentReview:
+        _check_count(samples)
+        traces = [sample.trace for sample in samples if sample.trace]
+        if len(traces) == len(samples):
+            odd = self._odd_traces(traces)
+        else:
+            odd = image.odd_ones([sample.image for sample in samples])
+        too_simple = bool(traces) and np.median([trace.bends for trace in traces]) < FEWEST_BENDS
+        return EnrolmentReview(odd, bool(too_simple))
+
+    def template(self, samples: Sequence[SignatureSample]) -> SignatureTemplate:
+        _check_count(samples)
+        return SignatureTemplate.of(samples)
+
+    def verify(self, probe: SignatureSample, template: SignatureTemplate) -> SignatureEvidence:
+        looks = image.verify(probe.image, template.images)
+        llr, identity_llr = looks.llr, looks.identity_llr
+        if probe.trace and template.traces:
+            trace_llr, identity_llr = self._traces.llrs(probe.trace, template.traces)
+            both = calibration(NAME)["with_image"]
+            llr = both["trace"] * trace_llr + both["image"] * looks.llr + both["offset"]
+        return SignatureEvidence(llr, identity_llr, looks.ks_p, is_replay(probe, template))
+
+    def gallery(self, templates: Sequence[SignatureTemplate]) -> SignatureGallery:
+        traces = {place: t.traces for place, t in enumerate(templates) if t.traces}
+        images = image.ImageGallery([template.images for template in templates])
+        shortlist = Shortlist(list(traces.values())) if traces else None
+        return SignatureGallery(len(templates), images, traces, shortlist)
+
+    def identify(self, probe: SignatureSample, gallery: SignatureGallery) -> NDArray[np.float64]:
+        """Each student's `identity_llr`. Only the likeliest few are worked out in full."""
+        if not gallery.students:
+            return np.zeros(0)
+        if probe.trace is None or gallery.shortlist is None:
+            return gallery.images.identify(probe.image)
+        on_pad = np.array(list(gallery.traces))
+        on_paper_too = len(on_pad) < gallery.students
+        llrs = gallery.images.identify(probe.image) if on_paper_too else np.zeros(gallery.students)
+        likeliest = on_pad[gallery.shortlist.nearest(probe.trace, SHORTLIST)]
+        exact = [self._traces.llrs(probe.trace, gallery.traces[place])[1] for place in likeliest]
+        llrs[on_pad] = min(OFF_SHORTLIST_LLR, *exact)
+        llrs[likeliest] = exact
+        return llrs
+
+    def refreshed(
+        self, template: SignatureTemplate, probe: SignatureSample, evidence: SignatureEvidence
+    ) -> SignatureTemplate:
+        """The template after an accepted attempt.
+
+        The attempt becomes a reference only if the enrolled references alone also vouch for it,
+        so that one lucky forgery cannot make way for a worse one.
+        """
+        if evidence.replay:
+            return template
+        remembered = template.remembered
+        if probe.trace:
+            remembered = np.r_[remembered, probe.trace.outline[None]][-REMEMBERED_ATTEMPTS:]
+        enrolled = template.references[: template.enrolled]
+        if evidence.llr >= STRONG_LLR and self._vouched_for(probe, template):
+            recent = (*template.references[len(enrolled) :], probe)[-RECENT_REFERENCES:]
+            template = SignatureTemplate.of(enrolled + recent)
+        return replace(template, enrolled=len(enrolled), remembered=remembered)
+
+    def _vouched_for(self, probe: SignatureSample, template: SignatureTemplate) -> bool:
+        if template.enrolled == len(template.references):
+            return True
+        anchor = SignatureTemplate.of(template.references[: template.enrolled])
+        return self.verify(probe, anchor).llr >= ANCHOR_LLR
+
+    def _odd_traces(self, traces: Sequence[TraceSample]) -> list[int]:
+        """Those that most of the others take for another person's signature."""
+        alone = [TraceTemplate.of([trace]) for trace in traces]
+        odd = []
+        for place, trace in enumerate(traces):
+            llrs = [
+                self._traces.llrs(trace, other)[1] for other in alone[:place] + alone[place + 1 :]
+            ]
+            if len(llrs) > 1 and sorted(llrs)[len(llrs) // 2] < ODD_LLR:
+                odd.append(place)
+        return odd
+
+
+def _check_count(samples: Sequence[SignatureSample]) -> None:
+    if not 1 <= len(samples) <= MAX_REFERENCES:
+        raise SampleError(f"Give 1 to {MAX_REFERENCES} signatures, not {len(samples)}.")

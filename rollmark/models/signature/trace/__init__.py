@@ -1,0 +1,1 @@
+"""The pen-trace verifier: how a signature was written, not only how it looks."""

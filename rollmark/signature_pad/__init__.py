@@ -1,0 +1,1 @@
+"""Pen sources: pads, and traces saved as files."""
