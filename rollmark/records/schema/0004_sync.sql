@@ -51,12 +51,12 @@ WHEN new.joined_at != old.joined_at OR new.left_at IS NOT old.left_at BEGIN
 END;
 CREATE TRIGGER sync_joined_group AFTER INSERT ON group_members BEGIN
     INSERT INTO sync_edits (kind, course, subject, fields)
-    VALUES ('memberships', new.course, new.student, 'groups');
+    VALUES ('memberships', new.course, new.student, 'groups group_changes');
 END;
 CREATE TRIGGER sync_left_group AFTER DELETE ON group_members
 WHEN NOT EXISTS (SELECT 1 FROM site WHERE name = 'expiring') BEGIN
     INSERT INTO sync_edits (kind, course, subject, fields)
-    VALUES ('memberships', old.course, old.student, 'groups');
+    VALUES ('memberships', old.course, old.student, 'groups group_changes');
 END;
 
 CREATE TRIGGER sync_new_lecture AFTER INSERT ON lectures BEGIN
@@ -71,8 +71,8 @@ CREATE TRIGGER sync_changed_lecture AFTER UPDATE ON lectures BEGIN
             || iif(new.group_name != old.group_name, 'group_name ', '')
             || iif(new.title != old.title, 'title ', '')
             || iif(new.room != old.room, 'room ', '')
-            || iif(new.cancelled != old.cancelled, 'cancelled ', '')
-            || iif(new.taken != old.taken, 'taken', '') AS fields
+            || iif(new.cancelled != old.cancelled, 'cancelled dropped ', '')
+            || iif(new.taken > old.taken, 'taken', '') AS fields
     ) WHERE fields != '';
 END;
 
@@ -113,8 +113,9 @@ CREATE TABLE sync_clashes (
 CREATE TABLE moodle_sessions (
     activity INTEGER NOT NULL,
     lecture TEXT NOT NULL,
+    moodle_group INTEGER NOT NULL,
     session INTEGER NOT NULL,
-    PRIMARY KEY (activity, lecture)
+    PRIMARY KEY (activity, lecture, moodle_group)
 ) STRICT;
 
 -- Any other status in Moodle was put there by a person.

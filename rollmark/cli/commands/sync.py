@@ -1,0 +1,50 @@
+"""`rollmark sync`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from rollmark.cli.console import JsonOption, open_records, print_json
+from rollmark.errors import SyncError
+
+app = typer.Typer()
+
+
+@app.command("sync")
+def sync_command(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check each target and say what waits for it.")
+    ] = False,
+    only: Annotated[
+        str | None, typer.Option(metavar="TARGET", help="folder, postgresql or moodle.")
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Send everything, not only what is new.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Send what is new to the central records: a folder, PostgreSQL, Moodle.
+
+    It is safe to repeat, to interrupt and to run beside a busy door.
+
+    Example: rollmark sync --dry-run
+    """
+    from rollmark.sync.run import sync
+
+    problems = []
+    for outcome in sync(open_records(), only=only, again=again, dry_run=dry_run):
+        if outcome.error:
+            problems.append(f"{outcome.target}: {outcome.error}")
+        if as_json:
+            print_json(asdict(outcome))
+            continue
+        marks = f"{outcome.marks:,} new mark{'' if outcome.marks == 1 else 's'}"
+        if outcome.error:
+            print(f"{outcome.target}: failed")
+        else:
+            print(f"{outcome.target}: {marks} {'to send' if dry_run else 'sent'}")
+        for note in outcome.notes:
+            print(f"  {note}", flush=True)
+    if problems:
+        raise SyncError(" ".join(problems))

@@ -1,0 +1,149 @@
+"""The folder target: each course as Excel and CSV, and each lecture as Moodle imports it."""
+
+import csv
+import hashlib
+import io
+import re
+import secrets
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from rollmark.atomic import replacing
+from rollmark.errors import SyncError
+from rollmark.records.courses import list_courses
+from rollmark.records.database import Records
+from rollmark.records.times import local
+from rollmark.settings.sync import FolderSettings
+from rollmark.sync.cursors import Cursor, save_cursor
+from rollmark.sync.target import Say, send_courses
+
+NAME = "folder"
+MARKER = ".rollmark"  # tells this door's folder from an empty mount point, and from another door's
+_LECTURE_FILES = "????-??-?? ????*.csv"
+_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # by Windows
+
+
+@dataclass(frozen=True, slots=True)
+class FolderTarget:
+    settings: FolderSettings
+
+    def sync(self, records: Records, cursor: Cursor, say: Say, *, dry_run: bool) -> None:
+        root = records.settings.home / (self.settings.path or Path("exports")).expanduser()
+        if cursor.notes.get("root") != str(root):
+            cursor = Cursor(notes={**cursor.notes, "root": str(root), "claimed": False})
+        if self.settings.path:
+            _claim(records, root, cursor, dry_run)
+        names = file_names([course.id for course in list_courses(records)])
+
+        def files(course: str) -> list[Path]:
+            return [root / names[course] / f"{names[course]}.{end}" for end in ("csv", "xlsx")]
+
+        def choose(changed: set[str]) -> list[str]:
+            return [c for c in names if c in changed or not all(map(Path.exists, files(c)))]
+
+        def send(course: str) -> None:
+            if not dry_run:
+                _write_course(records, course, files(course))
+            say(f"{'Would write' if dry_run else 'Wrote'} {root / names[course]}")
+
+        send_courses(records, NAME, cursor, choose, send, dry_run=dry_run)
+
+
+def _claim(records: Records, root: Path, cursor: Cursor, dry_run: bool) -> None:
+    if not root.is_dir():
+        raise SyncError(f"The folder {root} is not there. Is its drive mounted?")
+    marker, notes = root / MARKER, cursor.notes
+    owner = marker.read_bytes().hex() if marker.exists() else None
+    if owner and owner == notes.get("owner"):
+        notes["claimed"] = True
+        return
+    remedy = "To use it as it is, run `rollmark sync --only folder --again`."
+    if owner and not notes.get("again"):
+        raise SyncError(f"Another door writes to {root}; each needs a folder of its own. {remedy}")
+    if notes.get("claimed"):
+        raise SyncError(f"{root} is not the folder last written to. Is its drive mounted? {remedy}")
+    if not dry_run:
+        notes.pop("again", None)
+        notes["owner"] = secrets.token_hex(16)
+        save_cursor(records, NAME, cursor)
+        _write(marker, bytes.fromhex(notes["owner"]))
+        notes["claimed"] = True
+
+
+def file_names(courses: list[str]) -> dict[str, str]:
+    """Names that are safe, and distinct, on a Windows share too."""
+    spellings = Counter(course.casefold() for course in courses)
+    names = {}
+    for course in courses:
+        name = _safe(course)
+        if name != course or spellings[course.casefold()] > 1 or _RESERVED.match(name):
+            name = f"{name.replace('.', '_')}~{hashlib.sha256(course.encode()).hexdigest()[:8]}"
+        names[course] = name
+    return names
+
+
+def _safe(text: str) -> str:
+    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*~]', "_", text)
+    return safe.encode()[:160].decode(errors="ignore").strip(". ")
+
+
+def _write_course(records: Records, course: str, files: list[Path]) -> None:
+    from rollmark.records.export import export  # slow to load, and most runs have nothing to write
+
+    folder = files[0].parent
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    (folder / "moodle").mkdir(parents=True, exist_ok=True)
+    for file in files:
+        # A share may let an open file be replaced, and its reader then saves the old one over it.
+        for lock in (f"~${file.name}", f".~lock.{file.name}#"):
+            if (folder / lock).exists():
+                raise SyncError(
+                    f"{file} is open in a spreadsheet program. Close it, or if it is not, "
+                    f"delete {lock} beside it."
+                )
+        try:
+            export(records, course, file)
+        except OSError as error:
+            if not error.filename2:
+                raise
+            raise SyncError(
+                f"{file} cannot be replaced: {error.strerror}. Is it open in Excel?"
+            ) from error
+    wanted = _moodle_files(records, course)
+    for name, content in wanted.items():
+        _write(folder / "moodle" / name, content)
+    for file in (folder / "moodle").glob(_LECTURE_FILES):
+        if file.name not in wanted:  # its lecture was moved, merged or cancelled
+            file.unlink()
+
+
+def _moodle_files(records: Records, course: str) -> dict[str, bytes]:
+    """Moodle matches these cells exactly, so they get no protection from formulas."""
+    from rollmark.records.register import term_register
+
+    register = term_register(records, course)
+    acronyms = records.settings.sync.acronyms.model_dump()
+    files: dict[str, bytes] = {}
+    for index, lecture in enumerate(register.lectures):
+        rows = [
+            (row.student.id, acronyms[row.statuses[index]])
+            for row in register.rows
+            if row.statuses[index] in acronyms
+        ]
+        if rows and not lecture.cancelled:
+            name = (
+                f"{local(records, lecture.starts_at):%Y-%m-%d %H%M} {_safe(lecture.group)}".strip()
+            )
+            if f"{name}.csv" in files:
+                name += f" ({index + 1})"
+            text = io.StringIO()
+            csv.writer(text).writerows([("idnumber", "status"), *rows])
+            files[f"{name}.csv"] = text.getvalue().encode()
+    return files
+
+
+def _write(file: Path, content: bytes) -> None:
+    if not file.exists() or file.read_bytes() != content:
+        with replacing(file) as scratch:
+            scratch.write_bytes(content)

@@ -1,0 +1,1 @@
+"""Moodle's attendance activity, through its web services."""

@@ -1,0 +1,64 @@
+"""Moodle's students, matched to Rollmark's by their ID number."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from rollmark.errors import SyncError
+from rollmark.records.database import Records
+from rollmark.records.rosters import Entry, Roster, import_roster, preview_roster
+from rollmark.sync.moodle.client import User
+from rollmark.sync.target import Say
+
+
+def by_id_number(users: list[User], say: Say) -> dict[str, User]:
+    """Leaves out those whose number is missing, or is also another's."""
+    if not users:
+        raise SyncError("Moodle lists no students. Can the account see all the course's groups?")
+    numbers = Counter(user.idnumber.strip().casefold() for user in users)
+    if numbers[""] == len(users):
+        raise SyncError(
+            "Moodle shows no student's ID number. Add it to the site's identity fields, or give "
+            "the account moodle/user:viewalldetails."
+        )
+    numbers[""] = 0
+    known = {u.idnumber.strip(): u for u in users if numbers[u.idnumber.strip().casefold()] == 1}
+    if left_out := len(users) - len(known):
+        say(f"Left out, as their ID number in Moodle is missing or shared: {left_out:,}.")
+    return known
+
+
+def pull_roster(
+    records: Records, course: str, users: dict[str, User], gone: Collection[str], say: Say
+) -> None:
+    """Only those `gone` from Moodle leave: students and groups that were added here stay."""
+    moodle_groups = {group.name for user in users.values() for group in user.groups}
+    with records.writing():
+        groups = defaultdict(list)
+        sql = "SELECT student, group_name FROM group_members WHERE course = ?"
+        for student, group in records.rows(sql, [course]):
+            groups[student].append(group)
+        entries = {
+            student.casefold(): Entry(student, name, email, tuple(groups[student]))
+            for student, name, email in records.rows(
+                """SELECT s.* FROM memberships m JOIN students s ON s.id = m.student
+                WHERE m.course = ? AND m.left_at IS NULL""",
+                [course],
+            )
+            if student.casefold() not in gone
+        }
+        for number, user in users.items():
+            known = entries.get(number.casefold(), Entry(number, ""))
+            own = [group for group in known.groups if group not in moodle_groups]
+            names = (*own, *(group.name for group in user.groups))
+            entries[number.casefold()] = Entry(known.id, user.fullname, user.email, names)
+        roster = Roster(list(entries.values()))
+        changes = preview_roster(records, course, roster)
+        if changes.doubtful:
+            old, new = changes.doubtful[0]
+            raise SyncError(
+                f"Student {old.id} is {old.name} here and {new.name} in Moodle. Mend the ID number "
+                "there, or import a class list with the new name here."
+            )
+        if changes.joined or changes.left or changes.renamed or changes.regrouped:
+            import_roster(records, course, roster, who="Moodle")
+            say(f"Roster: {changes.summary}.")

@@ -1,0 +1,1 @@
+"""One PostgreSQL database that many doors write to and read from."""

@@ -1,0 +1,78 @@
+"""One run of sync, over every target that is set up."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from rollmark.errors import InputError, RollmarkError, SyncError
+from rollmark.records.database import Records
+from rollmark.sync.cursors import Cursor, forget_sent_edits, load_cursor
+from rollmark.sync.status import backlog, target_names
+from rollmark.sync.target import Target, explain
+
+WAIT_S = 5  # for a run that is already under way
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    target: str
+    marks: int  # that were waiting for it
+    notes: list[str]
+    error: str | None
+
+
+def sync(
+    records: Records, *, only: str | None = None, again: bool = False, dry_run: bool = False
+) -> Iterator[Outcome]:
+    """Visits each target in turn, whatever became of the others. `again` ignores the cursors."""
+    names = target_names(records.settings)
+    if only and only not in names:
+        raise InputError(
+            f"No target {only} is set up. This door has: {', '.join(names) or 'none'}."
+        )
+    try:
+        lock = FileLock(records.settings.home / "sync.lock", mode=0o600).acquire(WAIT_S)
+    except Timeout:
+        raise SyncError("Another sync is still running.") from None
+    with lock:
+        for name in [only] if only else names:
+            yield _visit(records, name, again, dry_run)
+        if not dry_run:
+            forget_sent_edits(records, names)
+
+
+def _visit(records: Records, name: str, again: bool, dry_run: bool) -> Outcome:
+    waiting, problem = backlog(records, name), None
+    notes: list[str] = []
+    cursor = Cursor(notes={"again": True}) if again else load_cursor(records, name)
+    try:
+        _target(records, name).sync(records, cursor, notes.append, dry_run=dry_run)
+    except (RollmarkError, OSError, sqlite3.Error) as error:
+        problem = explain(error)
+    if not dry_run:
+        with records.writing() as sql:
+            sql.execute(
+                """INSERT INTO sync_targets (name, succeeded_at, error) VALUES (?, ?, ?)
+                ON CONFLICT DO UPDATE SET error = excluded.error,
+                    succeeded_at = coalesce(excluded.succeeded_at, succeeded_at)""",
+                [name, None if problem else records.now(), problem],
+            )
+    return Outcome(name, waiting, notes, problem)
+
+
+def _target(records: Records, name: str) -> Target:
+    """Imported here, so that a door loads only the libraries of the targets that it has."""
+    settings = records.settings.sync
+    if name == "postgresql" and settings.postgresql:
+        from rollmark.sync.postgresql.target import PostgresqlTarget
+
+        return PostgresqlTarget(settings.postgresql)
+    if name == "moodle" and settings.moodle:
+        from rollmark.sync.moodle.target import MoodleTarget
+
+        return MoodleTarget(settings.moodle)
+    from rollmark.sync.folder import FolderTarget
+
+    return FolderTarget(settings.folder)
