@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -17,6 +18,13 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 
 Item = TypeVar("Item")
 LOG_PROGRESS_EVERY_S = 5
+
+
+class Use(StrEnum):
+    face = "face"
+    signature = "signature"
+    class_photo = "class-photo"
+    handwriting = "handwriting"
 
 
 def open_records() -> "Records":

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from rollmark.appliance.installed import become_service
 from rollmark.cli import commands
 from rollmark.errors import RollmarkError
 
@@ -49,6 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     asked = [name for name in NAMES if [name] == arguments[:1]]
     try:
+        become_service(arguments)
         build(asked or NAMES)(arguments, prog_name="rollmark")
     except RollmarkError as error:
         _fail(str(error))

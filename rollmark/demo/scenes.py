@@ -9,7 +9,10 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from rollmark.demo.surfaces import HEIGHT, WIDTH, Pose, bent, draw, flat_mesh, head_mesh
+from rollmark.demo.surfaces import FOCAL_PX, HEIGHT, WIDTH, Pose, bent, draw, flat_mesh, head_mesh
+from rollmark.models.face import FaceEngine
+from rollmark.models.face.alignment import framing
+from rollmark.models.face.geometry import View
 from rollmark.models.liveness import CUE_DIRECTIONS, Cue
 from rollmark.samples import Image
 
@@ -203,6 +206,18 @@ class Recording(Picture):
         return self._framed((now_s + self._started_s) % self._loop_s)
 
 
+class Swap:
+    """One scene until the first cue, and then another: a friend's photo, then one's own head."""
+
+    def __init__(self, before: Scene, after: Scene) -> None:
+        self._scene, self._after = before, after
+
+    def render(self, now_s: float, cue: Cue | None) -> Image:
+        if cue is not None:
+            self._scene = self._after
+        return self._scene.render(now_s, cue)
+
+
 def empty_room() -> Image:
     """The corridor behind the students."""
     return _corridor().copy()
@@ -230,33 +245,19 @@ def _grain() -> Image:
     return np.repeat(grey.clip(0, 255).astype(np.uint8), 3, axis=2)
 
 
-def _skin(portrait: Image) -> Image:
-    """The portrait's head, cut out and centred on its face, as BGRA."""
-    bgr = portrait if portrait.ndim == 3 else np.repeat(portrait[..., None], 3, axis=2)
-    x, y, width, height = _face_box(bgr)
-    zoom = _SKIN_FACE_PX / width
-    middle = _SKIN_PX / 2
-    move = [[zoom, 0, middle - zoom * (x + width / 2)], [0, zoom, middle - zoom * (y + height / 2)]]
-    size = (_SKIN_PX, _SKIN_PX)
-    skin = cv2.warpAffine(bgr, np.array(move), size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    outline = np.zeros(size, np.uint8)
-    cv2.ellipse(outline, (_SKIN_PX // 2, _SKIN_PX // 2 - 12), (78, 110), 0, 0, 360, (255,), -1)
-    return np.dstack([skin, cv2.GaussianBlur(outline, (0, 0), 2)]).astype(np.uint8)
-
-
 @cache
-def _cascade():
-    return cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
+def _engine() -> FaceEngine:
+    return FaceEngine()
 
 
-def _face_box(bgr):
-    pad = bgr.shape[1] // 4
-    big = cv2.copyMakeBorder(bgr, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
-    found = _cascade().detectMultiScale(big, 1.1, 2, minSize=(pad, pad))
-    if not len(found):
-        return 0, bgr.shape[0] * 0.15, bgr.shape[1], bgr.shape[1]
-    x, y, w, h = min(found, key=lambda b: abs(b[0] + b[2] / 2 - big.shape[1] / 2) - b[2])
-    return x - pad, y - pad, w, h
+def _skin(portrait: Image) -> Image:
+    """The portrait's head, upright and cut out, as BGRA."""
+    bgr = portrait if portrait.ndim == 3 else np.repeat(portrait[..., None], 3, axis=2)
+    box, tilt_deg = framing(_engine().subject(bgr).landmarks)
+    outline = np.zeros((_SKIN_PX, _SKIN_PX), np.uint8)
+    cv2.ellipse(outline, (_SKIN_PX // 2, _SKIN_PX // 2 - 12), (78, 110), 0, 0, 360, (255,), -1)
+    skin = View(bgr, box, _SKIN_PX, _SKIN_FACE_PX, tilt_deg).pixels
+    return np.dstack([skin, cv2.GaussianBlur(outline, (0, 0), 2)]).astype(np.uint8)
 
 
 def _eyes_shut(skin: Image) -> Image:
@@ -268,7 +269,7 @@ def _eyes_shut(skin: Image) -> Image:
 
 
 def _draw_shoulders(room: Image, place: Pose, rng: random.Random) -> None:
-    face_px = 620 / place.distance
+    face_px = FOCAL_PX / place.distance
     x, y = round(WIDTH / 2 + place.x * face_px), round(HEIGHT / 2 + place.y * face_px)
     shirt = tuple(rng.randint(50, 130) for _ in range(3))
     for drop, half_width, half_height, colour in (

@@ -27,7 +27,7 @@ class Records:
 
     def __init__(self, settings: Settings | None = None, clock: Clock | None = None) -> None:
         self.settings = settings or load_settings()
-        self.clock = clock or SystemClock()
+        self.clock = clock or SystemClock(self.settings.home)
         self.path: Path = self.settings.home / FILE_NAME
         self._threads = threading.local()
         # SQLite before 3.51.3 can corrupt a WAL database when one connection checkpoints while

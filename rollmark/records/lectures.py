@@ -5,6 +5,7 @@ import uuid
 from dataclasses import dataclass, replace
 
 from rollmark.errors import InputError, NotFoundError
+from rollmark.records.clock import known_time
 from rollmark.records.courses import get_course, list_groups
 from rollmark.records.database import Records
 
@@ -92,7 +93,7 @@ def start_lecture(
     if not 1 <= minutes <= MAX_MINUTES:
         raise InputError(f"A lecture lasts 1 to {MAX_MINUTES:,} minutes.")
     with records.writing():
-        now = records.now()
+        now = known_time(records.clock)
         for lecture in open_lectures(records, now):
             if (lecture.course, lecture.group) == (course, group):
                 return lecture
@@ -118,7 +119,7 @@ def end_lecture(records: Records, lecture: str) -> None:
         sql.execute(
             """UPDATE lectures SET ends_at = :now, starts_at = min(starts_at, :now)
             WHERE counts_as = :id AND ends_at > :now""",
-            {"id": get_lecture(records, lecture).id, "now": records.now()},
+            {"id": get_lecture(records, lecture).id, "now": known_time(records.clock)},
         )
 
 

@@ -97,6 +97,7 @@ def record_attendance(
         if current_mark(records, lecture, student):
             return None
         note_taken(records, lecture)
+        _drop_review(records, lecture, student)
         return append_mark(records, lecture, student, status, method, who, confidence=confidence)
 
 
@@ -108,15 +109,25 @@ def correct(
         raise InputError(f"A status is one of {', '.join(get_args(Status))}, not {status}.")
     if len(reason) > MAX_REASON:
         raise InputError(f"A reason has at most {MAX_REASON} characters.")
-    with records.writing() as sql:
+    with records.writing():
         lecture = get_lecture(records, lecture).id
         get_student(records, student)
         if status in ("present", "late"):
             note_taken(records, lecture)
-        sql.execute("DELETE FROM reviews WHERE lecture = ? AND student = ?", [lecture, student])
+        _drop_review(records, lecture, student)
         seen = max((mark.revision for mark in history(records, lecture, student)), default=0)
         return append_mark(
             records, lecture, student, status, "lecturer", who, reason=reason, revision=seen + 1
+        )
+
+
+def _drop_review(records: Records, lecture: str, student: str) -> None:
+    """A mark answers the question that was waiting for the lecturer."""
+    with records.writing() as sql:
+        sql.execute(
+            """DELETE FROM reviews
+            WHERE student = ? AND lecture IN (SELECT id FROM lectures WHERE counts_as = ?)""",
+            [student, lecture],
         )
 
 

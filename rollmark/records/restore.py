@@ -131,13 +131,19 @@ def _apply_withdrawals(staged: Records, other: sqlite3.Connection) -> None:
         f"""SELECT {columns} FROM consents WHERE NOT given
         AND n IN (SELECT max(n) FROM consents GROUP BY student, purpose)"""
     ).fetchall()
+    shared = "SELECT id, student, purpose FROM sync_withdrawals"
     with staged.writing() as sql:
+        known = [*sql.execute(shared), *other.execute(shared)]
         sql.executemany(
             f"""INSERT INTO consents ({columns}) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
             WHERE ?1 IN (SELECT id FROM students) AND NOT EXISTS (SELECT 1 FROM consents
                 WHERE student = ?1 AND purpose = ?2 AND NOT given AND at = ?7)""",
             withdrawals,
         )
+        # Under the new id that a trigger gave it, a withdrawal would reach other doors a second
+        # time, and erase what the student has enrolled there since.
+        sql.execute("DELETE FROM sync_withdrawals")
+        sql.executemany("INSERT OR IGNORE INTO sync_withdrawals VALUES (?, ?, ?)", known)
 
 
 def _keep_later_marks(staged: Records, other: sqlite3.Connection) -> int:

@@ -39,6 +39,9 @@ def set_card(records: Records, student: str, card: str | None, *, who: str) -> N
     with records.writing():
         if card is not None and (holder := card_holder(records, card)) not in (None, student):
             raise InputError(f"That card already belongs to student {holder}.")
+        others = "SELECT 1 FROM students WHERE id = ? COLLATE NOCASE AND id != ?"
+        if card is not None and records.value(others, [card.strip(), student]):
+            raise InputError("That is another student's number, so it cannot be this one's card.")
         _set(records, student, "card_digest", digest)
         audit(records, who, "gave a card" if card else "took back a card", student)
 

@@ -17,6 +17,14 @@ class DoorSettings(Section):
     liveness: bool = True
     cue: bool = True  # without it, a recorded video of the student passes as a live face
 
+    @property
+    def uses_face(self) -> bool:
+        return self.mode in ("both", "face")
+
+    @property
+    def uses_signature(self) -> bool:
+        return self.mode in ("both", "signature")
+
 
 class FaceSettings(Section):
     detector: Literal["haar", "cnn"] = "haar"

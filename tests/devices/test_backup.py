@@ -150,8 +150,10 @@ def test_a_restore_keeps_later_marks_and_does_not_undo_an_erasure(records, lectu
     add_students(records, "MA200", cy="Cy Tan")
     later = start_lecture(records, "MA200").id
     record_attendance(records, later, "cy", "present", "pin")
+    withdrawals = records.rows("SELECT * FROM sync_withdrawals")
     records.close()
     assert cli("restore", file).code == 0
+    assert records.rows("SELECT * FROM sync_withdrawals") == withdrawals
     assert open_template(records, "ben", "face", "m") is None
     assert consented(records, "ben") == set()
     assert open_template(records, "ada", "face", "m")

@@ -17,27 +17,21 @@ from rollmark.models.face.scoring import (
     rivals,
     similarities,
 )
-from rollmark.models.face.templates import Vector
+from rollmark.models.face.templates import Vector, pooled
 
 People = Sequence[Sequence[FaceSample]]
 
 GROUP_SIZE = 6  # no person's own vector is shipped, only averages of at least this many people
-_WHITENING_DAMPING = 3  # full whitening amplifies directions that hold only noise
 _FOLDS = 8
 _CLASS_SIZES = (3, 6, 12, 25, 50, 100, 200, 400, 1000)
 
 
 def fit_population(people: People) -> tuple[Population, list[Space]]:
     """The population of everyone, and for each person one that was built without them."""
-    own = [np.array([sample.vector for sample in person]) for person in people]
-    within = np.cov(np.vstack([rows - rows.mean(axis=0) for rows in own if len(rows) > 1]).T)
-    variances, axes = np.linalg.eigh(within)
-    whitening = axes / np.sqrt(1 + variances / (_WHITENING_DAMPING * variances.mean()))
-    whitening = whitening.astype(np.float32)
-    points = np.array([rows.mean(axis=0) for rows in own]) @ whitening
+    points = np.array([pooled(person).vector for person in people])
     fold = np.arange(len(people)) % _FOLDS
-    without = [Population(whitening, *_groups(points[fold != left])) for left in range(_FOLDS)]
-    return Population(whitening, *_groups(points)), [without[index] for index in fold]
+    without = [Population(*_groups(points[fold != left])) for left in range(_FOLDS)]
+    return Population(*_groups(points)), [without[index] for index in fold]
 
 
 def _groups(points: Vector) -> tuple[Vector, Vector]:

@@ -17,8 +17,11 @@ MIRROR_SHARES = [0.55, 0.2, 0.125, 0.125]
 # Scans in Latin script are the scarcest kind, so their writers are drawn more often.
 EMPHASIS = {
     "signatures-offline.cedar": 3.0,
-    "signatures-online.susig-blind": 0.5,
-    "signatures-online.susig-visual": 0.7,
+    "signatures-offline.sigcomp2009-nisdcc": 2.0,
+    "signatures-offline.bhsig-bengali": 1.2,
+    "signatures-offline.bhsig-hindi": 0.6,
+    "signatures-online.susig-blind": 0.6,
+    "signatures-online.susig-visual": 0.8,
 }
 
 Versions = tuple[Segments, Segments]  # as it is, and rescanned

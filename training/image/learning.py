@@ -3,93 +3,91 @@
 import itertools
 from collections.abc import Iterator
 
+import keras
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import tensorflow as tf
+from keras import ops
+from numpy.typing import NDArray
 
 from rollmark.models.signature.image.places import SHIFT_COST, ink_shares
+from rollmark.models.signature.image.scoring import FLOOR
 from training.image.batches import FORGED, GENUINE, MIRRORS, WRITERS, Pupil, batches
-from training.image.network import VECTOR_SIZE, Network
+from training.image.network import VECTOR_SIZE
 
-LEARNING_RATE = 1.5e-3
+LEARNING_RATE = 2e-3
 GROUP = GENUINE + FORGED
 
 
-def _pairs() -> tuple[Tensor, Tensor, Tensor]:
-    """Pairs of rows in a batch, and their kind: 0 the same hand, 1 a forgery, 2 another writer."""
+def _pairs() -> NDArray[np.int64]:
+    """Pairs of rows in a batch, and whether one hand wrote both."""
     pairs = []
     for start in range(0, WRITERS * GROUP, GROUP):
-        for own in range(start, start + GENUINE):
-            pairs += [
-                (own, other, int(other >= start + GENUINE))
-                for other in range(own + 1, start + GROUP)
-            ]
-        pairs.append((start, (start + GROUP) % (WRITERS * GROUP), 2))
-    first, second, kind = torch.tensor(pairs).T
-    return first, second, kind
+        for one, other in itertools.combinations(range(GROUP), 2):
+            if one < GENUINE:
+                pairs.append((start + one, start + other, other < GENUINE))
+        pairs.append((start, (start + GROUP) % (WRITERS * GROUP), False))
+    return np.array(pairs).T
 
 
-FIRST, SECOND, KIND = _pairs()
+FIRST, SECOND, SAME_HAND = _pairs()
+TRUE, FALSE = np.flatnonzero(SAME_HAND), np.flatnonzero(SAME_HAND == 0)
+SAME_WRITER = FIRST[TRUE, None] // GROUP == FIRST[FALSE] // GROUP
+# Genuine pairs must be closer than false ones within a writer and, half as much, across writers.
+RANKING_WEIGHTS = (SAME_WRITER / SAME_WRITER.sum() + 0.5 / SAME_WRITER.size).astype(np.float32)
 
 
-def _place_distances(places: Tensor, shares: Tensor) -> Tensor:
-    """For each pair, how far a place is from its best match in the other, averaged both ways."""
-    cost = torch.from_numpy(SHIFT_COST)
-    ones, others = places[FIRST], places[SECOND]
-    with torch.no_grad():
-        tables = ((one @ other.T - cost).numpy() for one, other in zip(ones, others, strict=True))
-        best = torch.from_numpy(np.array([(t.argmax(axis=1), t.argmax(axis=0)) for t in tables]))
-    total = torch.zeros(len(FIRST))
-    for way, (source, target, rows) in enumerate(((ones, others, FIRST), (others, ones, SECOND))):
-        matched = target.gather(1, best[:, way, :, None].expand_as(target))
-        gaps = 1 - (source * matched).sum(dim=2) + cost[torch.arange(len(cost)), best[:, way]]
-        total = total + (gaps * shares[rows]).sum(dim=1) / 2
-    return total
+def _best_matches(places: NDArray[np.float32]) -> NDArray[np.int64]:
+    """(2 ways, pairs, places): where each place finds its match in the pair's other signature."""
+    tables = (places[a] @ places[b].T - SHIFT_COST for a, b in zip(FIRST, SECOND, strict=True))
+    return np.stack([(table.argmax(axis=1), table.argmax(axis=0)) for table in tables], axis=1)
 
 
-def _ranking_loss(distances: Tensor, sharpness: float) -> Tensor:
-    """Genuine pairs must be closer than false ones: within a writer, and under one threshold."""
-    logs = (distances + 0.02).log()
-    true, false = KIND == 0, KIND > 0
-    losses = functional.softplus(sharpness * (logs[true, None] - logs[false]) + 1)
-    same_writer = (FIRST[true, None] // GROUP) == (FIRST[false] // GROUP)
-    return losses[same_writer].mean() + losses.mean() / 2
+def _place_distances(places: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
+    """The run-time place distance of each pair, with gradients through the best matches only."""
+    count = len(SHIFT_COST)
+    best = tf.numpy_function(_best_matches, [tf.stop_gradient(places)], tf.int64)
+    best = tf.ensure_shape(best, (2, len(FIRST), count))
+    sources, targets = np.stack([FIRST, SECOND]), np.stack([SECOND, FIRST])
+    matched = tf.gather(tf.reshape(places, (-1, places.shape[-1])), best + targets[..., None] * count)
+    shifts = tf.gather(SHIFT_COST.ravel(), best + np.arange(count) * count)
+    gaps = 1 - ops.sum(tf.gather(places, sources) * matched, axis=-1) + shifts
+    return ops.sum(gaps * tf.gather(shares, sources), axis=(0, 2)) / 2
 
 
-def learn(network: Network, pupils: list[Pupil], steps: int, seed: int = 0) -> Iterator[float]:
+def _ranking_loss(distances: tf.Tensor, sharpness: float) -> tf.Tensor:
+    logs = ops.log(distances + FLOOR)
+    gaps = tf.gather(logs, TRUE)[:, None] - tf.gather(logs, FALSE)
+    return ops.sum(ops.softplus(sharpness * gaps + 1) * RANKING_WEIGHTS)
+
+
+def learn(network: keras.Model, pupils: list[Pupil], steps: int) -> Iterator[float]:
     """Trains in place, yielding each step's loss."""
-    torch.manual_seed(seed)
     # One class for each writer's own signatures and one for the forgeries of them.
-    classes = nn.Parameter(torch.randn(len(pupils) * len(MIRRORS) * 2, VECTOR_SIZE) * 0.02)
-    optimiser = torch.optim.AdamW(
-        [*network.parameters(), classes], LEARNING_RATE, weight_decay=0.05, fused=True
+    shape = (len(pupils) * len(MIRRORS) * 2, VECTOR_SIZE)
+    classes = keras.Variable(keras.random.normal(shape, stddev=0.02), dtype="float32")
+    variables = [*network.trainable_variables, classes]
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0, steps - steps // 30, warmup_target=LEARNING_RATE, warmup_steps=steps // 30
     )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        LEARNING_RATE,
-        steps,
-        pct_start=0.05,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-    )
-    is_forged = torch.arange(GROUP) >= GENUINE
-    for grouped, labels in itertools.islice(batches(pupils, np.random.default_rng(seed)), steps):
+    optimiser = keras.optimizers.AdamW(rate, weight_decay=0.05)
+
+    @tf.function(autograph=False)
+    def step(canvases: tf.Tensor, shares: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            vectors, places = network(canvases, training=True)
+            truth = ops.one_hot(targets, shape[0], dtype="float32")
+            logits = 20 * (vectors @ ops.transpose(ops.normalize(classes)) - 0.1 * truth)
+            cosines = ops.sum(tf.gather(vectors, FIRST) * tf.gather(vectors, SECOND), axis=1)
+            loss = (
+                0.1 * ops.mean(ops.categorical_crossentropy(truth, logits, from_logits=True))
+                + 0.3 * _ranking_loss(1 - cosines, 3)
+                + _ranking_loss(_place_distances(places, shares), 10)
+            )
+        optimiser.apply(tape.gradient(loss, variables), variables)
+        return loss
+
+    for grouped, labels in itertools.islice(batches(pupils, np.random.default_rng(0)), steps):
         canvases = grouped.reshape(-1, *grouped.shape[2:])
-        shares = torch.from_numpy(np.stack([ink_shares(canvas) for canvas in canvases]))
-        network.train()
-        with torch.autocast("cpu"):
-            vectors, places = network(torch.from_numpy(canvases)[:, None])
-        targets = (torch.from_numpy(labels)[:, None] * 2 + is_forged).ravel()
-        cosines = vectors @ functional.normalize(classes, dim=1).T
-        margins = 0.1 * functional.one_hot(targets, len(classes))
-        loss = (
-            0.25 * functional.cross_entropy(20 * (cosines - margins), targets)
-            + 0.5 * _ranking_loss(1 - (vectors[FIRST] * vectors[SECOND]).sum(dim=1), 3)
-            + _ranking_loss(_place_distances(places, shares), 10)
-        )
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        yield loss.item()
+        shares = np.stack([ink_shares(canvas) for canvas in canvases])
+        targets = labels[:, None] * 2 + (np.arange(GROUP) >= GENUINE)
+        yield float(step(canvases[..., None], shares, targets.ravel()))

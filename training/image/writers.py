@@ -20,13 +20,13 @@ from rollmark.signature_pad.trace_csv import read_trace
 from training.datasets import people
 
 # Writers whose number is a multiple of one of these are kept from the network, to calibrate and
-# measure on. SigComp2009 is kept whole, to show how the network does on a set it never met.
+# measure on. The NFI set is kept whole, to show how the network does on a set it never met.
 HELD_OUT = {
     "signatures-offline.cedar": (4, 7),
     "signatures-offline.bhsig-bengali": (4,),
     "signatures-offline.bhsig-hindi": (4,),
     "signatures-offline.sigcomp2009-nfi": (1,),
-    "signatures-offline.sigcomp2009-nisdcc": (1,),
+    "signatures-offline.sigcomp2009-nisdcc": (),
     "signatures-online.svc2004-task1": (4,),
     "signatures-online.svc2004-task2": (4,),
     "signatures-online.susig-visual": (4,),

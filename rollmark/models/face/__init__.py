@@ -3,6 +3,7 @@
 from rollmark.models.face.engine import FaceEngine, FaceGallery
 from rollmark.models.face.geometry import Face
 from rollmark.models.face.quality import FaceQuality
+from rollmark.models.face.scoring import least_llr
 from rollmark.models.face.templates import FaceSample, FaceTemplate
 from rollmark.models.face.tracking import FaceTracker, Track
 
@@ -15,4 +16,5 @@ __all__ = [
     "FaceTemplate",
     "FaceTracker",
     "Track",
+    "least_llr",
 ]

@@ -25,7 +25,7 @@ class Aligner:
         return np.array([(point.x, point.y) for point in shape.parts()], np.float64)
 
     def face(self, bgr: Image, box: Box, tilt_deg: float = 0.0, passes: int = 2) -> Face:
-        """Each pass after the first looks again at the face as the last one turned and framed it."""
+        """Each further pass looks again at the face as the last one turned and framed it."""
         landmarks = self._in_view(bgr, box, tilt_deg, both_ways=False)
         for _ in range(passes - 1):
             landmarks = self._in_view(bgr, *framing(landmarks), both_ways=passes > 2)

@@ -41,7 +41,7 @@ def converted(network: Literal["embedder", "detector"]) -> Path:
                 scratch.write_bytes(build(dlib_file(_NETWORKS[network]).read_bytes()))
     except OSError as error:
         raise ModelError(
-            f"The face {network} cannot be cached: {error}. Set ROLLMARK_CACHE to a writable folder."
+            f"The face {network} cannot be cached: {error}. Set ROLLMARK_CACHE to another folder."
         ) from error
     return target
 

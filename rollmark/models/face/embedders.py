@@ -16,18 +16,21 @@ from rollmark.samples import Image
 
 
 class Embedder(Protocol):
-    def embed(self, bgr: Image, face: Face, thorough: bool) -> Vector:
-        """`thorough` averages in further views of the face, such as its mirror image."""
+    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
+        """Averages up to `views` of the face: itself, its mirror image, then other framings."""
 
 
 class DlibEmbedder:
     """face_recognition's network."""
 
+    _PADDINGS = (0.25, 0.18, 0.33)
+
     def __init__(self, threads: int) -> None:
         self._network = open_network(converted("embedder"), threads)
 
-    def embed(self, bgr: Image, face: Face, thorough: bool) -> Vector:
-        chips = _views(chip(bgr, face), thorough)
+    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
+        framings = (chip(bgr, face, padding=room) for room in self._PADDINGS[: (views + 1) // 2])
+        chips = [view for framed in framings for view in _views(framed, views)]
         return np.asarray(self._network.run(None, {"rgb": network_input(chips)})[0].mean(axis=0))
 
 
@@ -43,12 +46,12 @@ class LbphEmbedder:
         _, bins = np.unique(np.where(changes <= 2, codes, 0b01010101), return_inverse=True)
         self._bins = np.eye(bins.max() + 1, dtype=np.float32)[bins]
 
-    def embed(self, bgr: Image, face: Face, thorough: bool) -> Vector:
+    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
         even = cv2.equalizeHist(grey(chip(bgr, face, self._SIDE_PX, self._PADDING)))
         smooth = np.asarray(cv2.GaussianBlur(even, (0, 0), 0.8), np.uint8)
-        views = _views(smooth, thorough)
+        chips = _views(smooth, views)
         patterns = cv2.face.LBPHFaceRecognizer.create(2, 8, self._GRID, self._GRID)
-        patterns.train(views, np.zeros(len(views), np.int32))
+        patterns.train(chips, np.zeros(len(chips), np.int32))
         histograms = np.mean(patterns.getHistograms(), axis=0).reshape(-1, 256) @ self._bins
         return np.asarray(np.sqrt(histograms).ravel(), np.float32)
 
@@ -72,8 +75,8 @@ class OnnxEmbedder:
             raise ModelError(f"{path} takes {shape}, not a 112 by 112 colour face as floats.")
         self._channels_first = shape[0] == 3
 
-    def embed(self, bgr: Image, face: Face, thorough: bool) -> Vector:
-        vectors = [self._vector(view) for view in _views(self._chip(bgr, face), thorough)]
+    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
+        vectors = [self._vector(view) for view in _views(self._chip(bgr, face), views)]
         return np.asarray(np.mean(vectors, axis=0), np.float32)
 
     def _chip(self, bgr: Image, face: Face) -> Image:
@@ -93,5 +96,5 @@ class OnnxEmbedder:
         return np.asarray(vector / (np.linalg.norm(vector) or 1))
 
 
-def _views(aligned: Image, mirrored_too: bool) -> list[Image]:
-    return [aligned, aligned[:, ::-1].copy()] if mirrored_too else [aligned]
+def _views(aligned: Image, views: int) -> list[Image]:
+    return [aligned, aligned[:, ::-1].copy()] if views > 1 else [aligned]

@@ -72,7 +72,7 @@ class FaceEngine:
         return self._aligner.face(bgr, found.box, found.tilt_deg, passes=3)
 
     def photo_sample(self, bgr: Image) -> FaceSample:
-        return self.embed(bgr, self.subject(bgr), thorough=True)
+        return self._sample(bgr, self.subject(bgr), views=6)
 
     def nearest(self, bgr: Image) -> Face | None:
         """The largest face in one camera frame, with no tracking."""
@@ -93,8 +93,11 @@ class FaceEngine:
         return quality(bgr, face)
 
     def embed(self, bgr: Image, face: Face, thorough: bool = False) -> FaceSample:
-        """`thorough` takes longer and errs less; it is worth it when there is only one picture."""
-        return FaceSample(self._embedder.embed(bgr, face, thorough), quality(bgr, face).weight)
+        """`thorough` averages the mirror image in: twice the time, and fewer errors."""
+        return self._sample(bgr, face, views=2 if thorough else 1)
+
+    def _sample(self, bgr: Image, face: Face, views: int) -> FaceSample:
+        return FaceSample(self._embedder.embed(bgr, face, views), quality(bgr, face).weight)
 
     def template(self, samples: Sequence[FaceSample]) -> FaceTemplate:
         return FaceTemplate.of(self.model_id, samples)

@@ -12,9 +12,10 @@ from rollmark.models.face.templates import Vector
 
 Scores = NDArray[np.float64]
 
-_NEAREST_GROUPS = 3
+# Chosen by cross-validation on LFW; the results are flat around them.
+_NEAREST_GROUPS, _ROOM_SHARE = 2, 0.44
 _RIVALS = 5
-_RIVALS_SHARE, _RIVALS_HALF_TRUST = 0.35, 10  # a class of 10 earns half that share
+_RIVALS_SHARE, _RIVALS_HALF_TRUST = 0.3, 10  # a class of 10 earns half that share
 _MOST_CREDIT = 1.5  # nats that a probe may gain for resembling nobody else in the class
 
 
@@ -39,14 +40,13 @@ class Population:
     less where many other people would be as near.
     """
 
-    whitening: Vector  # (dimensions, dimensions): damps what varies between one person's photos
-    centres: Vector  # (groups, dimensions), whitened
+    centres: Vector  # (groups, dimensions)
     spreads: Vector  # (groups,): the variance within each group
 
     def place(self, vectors: Vector) -> tuple[Vector, Vector]:
-        points = vectors @ self.whitening
-        to_groups = np.sqrt(distances(points, self.centres) ** 2 + self.spreads / 2)
-        return points, np.sort(to_groups, axis=1)[:, :_NEAREST_GROUPS].mean(axis=1) / 2
+        to_groups = np.sqrt(distances(vectors, self.centres) ** 2 + self.spreads / 2)
+        nearest = np.sort(to_groups, axis=1)[:, :_NEAREST_GROUPS]
+        return vectors, _ROOM_SHARE * nearest.mean(axis=1)
 
 
 def distances(first: Vector, second: Vector) -> Vector:
@@ -98,6 +98,16 @@ class Calibration:
 
 
 def doubt(probe_weights: Sequence[float], template_weights: Sequence[float]) -> Scores:
-    """(probes, templates): 0 for a good picture against very many, 1 against one; at most 2."""
+    """(probes, templates): 0 for a good picture against very many, 1 against one; at most 1.5."""
     noise = 1 / np.array(probe_weights)[:, None] + 1 / np.array(template_weights)
-    return np.asarray((noise - 1).clip(0, 2))
+    return np.asarray((noise - 1).clip(0, 1.5))
+
+
+def least_llr(students: int, false_accept_rate: float) -> float:
+    """The score that the best of a class must reach, for strangers to be accepted that seldom.
+
+    Measured at 0.5% by the face accuracy benchmark: people who share a camera set the bar of a
+    small class, and look-alikes that of a large one. Each further nat cuts the rate by e or more.
+    """
+    chances = np.log(max(students, 1))
+    return float(max(4.1 + 0.55 * chances, 1.7 + chances) + np.log(0.005 / false_accept_rate))

@@ -1,52 +1,177 @@
 """One attempt's liveness: a solid head that turns the right way at the right moment."""
 
+import cmath
+import math
 import random
 from typing import Literal
 
-from rollmark.models.liveness.features import FeatureTrack
-from rollmark.models.liveness.relief import relief, turn
+from rollmark.models.liveness.parallax import LEAST_TURN_DEG, Parallax, Sighting
+from rollmark.models.liveness.poses import Poses, sideways
 from rollmark.samples import Box, Frame
 
 Cue = Literal["left", "right", "up", "down"]
 Verdict = Literal["pending", "live", "attack", "undecided"]
+
+# Where the nose goes in the camera's image. The screen is a mirror, so its left is the right here.
 CUE_DIRECTIONS: dict[Cue, tuple[int, int]] = {
-    "left": (1, 0), "right": (-1, 0), "up": (0, -1), "down": (0, 1)}
+    "left": (1, 0),
+    "right": (-1, 0),
+    "up": (0, -1),
+    "down": (0, 1),
+}
+FLAT_FRAMES = 2  # this many flat views count against a face
+
+_SIGNING_FRAME_GAP_S = 0.08  # a dozen frames a second follow a student who is writing
+_FIRST_CUE_AFTER_S = (0.15, 0.75)
+_NEXT_CUE_AFTER_S = (0.8, 1.4)  # time to face the screen again
+_PUT_OFF_S = (0.0, 0.2)  # when the head is moving at the chosen moment
+_SETTLE_S = 2.5
+_SOONEST_S = 0.22  # nobody sees an arrow and turns faster
+_WINDOWS_S = (1.2, 1.8)  # for the first prompt, and for the second
+_FINISH_S = 0.5  # for a turn that began in time, or a head that was still coming up from the pad
+_AIM = math.radians(50)
+_WRONG_WAY, _WRONG_WAY_DEG = math.radians(70), 10
+_RISE_DEG = 4
+_UNPROMPTED_S, _PROMPTED_S = 0.9, 2.5  # with no cue
+
+_NOT_SEEN = "The camera did not see your head turn."
+_FLAT = "The camera could not make out the shape of your face."
+_EARLY = "Please face the screen until the arrow appears."
+_OTHER_WAY = "Please turn your head the way the arrow points."
 
 
 class LivenessCheck:
+    """Give it every frame of one face from pen-down on. All its times come from those frames.
+
+    `attack` means that this try failed, and `undecided` that both prompts went unanswered.
+    `witnesses` are the two ends of each feature track that the verdict `live` rests on: the caller
+    must check that they show the student who was recognised.
+    """
+
     def __init__(self, cue: bool, rng: random.Random) -> None:
-        self._cued, self._rng = cue, rng
         self.cue: Cue | None = None
+        self.prompt: str | None = None  # words for the screen
         self.verdict: Verdict = "pending"
         self.reason = ""
-        self.witnesses: list[tuple[Frame, Box]] = []
-        self._track: FeatureTrack | None = None
-        self._due_s = float("inf")
-        self._prompts = 0
+        self.witnesses: list[Sighting] = []
+        self._cued, self._exempt, self._rng = cue, False, rng
+        self._parallax: Parallax | None = None
+        self._poses = Poses()
+        self._solid: list[Sighting] = []
+        self._flat_frames = 0
+        self._seen_s = -math.inf
+        self._signed_s = self._due_s = self._give_up_s = self._cued_s = math.inf
+        self._missed = 0
+        self._answers_wanted = 0  # settled at the first cue
 
-    def signed(self, now_s: float) -> None:
-        self._due_s = now_s + (self._rng.uniform(0.4, 0.9) if self._cued else 0)
+    def signed(self, now_s: float, cue: bool = True) -> None:
+        """The signature is finished. `cue=False` is for a student who cannot turn their head."""
+        if self._signed_s == math.inf:
+            self._signed_s, self._exempt = now_s, not cue
+            self._plan_cue(now_s, _FIRST_CUE_AFTER_S)
 
     def observe(self, frame: Frame, box: Box) -> None:
         now_s = frame.taken_at_s
-        if self.verdict != "pending":
+        signing = now_s < self._signed_s
+        gap_s = _SIGNING_FRAME_GAP_S if signing else 0
+        if self.verdict != "pending" or now_s <= self._seen_s + gap_s:
             return
-        if self._cued and self.cue is None:
-            if now_s < self._due_s:
-                return
-            self.cue, self._track = self._rng.choice(list(CUE_DIRECTIONS)), None
-        flow = self._track.follow(frame, box) if self._track else None
-        if self._track is None or flow is None:
-            self._track = FeatureTrack(frame, box)
+        self._seen_s = now_s
+        parallax = self._follow(frame, box)
+        if self.cue is not None:
+            self._judge_answer(self.cue, parallax, frame, box)
+            return
+        if parallax.solid():
+            self._solid = [parallax.anchor, (frame, box)]
+            self._parallax = Parallax(frame, box)
+        if signing:
+            return
+        if self._cued and not self._exempt:
+            self._await_cue(frame, box)
         else:
-            turned = turn(flow)
-            along = (turned / complex(*CUE_DIRECTIONS[self.cue])).real if self.cue else abs(turned)
-            shape = relief(flow, turned)
-            if along > 7 and shape.degrees > 3 and shape.fit > 0.5:
-                self.verdict, self.cue = "live", None
-                self.witnesses = [self._track.anchor, (frame, box)]
-                return
-        if now_s > self._due_s + 1.3:
-            self.cue, self._due_s, self._prompts = None, now_s + 0.9, self._prompts + 1
-            if self._prompts == 2:
-                self.verdict, self.reason = "undecided", "The camera did not see your head turn."
+            self._judge_without_cue(now_s - self._signed_s)
+
+    def _follow(self, frame: Frame, box: Box) -> Parallax:
+        before = self._parallax.turned if self._parallax else 0j
+        if self._parallax and self._parallax.follow(frame, box):
+            self._poses.add(frame.taken_at_s, self._parallax.turned - before)
+            self._flat_frames += self._parallax.flat()
+        else:
+            self._poses.add(frame.taken_at_s, None)
+            self._parallax = Parallax(frame, box)
+        return self._parallax
+
+    def _plan_cue(self, now_s: float, after_s: tuple[float, float]) -> None:
+        self.cue = None
+        self._due_s = now_s + self._rng.uniform(*after_s)
+        self._give_up_s = self._due_s + _SETTLE_S
+
+    def _await_cue(self, frame: Frame, box: Box) -> None:
+        now_s = frame.taken_at_s
+        first = not self._answers_wanted
+        if first and sideways(self._poses.since(self._signed_s)) and not self._missed:
+            self._end("attack", _EARLY)
+        elif now_s > self._give_up_s:
+            self._miss(now_s)
+        elif now_s >= self._due_s and not self._poses.still:
+            self._due_s = now_s + self._rng.uniform(*_PUT_OFF_S)
+        elif now_s >= self._due_s:
+            # A recording that keeps turning would meet one cue by luck too often.
+            self._answers_wanted = self._answers_wanted or 1 + self._poses.restless
+            self.cue = self._rng.choice(list(CUE_DIRECTIONS))
+            self.prompt = "Turn your head towards the arrow."
+            self._cued_s, self._give_up_s = now_s, now_s + _WINDOWS_S[self._missed]
+            self._parallax = Parallax(frame, box)
+
+    def _judge_answer(self, cue: Cue, parallax: Parallax, frame: Frame, box: Box) -> None:
+        now_s, turned = frame.taken_at_s, parallax.turned
+        off_cue = abs(cmath.phase(turned / complex(*CUE_DIRECTIONS[cue])))
+        answering = off_cue < _AIM and abs(turned) >= LEAST_TURN_DEG
+        rising = off_cue >= _AIM and -turned.imag > max(_RISE_DEG, abs(turned.real))
+        if now_s > self._give_up_s:
+            self._miss(now_s)
+        elif answering and now_s < self._cued_s + _SOONEST_S:
+            self._end("attack", _EARLY)
+        elif answering and parallax.solid():
+            self.witnesses += [parallax.anchor, (frame, box)]
+            self._answers_wanted -= 1
+            if self._answers_wanted:
+                self.prompt = "Face the screen for one more arrow."
+                self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
+            else:
+                self._end("live", "")
+        elif answering or rising:
+            self._give_up_s = self._cued_s + _WINDOWS_S[self._missed] + _FINISH_S
+            if rising:  # only now looking up from the pad, which is no answer at all
+                self._parallax = Parallax(frame, box)
+        elif off_cue > _WRONG_WAY and abs(turned) > _WRONG_WAY_DEG:
+            self._end("attack", _OTHER_WAY)
+
+    def _miss(self, now_s: float) -> None:
+        self._missed += 1
+        if self._looks_flat():
+            self._end("attack", _FLAT)
+        elif self._missed == len(_WINDOWS_S):
+            self._end("undecided", _NOT_SEEN)
+        else:
+            self.prompt = "Face the screen, and turn your head when the arrow appears."
+            self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
+
+    def _judge_without_cue(self, waited_s: float) -> None:
+        if self._solid:
+            self.witnesses = self._solid
+            self._end("live", "")
+        elif waited_s > _UNPROMPTED_S:
+            if self._looks_flat():
+                self._end("attack", _FLAT)
+            elif self._exempt or waited_s > _UNPROMPTED_S + _PROMPTED_S:
+                self._end("undecided", _NOT_SEEN)
+            else:
+                self.prompt = "Turn your head a little to one side."
+
+    def _looks_flat(self) -> bool:
+        return self._flat_frames >= FLAT_FRAMES and not (self._solid or self.witnesses)
+
+    def _end(self, verdict: Verdict, reason: str) -> None:
+        self.verdict, self.reason = verdict, reason
+        self.cue = self.prompt = None

@@ -5,11 +5,14 @@ just as it did, however it was tilted, and tracking errors do not add up from fr
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmark.models.face.alignment import Aligner, framing
+from rollmark.models.face.geometry import centre
 from rollmark.samples import Box, Frame, Image
 
 Floats = NDArray[np.float64]
@@ -37,12 +40,7 @@ class Flow:
 
 class FeatureTrack:
     def __init__(self, frame: Frame, box: Box) -> None:
-        self.anchor = (frame, box)
-        self._box = box
-        zoom = box[2] / FACE_PX
-        left, top = _centre(box) - zoom * _PATCH_PX / 2
-        self._at_anchor = np.array([[zoom, 0, left], [0, zoom, top], [0, 0, 1]])
-        self._to_frame = self._at_anchor
+        self._to_frame = self._at_anchor = _placed(frame.bgr, box)
         self._patch = _patch(frame.bgr, self._to_frame)
         self._points, self._strength = _features(self._patch)
         self._windows = _windows(self._patch, self._points)
@@ -52,17 +50,15 @@ class FeatureTrack:
         """The motion from the anchor to this frame, or None if the face no longer matches."""
         if len(self._points) < _MIN_FEATURES:
             return None
-        shift = _centre(box) - _centre(self._box)
-        with_box = np.array([[1, 0, shift[0]], [0, 1, shift[1]], [0, 0, 1]]) @ self._to_frame
-        for guess in (self._to_frame, with_box)[: 1 + bool(shift.any())]:
-            if flow := self._match(frame.bgr, guess):
-                self._box = box
-                return flow
-        return None
+        flow = self._match(frame.bgr, self._to_frame, self._leftover)
+        if flow is None or flow.kept < 0.6:  # a jump, or a slow camera
+            again = self._match(frame.bgr, _placed(frame.bgr, box), 0 * self._leftover)
+            return again or flow
+        return flow
 
-    def _match(self, bgr: Image, to_frame: Floats) -> Flow | None:
+    def _match(self, bgr: Image, to_frame: Floats, leftover: Floats) -> Flow | None:
         points = self._points
-        start = points + self._leftover
+        start = points + leftover
         # Wide windows on every third feature find the face; narrow ones then measure its shape.
         found, _ = _lucas_kanade(self._patch, _patch(bgr, to_frame), points[::3], start[::3], 17, 2)
         rough, _ = cv2.findHomography(start[::3], found, cv2.RANSAC, 2.5, maxIters=60)
@@ -92,8 +88,23 @@ class FeatureTrack:
         )
 
 
-def _centre(box: Box) -> Floats:
-    return np.array([box[0] + box[2] / 2, box[1] + box[3] / 2])
+@cache
+def aligner() -> Aligner:
+    return Aligner()
+
+
+def _placed(bgr: Image, box: Box) -> Floats:
+    """The map from an upright patch into the frame.
+
+    Landmarks only say where to look. They never measure motion, since they would impose a head's
+    shape on a photo.
+    """
+    framed, tilt_deg = framing(aligner().face(bgr, box).landmarks)
+    turn = framed[2] / FACE_PX * np.exp(1j * np.radians(tilt_deg))
+    corner = complex(*centre(framed)) - turn * complex(_PATCH_PX, _PATCH_PX) / 2
+    return np.array(
+        [[turn.real, -turn.imag, corner.real], [turn.imag, turn.real, corner.imag], [0, 0, 1]]
+    )
 
 
 def _mapped(homography: Floats, points: Floats) -> Floats:

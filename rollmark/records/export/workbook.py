@@ -163,7 +163,7 @@ class _Book:
         """As text, whatever they look like: 0012345 is no number and =1+1 no formula."""
         for column, text in enumerate(texts, first):
             if text and text.startswith("<r>") and text.endswith("</r>"):
-                # XlsxWriter takes such a string for rich text of its own making, and would not escape it.
+                # XlsxWriter would take it for rich text of its own, and not escape it.
                 sheet.write_rich_string(line, column, text[0], text[1], text[2:], self._text)
             elif text:
                 sheet.write_string(line, column, text, self._text)

@@ -109,11 +109,13 @@ def import_roster(
             [(student.id, student.name, student.email) for student in students],
         )
         sql.executemany(
-            "INSERT INTO memberships VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET left_at = NULL",
+            """INSERT INTO memberships VALUES (?, ?, ?, NULL)
+            ON CONFLICT DO UPDATE SET left_at = NULL""",
             [(course, student.id, 0 if first else now) for student in changes.joined],
         )
         sql.executemany(
-            "UPDATE memberships SET left_at = ? WHERE course = ? AND student = ? AND left_at IS NULL",
+            """UPDATE memberships SET left_at = ?
+            WHERE course = ? AND student = ? AND left_at IS NULL""",
             [(now, course, student.id) for student in changes.left],
         )
         moves = [(course, *move) for move in changes.group_moves]

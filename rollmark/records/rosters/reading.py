@@ -48,7 +48,8 @@ def read_roster(
 
 def student_sheets(content: bytes, name: str, course: str, answers: Answers) -> list[Layout]:
     """The sheets that may list the course's students; at least one."""
-    tables = [table for table in read_tables(content, name, answers.get("encoding")) if table.rows]
+    tables = read_tables(content, name, answers.get("encoding"), meaning_of)
+    tables = [table for table in tables if table.rows]
     if (sheet := answers.get("sheet", EVERY_SHEET)) != EVERY_SHEET:
         tables = [table for table in tables if table.sheet.casefold() == sheet.casefold()]
         if not tables:

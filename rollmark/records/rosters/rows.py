@@ -11,8 +11,8 @@ from rollmark.records.rosters.roster import Entry, Roster, merged
 from rollmark.records.tables import Layout, fold, words
 
 _SUMMARY = re.compile(
-    r"(?i)(grand |sub-?|class )?(totals?|totale|totaal|average|mean|count|sum|summe|gesamt\w*|anzahl"
-    r"|razem|итого|всего|合计|合計|points( possible)?|date|muted|number of|no\. of)\b"
+    r"(?i)(grand |sub-?|class )?(totals?|totale|totaal|average|mean|count|sum|summe|gesamt\w*"
+    r"|anzahl|razem|итого|всего|合计|合計|points( possible)?|date|muted|number of|no\. of)\b"
 )
 _STAFF = re.compile(
     r"(?i)teach|instruct|lectur|tutor|\bta\b|assist|admin|manager|designer|observer|grader|staff"
@@ -23,7 +23,8 @@ _GONE = re.compile(
     r"(?i)drop|withdr[ae]w|cancel|deleted|suspended|inactive|wait.?list|de-?registered|unenrol"
     r"|abgemeldet|storniert|exmatrikuliert|warteliste|désinscrit|\bbaja\b|retirad"
 )
-_TEST_ACCOUNT = re.compile(r"(?i)_previewuser|^zz(demo|student)|demo\.student")
+_TEST_ACCOUNT = re.compile(r"_previewuser| zz(demo|student)|demo\.student")
+_HASH = re.compile("[0-9a-f]{40}")
 _TEST_NAMES = {"test student", "demo student", "student test", "student demo"}
 _SUFFIX = re.compile(r"(Jr|Sr|II|III|IV)\.?")
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "#n/a", "null", "none", "(none)", "no groups"}
@@ -48,86 +49,107 @@ def numbered_entries(
     layout: Layout, columns: Columns, notes: list[str]
 ) -> Iterator[tuple[int, Entry]]:
     """Each student with their row's number. What a person should know is added to `notes`."""
-    rows = layout.table.rows
-    id_columns = ([] if columns.id is None else [columns.id]) + columns.spare_ids
-    roles, statuses, logins = (layout.find(each) for each in ("role", "status", "login"))
-    ids_have_digits = _share_of_ids(layout.values(id_columns[0])[:200]) > 0.6
-    name_heading = layout.headings[columns.name[0]]
+    body = _Body(layout, columns)
     section: tuple[str, ...] = ()
-    under_student = False
-    for number, row in enumerate(rows[layout.first_row :], layout.first_row + 1):
-        follows_student, under_student = under_student, False
-        own_id = _plain(row[id_columns[0]])
-        student = own_id or next(filter(None, (_plain(row[at]) for at in id_columns)), "")
-        name = _name([row[at] for at in columns.name])
-        if student and name and row[columns.name[0]] == name_heading != "":
-            if meaning_of(row[id_columns[0]]):
-                continue  # the headings again, on a new page
-        if not (student and name) or (ids_have_digits and own_id and not re.search(r"\d", own_id)):
+    last_student = -1
+    for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1):
+        own_id, student, name = body.identity(row)
+        if not (student and name) or body.is_label(own_id):
             filled = [cell for cell in row if cell]
-            if filled and len(set(filled)) == 1 and _names_a_group(filled[0]):
+            if len(set(filled)) == 1 and _names_a_group(filled[0]):
                 section = (filled[0].rstrip(":"),)
                 continue
             if not filled or any(map(_SUMMARY.match, filled[:2])) or name.lower() in _TEST_NAMES:
                 continue
-            if not (student and name) or own_id.endswith(":"):
-                if _is_half_a_student(layout, row, own_id, name, follows_student):
-                    raise InputError(
-                        f"{layout.table.place}, row {number}: {student or name} has no "
-                        f"{'name' if student else 'id'}. Nothing was imported."
-                    )
+            if body.repeats_headings(row):
+                continue
+            if not (student and name) or own_id.endswith(":") or " " in own_id:
+                if body.is_half_a_student(row, own_id, name, number == last_student + 1):
+                    lacks = f"{student or name} has no {'name' if student else 'id'}"
+                    raise body.error(number, f"{lacks}. Nothing was imported.")
                 if name or own_id:
                     notes.append(f"Row {number} is no student: {' '.join(filled)[:60]}")
                 continue
         if _ROUNDED.fullmatch(student):
-            raise InputError(
-                f"{layout.table.place}, row {number}: a spreadsheet has rounded the id to "
-                f"{student}. Export the list again, and import it without saving it in between."
-            )
-        under_student = True
-        found = None if columns.email is None else EMAIL.search(row[columns.email])
-        email = found[0] if found else None
-        reason = None
-        if (
-            _TEST_ACCOUNT.search(f"{student} {name}")
-            or any(_TEST_ACCOUNT.search(row[at]) for at in logins)
-            or (not own_id and (name.lower() in _TEST_NAMES or _is_canvas_login(row, logins)))
-        ):
-            reason = "a test account"
-        for at in roles:
-            if _STAFF.search(row[at]) and not _STUDENT.search(row[at]):
-                reason = row[at]
-        for at in statuses:
-            if _GONE.search(row[at]):
-                reason = row[at]
-        if reason:
+            again = "Export the list again, and import it without saving it in between."
+            raise body.error(number, f"a spreadsheet has rounded the id to {student}. {again}")
+        last_student = number
+        if reason := body.reason_to_leave_out(row, own_id, name):
             notes.append(f"Row {number}: {name} was left out ({reason}).")
             continue
+        email = body.email(row)
         if email and email in student:
             student = email.lower()
         if not own_id:
             notes.append(f"Row {number}: {name} has no id, so {student} stands in.")
-        groups = _groups(layout, columns.groups, row) if columns.groups else ()
-        yield number, Entry(student, name, email, groups or section)
+        yield number, Entry(student, name, email, body.groups(row) or section)
 
 
-def _share_of_ids(cells: list[str]) -> float:
-    return sum(map(is_id, cells)) / max(len(cells), 1)
+class _Body:
+    """Reads the rows below one sheet's headings."""
 
+    def __init__(self, layout: Layout, columns: Columns) -> None:
+        self._layout = layout
+        self._columns = columns
+        self._id, *self._spare_ids = (
+            [] if columns.id is None else [columns.id]
+        ) + columns.spare_ids
+        self._roles, self._statuses, self._logins, self._serials = (
+            layout.find(meaning) for meaning in ("role", "status", "login", "serial")
+        )
+        sample = layout.values(self._id)[:200]
+        shaped = sum(is_id(cell) or "@" in cell for cell in sample) > 0.6 * len(sample)
+        self._id_sign = re.compile(r"[\d@]" if shaped else "")
+        self._known_groups: dict[tuple[str, ...], tuple[str, ...]] = {}
 
-def _is_canvas_login(row: list[str], logins: list[int]) -> bool:
-    """Canvas names its test student in the user's language, but gives it a hash for a login."""
-    return any(re.fullmatch("[0-9a-f]{40}", row[at]) for at in logins)
+    def error(self, number: int, problem: str) -> InputError:
+        return InputError(f"{self._layout.table.place}, row {number}: {problem}")
 
+    def identity(self, row: list[str]) -> tuple[str, str, str]:
+        """What the id's cell says, the id to use, and the name."""
+        own_id = _plain(row[self._id])
+        student = own_id or next(filter(None, (_plain(row[at]) for at in self._spare_ids)), "")
+        return own_id, student, _name([row[at] for at in self._columns.name])
 
-def _is_half_a_student(
-    layout: Layout, row: list[str], student: str, name: str, follows_student: bool
-) -> bool:
-    """Whether a row with only an id or only a name is a student's, rather than a footer's."""
-    if student:
-        return bool(EMAIL.fullmatch(student)) or (is_id(student) and " " not in student)
-    numbered = any(row[at].isdecimal() for at in range(len(row)) if layout.meanings[at] == "serial")
-    return bool(name) and not re.search(r"[:\d]|\.\.\.|__", name) and (follows_student or numbered)
+    def is_label(self, own_id: str) -> bool:
+        """Whether a cell is words, such as "Total", in a column of numbers."""
+        heading = self._layout.headings[self._id]
+        return bool(own_id) and (own_id == heading or not self._id_sign.search(own_id))
+
+    def repeats_headings(self, row: list[str]) -> bool:
+        """As a printed list does on each page."""
+        return row[self._id] == self._layout.headings[self._id] != ""
+
+    def is_half_a_student(self, row: list[str], student: str, name: str, in_list: bool) -> bool:
+        """Whether a row with only an id or only a name is a student's, rather than a footer's."""
+        if student:
+            return bool(EMAIL.fullmatch(student)) or (is_id(student) and " " not in student)
+        numbered = any(row[at].isdecimal() for at in self._serials)
+        plain_name = bool(name) and not re.search(r"[:\d]|\.\.\.|__", name)
+        return (numbered and bool(name)) or (plain_name and in_list)
+
+    def reason_to_leave_out(self, row: list[str], own_id: str, name: str) -> str | None:
+        for at in self._roles:
+            if _STAFF.search(row[at]) and not _STUDENT.search(row[at]):
+                return row[at]
+        for at in self._statuses:
+            if _GONE.search(row[at]):
+                return row[at]
+        logins = [row[at] for at in self._logins]
+        signs = " ".join(["", own_id, name, *logins]).lower()
+        # Canvas names its test student in the user's language, but gives it a hash for a login.
+        unlisted = not own_id and (name.lower() in _TEST_NAMES or any(map(_HASH.fullmatch, logins)))
+        return "a test account" if unlisted or _TEST_ACCOUNT.search(signs) else None
+
+    def email(self, row: list[str]) -> str | None:
+        found = None if self._columns.email is None else EMAIL.search(row[self._columns.email])
+        return found[0] if found else None
+
+    def groups(self, row: list[str]) -> tuple[str, ...]:
+        cells = tuple([row[at] for at in self._columns.groups])
+        if cells not in self._known_groups:
+            self._known_groups[cells] = _groups(self._layout, self._columns.groups, row)
+        return self._known_groups[cells]
 
 
 def _plain(cell: str) -> str:

@@ -12,7 +12,8 @@ from rollmark.records.tables.headings import vocabulary, words
 _NUMERIC = re.compile(r"(?<![\d.])(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[-/.年년]? ?(\d\d?) ?[-/.月월]? ?(\d\d?)(?!\d)")
 _CLOCK = re.compile(
-    r"(\d\d?)(?: ?[:.h时時] ?(\d\d)(?::\d\d(?:\.\d+)?)?|(\d\d))? ?(?:([ap])\.? ?m?\.?|h|hrs|uhr|uur)?",
+    r"(\d\d?)(?: ?[:.h时時] ?(\d\d)(?::\d\d(?:\.\d+)?)?|(\d\d))?"
+    r" ?(?:([ap])\.? ?m?\.?|h|hrs|uhr|uur)?",
     re.IGNORECASE,
 )
 _LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "pl", "cs", "tr", "ru", "id"]

@@ -2,6 +2,8 @@
 
 import io
 import zipfile
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,8 +46,6 @@ def read_file(source: Path | bytes, name: str | None) -> tuple[bytes, str]:
 
 def open_zip(content: bytes, name: str) -> dict[str, bytes]:
     """A zip file's members. The sizes it declares are safe to trust: zipfile reads no further."""
-    import zlib
-
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.infolist()
@@ -59,7 +59,12 @@ def open_zip(content: bytes, name: str) -> dict[str, bytes]:
         raise InputError(f"{name} is damaged or has a password: {error}.") from error
 
 
-def read_tables(content: bytes, name: str, encoding: str | None = None) -> list[Table]:
+def read_tables(
+    content: bytes,
+    name: str,
+    encoding: str | None = None,
+    is_heading: Callable[[str], object] = lambda _: False,
+) -> list[Table]:
     """Each visible sheet, its cells as the spreadsheet shows them and its dates as 2026-10-05."""
     if content.startswith((ZIP, _OLD_EXCEL)):
         from rollmark.records.tables.workbooks import workbook_rows
@@ -69,7 +74,7 @@ def read_tables(content: bytes, name: str, encoding: str | None = None) -> list[
         return [Table(name, sheet, rows) for sheet, rows in sheets.items()]
     if content.startswith(_NOT_TABLES):
         raise InputError(f"{name} is not a spreadsheet. Save the list as XLSX, ODS or CSV.")
-    rows = text_rows(decode(content, name, encoding), name)
+    rows = text_rows(decode(content, name, encoding, is_heading), name)
     width = max(map(len, rows), default=0)
     check_size(name, len(rows), width)
     return [Table(name, "", [row + [""] * (width - len(row)) for row in rows])]

@@ -5,18 +5,21 @@ import io
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from html.parser import HTMLParser
 from itertools import islice
 
 from rollmark.errors import InputError
 from rollmark.records.tables.limits import MAX_ROWS, check_size
 
-# What spreadsheets write, the likeliest first. A class list is too short to tell them from the
-# many rarer code pages.
-ENCODINGS = (
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"),
-    *("cp1254", "cp1253", "cp1255", "cp1256", "cp1257", "cp874", "gb18030", "cp932", "cp949"),
-    *("cp950", "mac_roman"),
+# What spreadsheets write. A class list is too short to tell these from the many rarer code pages.
+ENCODINGS = [
+    *("utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253"),
+    *("cp1254", "cp1255", "cp1256", "cp1257", "gb18030", "cp932", "cp949", "cp950", "mac_roman"),
+]
+# What no Western name has, but Polish, Czech, Turkish and Mac text shows when read as Western.
+_NOT_WESTERN = re.compile(
+    "[£¥¯³¹¾¿ÝÞ‡‰][a-zà-ÿ]|[a-z][³¹¾¿ŸŽˆ‡‰þ]|ø[íá]|[^aeiou]ý[a-z]|[vdmnt]ì[a-z]"
 )
 _SEPARATORS = "\t;,|"
 # Joiners (U+200C, U+200D) are not here: Sinhala and Persian names are spelt with them.
@@ -32,18 +35,36 @@ def clean(cell: str) -> str:
     return " ".join(cell.split())
 
 
-def decode(content: bytes, name: str, encoding: str | None = None) -> str:
-    if encoding:
-        try:
-            return content.decode(encoding)
-        except (LookupError, UnicodeError) as error:
+def decode(
+    content: bytes,
+    name: str,
+    encoding: str | None = None,
+    is_heading: Callable[[str], object] = lambda _: False,
+) -> str:
+    """Names give charset-normalizer little to go on: its ties go to the code page whose headings
+    make sense, then to the Western one. It would also take some valid UTF-8 for Cyrillic."""
+    try:
+        text = content.decode(encoding or "utf-8")
+        if "\0" not in text:
+            return text
+    except (LookupError, UnicodeError) as error:
+        if encoding:
             raise InputError(f"{name} cannot be read as {encoding}: {error}.") from error
-    from charset_normalizer import from_bytes
+    from charset_normalizer import CharsetMatch, from_bytes
 
-    best = from_bytes(content, cp_isolation=list(ENCODINGS), threshold=1).best()
-    if best is None or "\0" in str(best):
+    def sense(match: CharsetMatch) -> tuple[int, bool]:
+        cells = re.split(r'[\t;,|"\r\n]', str(match)[:1000])
+        western = "cp1252" in match.could_be_from_charset and match.chaos < 0.1
+        return (
+            sum(bool(is_heading(cell)) for cell in cells if len(cell) < 40),
+            western and not _NOT_WESTERN.search(str(match)),
+        )
+
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    readable = [match for match in matches if "\0" not in str(match)]
+    if not readable:
         raise InputError(f"{name} is neither text nor a spreadsheet.")
-    return str(best)
+    return str(max(readable, key=lambda match: (*sense(match), match.encoding != "cp1252")))
 
 
 def text_rows(text: str, name: str) -> list[list[str]]:

@@ -100,8 +100,8 @@ def import_timetable(
             save_lecture(records, lecture)
             if lecture.starts_at > records.now():  # the door's visit to its old time is void
                 sql.execute(
-                    """UPDATE lectures SET taken = 0 WHERE id = :id
-                    AND NOT EXISTS (SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
+                    """UPDATE lectures SET taken = 0 WHERE id = :id AND NOT EXISTS (
+                        SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
                     {"id": lecture.id},
                 )
         for lecture in changes.cancelled:

@@ -24,7 +24,8 @@ _MEANINGS = vocabulary(
             begin time, from, time from, from time, beginn, von, anfang, startzeit, beginnt um,
             début, heure de début, heure début, de, inicio, hora de inicio, hora inicio, desde,
             inizio, ora inizio, dalle, van, begintijd, starttijd, starttid, od, początek, başlangıç,
-            mulai, начало, 开始, 开始时间, 開始, 開始時刻, 開始時間, 시작, time, times, hours, time slot,
+            mulai, начало, 开始, 开始时间, 開始, 開始時刻, 開始時間, 시작,
+            time, times, hours, time slot,
             when, zeit, uhrzeit, heure, horaire, horaires, hora, horario, orario, ora, tijd, tid,
             godzina, saat, время, 时间, 時間""",
         "end": """end, ends, end time, ends at, ending time, time end, finish, finish time, to,
@@ -39,7 +40,8 @@ _MEANINGS = vocabulary(
             название, 主题, 标题, 件名""",
         "other title": """name, description, lecture, session, class, module, module name, course,
             course name, course title, type, fach, kurs, cours, matière, asignatura, materia,
-            disciplina, insegnamento, vak, przedmiot, ders, дисциплина, предмет, 课程, 课程名称, 科目""",
+            disciplina, insegnamento, vak, przedmiot, ders, дисциплина, предмет,
+            课程, 课程名称, 科目""",
         "room": """room, rooms, room no, room name, location, locations, venue, place, where, hall,
             lecture hall, classroom, raum, ort, hörsaal, salle, lieu, aula, sala, salón, lugar,
             ubicación, local, luogo, zaal, lokaal, locatie, sal, lokal, derslik, ruang, аудитория,
@@ -73,9 +75,9 @@ def _slots(layout: Layout, zone: tzinfo, answers: Answers) -> list[Slot]:
     columns = {each: found[0] for each in set(_MEANINGS.values()) if (found := layout.find(each))}
     if "group-column" in answers:
         columns["group"] = layout.named(answers["group-column"])
-    if "date" not in columns and "weekday" in columns:
-        if any(re.search(r"\d", cell) for cell in layout.values(columns["weekday"])):
-            columns["date"] = columns.pop("weekday")
+    days = layout.values(columns["weekday"]) if "weekday" in columns else []
+    if "date" not in columns and any(re.search(r"\d", cell) for cell in days):
+        columns["date"] = columns.pop("weekday")
     rows = {
         number: {meaning: row[at] for meaning, at in columns.items()}
         for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1)

@@ -17,16 +17,18 @@ def plan(records: Records, session: Session, wanted: dict[int, str], automatic: 
     """`wanted` is each user's status in Rollmark; `automatic`, the remark on Moodle's own Absent."""
     acronyms = records.settings.sync.acronyms.model_dump()
     ids = {status.acronym: status.id for status in session.statuses}
-    log = {row.studentid: row for row in session.attendance_log}
-    sql = "SELECT user, status, sending FROM moodle_sent WHERE session = ?"
-    sent = {user: statuses for user, *statuses in records.rows(sql, [session.id])}
-    send, kept = {}, 0
-    for user, status in wanted.items():
+    # Present is checked even if nobody was: in a German Moodle, our A for absent means present.
+    for status in ("present", *sorted(set(wanted.values()))):
         if acronyms[status] not in ids:
             raise SyncError(
                 f"Moodle has no status {acronyms[status]} for {status}, only {', '.join(ids)}. "
                 "Set [sync.acronyms]."
             )
+    log = {row.studentid: row for row in session.attendance_log}
+    sql = "SELECT user, status, sending FROM moodle_sent WHERE session = ?"
+    sent = {user: statuses for user, *statuses in records.rows(sql, [session.id])}
+    send, kept = {}, 0
+    for user, status in wanted.items():
         status_id, row = ids[acronyms[status]], log.get(user)
         if row is None:
             ours = True

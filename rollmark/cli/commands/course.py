@@ -1,0 +1,83 @@
+"""Courses and their thresholds."""
+
+from dataclasses import asdict, replace
+from typing import Annotated
+
+import typer
+
+from rollmark.cli.console import (
+    CourseOption,
+    JsonOption,
+    open_records,
+    operator,
+    print_json,
+    print_table,
+)
+
+app = typer.Typer(
+    name="course",
+    help="List courses and set their thresholds.\n\nExample: rollmark course list",
+    no_args_is_help=True,
+)
+
+
+@app.command("list")
+def list_(as_json: JsonOption = False) -> None:
+    """List the courses.
+
+    Example: rollmark course list
+    """
+    from rollmark.records.courses import list_courses
+
+    courses = list_courses(open_records())
+    if as_json:
+        for course in courses:
+            print_json(asdict(course))
+        return
+    rows = [
+        (
+            each.id,
+            each.title,
+            each.early_minutes,
+            each.late_minutes,
+            f"{each.required_share * 100:g}%",
+        )
+        for each in courses
+    ]
+    print_table(["Course", "Title", "Opens early (min)", "Late after (min)", "Required"], rows)
+
+
+@app.command("set")
+def set_(
+    course: CourseOption,
+    title: Annotated[str | None, typer.Option(help="Such as Algorithms.")] = None,
+    early: Annotated[int | None, typer.Option(help="Minutes that the door opens early.")] = None,
+    late: Annotated[int | None, typer.Option(help="Minutes after which a student is late.")] = None,
+    required: Annotated[float | None, typer.Option(help="Attendance required, in percent.")] = None,
+) -> None:
+    """Change a course's title or thresholds. Marks already made stay as they are.
+
+    Example: rollmark course set --course CS101 --late 5 --required 75
+    """
+    from rollmark.errors import InputError
+    from rollmark.records.audit import audit
+    from rollmark.records.courses import get_course, save_course
+
+    if required is not None and 0 < required < 1:
+        raise InputError(f"--required is in percent: did you mean {required * 100:g}?")
+    records = open_records()
+    with records.writing():
+        old = get_course(records, course)
+        new = replace(
+            old,
+            title=old.title if title is None else title,
+            early_minutes=old.early_minutes if early is None else early,
+            late_minutes=old.late_minutes if late is None else late,
+            required_share=old.required_share if required is None else required / 100,
+        )
+        save_course(records, new)
+        audit(records, operator(), "changed a course's settings", course)
+    print(
+        f"{course}: the door opens {new.early_minutes} minutes early, late is after "
+        f"{new.late_minutes} minutes, and {new.required_share * 100:g}% attendance is required."
+    )

@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import typer
+
+from rollmark.cli.console import JsonOption, Use, open_records, operator, print_json
+
+app = typer.Typer()
+
+
+@app.command("forget")
+def forget(
+    student: Annotated[str, typer.Argument(metavar="ID")],
+    only: Annotated[list[Use] | None, typer.Option(help="Withdraw just this use.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Withdraw a student's consent and erase their templates. Their attendance stays.
+
+    Example: rollmark forget 0012345
+    """
+    from rollmark.enrollment import rights
+    from rollmark.records.consents import PURPOSES
+
+    purposes = [purpose for purpose in PURPOSES if not only or purpose in only]
+    erased = rights.forget(open_records(), student, operator(), purposes)
+    if as_json:
+        print_json({"id": student, "erased": erased})
+    else:
+        print(f"Consent withdrawn for {student}. Templates erased: {erased}.")

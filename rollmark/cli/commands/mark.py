@@ -1,0 +1,86 @@
+"""Correcting marks, and their history."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from rollmark.cli.console import (
+    CourseOption,
+    JsonOption,
+    open_records,
+    operator,
+    print_json,
+    print_table,
+)
+from rollmark.cli.lectures import LectureOption, describe, find_lecture, when
+from rollmark.errors import NotFoundError
+
+app = typer.Typer(
+    name="mark",
+    help="Correct marks; see their history.\n\nExample: rollmark mark set 0012345 late --course C",
+    no_args_is_help=True,
+)
+
+StudentArgument = Annotated[str, typer.Argument(metavar="ID", help="The student's id.")]
+
+
+@app.command("set")
+def set_(
+    student: StudentArgument,
+    status: Literal["present", "late", "excused", "absent"],
+    course: CourseOption,
+    lecture: LectureOption = None,
+    reason: Annotated[str, typer.Option(help="Kept in the mark's history.")] = "",
+) -> None:
+    """Give a student a status. It outranks the door's, and the old mark stays in the history.
+
+    Example: rollmark mark set 0012345 excused --course CS101 --lecture 2026-10-05 --reason Ill
+    """
+    from rollmark.records.courses import get_student
+    from rollmark.records.marks import correct
+
+    records = open_records()
+    found = find_lecture(records, course, lecture)
+    name = get_student(records, student).name
+    sql = "SELECT 1 FROM memberships WHERE course = ? AND student = ?"
+    if not records.value(sql, [course, student]):
+        raise NotFoundError(f"{student} has never been in {course}.")
+    correct(records, found.id, student, status, who=operator(), reason=reason)
+    print(f"{name} is {status}: {describe(records, found)}.")
+
+
+@app.command("history")
+def history_(
+    student: StudentArgument,
+    course: CourseOption,
+    lecture: Annotated[
+        str | None, typer.Option(help="Its day, its start or its id. Default: all of them.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show every mark made for a student: by whom, when, how and why.
+
+    Example: rollmark mark history 0012345 --course CS101
+    """
+    from rollmark.records.courses import get_student
+    from rollmark.records.lectures import list_lectures
+    from rollmark.records.marks import history
+    from rollmark.records.times import iso_utc
+
+    records = open_records()
+    get_student(records, student)
+    lectures = (
+        [find_lecture(records, course, lecture)] if lecture else list_lectures(records, course)
+    )
+    time = iso_utc if as_json else lambda at: when(records, at)
+    keys = ["lecture", "at", "status", "method", "who", "reason"]
+    rows = [
+        (time(each.starts_at), time(mark.at), mark.status, mark.method, mark.who, mark.reason)
+        for each in lectures
+        for mark in history(records, each.id, student)
+    ]
+    if as_json:
+        for row in rows:
+            print_json(dict(zip(keys, row, strict=True)))
+    else:
+        print_table([key.capitalize() for key in keys], rows)

@@ -1,0 +1,147 @@
+"""Class lists."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rollmark.cli.console import (
+    CourseOption,
+    JsonOption,
+    open_records,
+    operator,
+    print_json,
+    print_table,
+)
+from rollmark.cli.questions import DryRunOption, EncodingOption, SheetOption, asking
+
+if TYPE_CHECKING:
+    from rollmark.records.questions import Answers
+    from rollmark.records.rosters import Roster, RosterChanges
+
+app = typer.Typer(
+    name="roster",
+    help="Import and list a course's students.\n\nExample: rollmark roster list --course CS101",
+    no_args_is_help=True,
+)
+
+MAX_LISTED = 20
+
+ColumnOption = Annotated[str | None, typer.Option(help="Its heading, or its number from 1.")]
+RenamedOption = Annotated[
+    str | None,
+    typer.Option(metavar="same-people", help="Confirms that ids with quite new names are theirs."),
+]
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="CSV, XLSX, XLS, ODS or a OneRoster zip.")],
+    course: CourseOption,
+    add: Annotated[bool, typer.Option("--add", help="Keep students whom the file lacks.")] = False,
+    dry_run: DryRunOption = False,
+    sheet: SheetOption = None,
+    class_: Annotated[str | None, typer.Option("--class", help="A OneRoster class.")] = None,
+    id_column: ColumnOption = None,
+    name_column: Annotated[
+        str | None, typer.Option(help="One column, or several as 'Given+Family' or '3+2'.")
+    ] = None,
+    email_column: ColumnOption = None,
+    group_column: ColumnOption = None,
+    encoding: EncodingOption = None,
+    renamed: RenamedOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make the course's students those of a file. Those who leave keep their history.
+
+    Example: rollmark roster import class.xlsx --course CS101
+    """
+    from rollmark.records.rosters import import_roster, preview_roster, read_roster
+
+    def work(answers: "Answers") -> "tuple[Roster, RosterChanges]":
+        roster = read_roster(file, course=course, answers=answers)
+        records = open_records()
+        if dry_run:
+            return roster, preview_roster(records, course, roster, add=add)
+        return roster, import_roster(
+            records, course, roster, who=operator(), add=add, answers=answers
+        )
+
+    columns = {"id": id_column, "name": name_column, "email": email_column, "group": group_column}
+    options = {"sheet": sheet, "class": class_, "encoding": encoding, "renamed": renamed}
+    roster, changes = asking(work, options | {f"{key}-column": at for key, at in columns.items()})
+    lists = {
+        "joined": changes.joined,
+        "left": changes.left,
+        "renamed": [new for _, new in changes.renamed],
+        "regrouped": changes.regrouped,
+    }
+    if as_json:
+        ids = {what: [student.id for student in students] for what, students in lists.items()}
+        print_json({**ids, "unchanged": changes.unchanged, "notes": list(roster.notes)})
+        return
+    if roster.columns:
+        print("Columns:", "; ".join(f"{key} from {at}" for key, at in roster.columns.items()))
+    for what, students in lists.items():
+        for student in students if dry_run else students[:MAX_LISTED]:
+            print(f"  {what}: {student.id} {student.name}")
+        if len(students) > MAX_LISTED and not dry_run:
+            print(f"  {what}: {len(students) - MAX_LISTED:,} more")
+    for note in roster.notes:
+        print(note)
+    print(f"{course}: {changes.summary}." + " Nothing was imported." * dry_run)
+
+
+@app.command("add")
+def add_student(
+    student: Annotated[str, typer.Argument(metavar="ID")],
+    name: Annotated[str, typer.Argument(help="Given name first.")],
+    course: CourseOption,
+    email: Annotated[str | None, typer.Option(help="Their address.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="Repeat for several.")] = None,
+    renamed: RenamedOption = None,
+) -> None:
+    """Add one student to a course, or correct their name.
+
+    Example: rollmark roster add 0012345 "Ada Obi" --course CS101 --group "Lab A"
+    """
+    from rollmark.records.rosters import Entry, Roster, import_roster
+    from rollmark.records.tables import clean
+
+    roster = Roster([Entry(clean(student), clean(name), email, tuple(group or ()))])
+    records = open_records()
+    changes = asking(
+        lambda answers: import_roster(
+            records, course, roster, who=operator(), add=True, answers=answers
+        ),
+        {"renamed": renamed},
+    )
+    print(f"{course}: {changes.summary}.")
+
+
+@app.command("list")
+def list_(
+    course: CourseOption,
+    group: Annotated[str, typer.Option(help="Only this group's students.")] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """List the students now in a course.
+
+    Example: rollmark roster list --course CS101 --json
+    """
+    from rollmark.errors import NotFoundError
+    from rollmark.records.courses import list_groups, list_students
+
+    records = open_records()
+    students = list_students(records, course, group)
+    if group and group not in (groups := list_groups(records, course)):
+        raise NotFoundError(
+            f"{course} has no group {group}. It has: {', '.join(groups) or 'none'}."
+        )
+    if as_json:
+        for student in students:
+            print_json({"id": student.id, "name": student.name, "email": student.email})
+    else:
+        print_table(
+            ["ID", "Name", "Email"], [(each.id, each.name, each.email) for each in students]
+        )

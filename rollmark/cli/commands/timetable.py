@@ -1,0 +1,154 @@
+"""When a course's lectures are."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rollmark.cli.console import (
+    CourseOption,
+    JsonOption,
+    open_records,
+    operator,
+    print_json,
+    print_table,
+)
+from rollmark.cli.lectures import SHORT_ID, describe, when
+from rollmark.cli.questions import DatesOption, DryRunOption, EncodingOption, SheetOption, asking
+from rollmark.errors import InputError
+
+if TYPE_CHECKING:
+    from rollmark.records.database import Records
+    from rollmark.records.timetables import Slot
+
+app = typer.Typer(
+    name="timetable",
+    help="Import and list lectures.\n\nExample: rollmark timetable list --course CS101",
+    no_args_is_help=True,
+)
+
+DAY = ["%Y-%m-%d"]
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="iCalendar, CSV, XLSX, XLS or ODS.")],
+    course: CourseOption,
+    add: Annotated[bool, typer.Option("--add", help="Keep lectures that the file lacks.")] = False,
+    dry_run: DryRunOption = False,
+    match: Annotated[str | None, typer.Option(help="Only events with this in the title.")] = None,
+    group: Annotated[str, typer.Option(help="The lectures are for this group alone.")] = "",
+    zone: Annotated[
+        str | None, typer.Option(help="For times that name no zone. Default: the site's.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day of an endless series.")
+    ] = None,
+    dates: DatesOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
+) -> None:
+    """Make the course's lectures those of a file. A moved lecture keeps its marks.
+
+    Example: rollmark timetable import autumn.ics --course CS101
+    """
+    from rollmark.records.timetables import read_timetable
+
+    records = open_records()
+    options = {"match": match, "zone": zone, "until": until, "dates": dates}
+    slots = asking(
+        lambda answers: read_timetable(file, records.settings.site.zone, answers=answers),
+        options | {"sheet": sheet, "encoding": encoding},
+    )
+    if group:
+        slots = [slot._replace(key=f"{group} {slot.key}", group=group) for slot in slots]
+    _apply(records, course, slots, add, dry_run)
+
+
+@app.command("weekly")
+def weekly_(
+    days: Annotated[str, typer.Argument(help="Such as Mon or Mon,Thu.")],
+    start: Annotated[str, typer.Argument(help="Such as 9:00.")],
+    end: Annotated[str, typer.Argument(help="Such as 10:30.")],
+    course: CourseOption,
+    first: Annotated[datetime, typer.Option("--from", formats=DAY, help="The term's first day.")],
+    last: Annotated[datetime, typer.Option("--until", formats=DAY, help="The term's last day.")],
+    title: Annotated[str, typer.Option(help="Shown at the door.")] = "",
+    room: Annotated[str, typer.Option(help="Only that room's door opens them.")] = "",
+    group: Annotated[str, typer.Option(help="Default: the whole course.")] = "",
+    every: Annotated[int, typer.Option(help="2 for every other week.")] = 1,
+    skip: Annotated[
+        list[datetime] | None, typer.Option(formats=DAY, help="A holiday; repeat for several.")
+    ] = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Add lectures that repeat every week.
+
+    Example: rollmark timetable weekly Mon 9 11 --course C --from 2026-10-05 --until 2026-12-18
+    """
+    from rollmark.records.tables.dates import read_time, weekdays
+    from rollmark.records.timetables import weekly
+
+    named = [weekdays(day.strip()) for day in days.split(",")]
+    starts, ends = read_time(start), read_time(end)
+    if not all(named):
+        raise InputError(f"{days} is not a list of weekdays, such as Mon,Thu.")
+    if starts is None or ends is None:
+        raise InputError(f"{end if starts else start} is not a time of day, such as 14:30.")
+    records = open_records()
+    slots = weekly(
+        [day for each in named for day in each],
+        *(starts, ends, first.date(), last.date(), records.settings.site.zone),
+        title=title,
+        room=room,
+        group=group,
+        every=every,
+        skip=[day.date() for day in skip or ()],
+    )
+    _apply(records, course, slots, True, dry_run)
+
+
+@app.command("list")
+def list_(course: CourseOption, as_json: JsonOption = False) -> None:
+    """List a course's lectures in time order. JSON has UTC times and leaves out the cancelled.
+
+    Example: rollmark timetable list --course CS101 --json
+    """
+    from rollmark.records.lectures import list_lectures
+    from rollmark.records.times import iso_utc
+
+    records = open_records()
+    lectures = list_lectures(records, course)
+    if as_json:
+        for lecture in lectures:
+            if not lecture.cancelled:
+                times = {"start": iso_utc(lecture.starts_at), "end": iso_utc(lecture.ends_at)}
+                print_json({**times, "title": lecture.title or None, "room": lecture.room or None})
+        return
+    rows = [
+        (
+            *(each.id[:SHORT_ID], when(records, each.starts_at), when(records, each.ends_at)[-5:]),
+            *(each.title, each.room, each.group, "cancelled" * each.cancelled),
+        )
+        for each in lectures
+    ]
+    print_table(["ID", "Starts", "Ends", "Title", "Room", "Group", ""], rows)
+
+
+def _apply(records: "Records", course: str, slots: "list[Slot]", add: bool, dry_run: bool) -> None:
+    from rollmark.records.timetables import import_timetable, preview_timetable
+
+    if dry_run:
+        changes = preview_timetable(records, course, slots, add=add)
+    else:
+        changes = import_timetable(records, course, slots, who=operator(), add=add)
+    lists = {"added": changes.added, "cancelled": changes.cancelled, "kept": changes.kept}
+    for what, lectures in lists.items():
+        for lecture in lectures:
+            print(f"  {what}: {describe(records, lecture)}")
+    for old, new in changes.moved:
+        print(f"  moved: {describe(records, old)} -> {describe(records, new)}")
+    for note in changes.notes:
+        print(note)
+    print(f"{course}: {changes.summary}." + " Nothing was imported." * dry_run)

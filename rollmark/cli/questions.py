@@ -1,0 +1,38 @@
+"""Putting an import's questions to the person at the terminal."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import Annotated, TypeVar
+
+import typer
+
+from rollmark.records.questions import Answers, Question
+
+Result = TypeVar("Result")
+
+SheetOption = Annotated[str | None, typer.Option(help="The sheet to read, if there are several.")]
+EncodingOption = Annotated[
+    str | None, typer.Option(help="A text file's encoding, such as cp1250, if names look garbled.")
+]
+DatesOption = Annotated[
+    str | None, typer.Option(metavar="day-first|month-first", help="How to read 03/04/2026.")
+]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the changes; make none.")]
+
+
+def asking(work: Callable[[Answers], Result], options: Mapping[str, str | None]) -> Result:
+    """Runs `work` with the options as its answers. With no terminal, a question is an error."""
+    answers = {key: value for key, value in options.items() if value is not None}
+    while True:
+        try:
+            return work(answers)
+        except Question as question:
+            if not sys.stdin.isatty() or question.key in answers:
+                raise
+            print(question.question, file=sys.stderr)
+            values = list(question.options)
+            for number, label in enumerate(question.options.values(), 1):
+                print(f"  {number}. {label}", file=sys.stderr)
+            typed = str(typer.prompt("Number" if values else "Answer", err=True)).strip()
+            by_number = {str(number): value for number, value in enumerate(values, 1)}
+            answers[question.key] = by_number.get(typed, typed)

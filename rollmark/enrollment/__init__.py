@@ -1,0 +1,1 @@
+"""Consent, sample quality, templates and erasure."""

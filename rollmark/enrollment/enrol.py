@@ -1,0 +1,134 @@
+"""Turns a student's samples into templates, or refuses them and stores nothing."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from rollmark.enrollment.gallery import Galleries
+from rollmark.errors import InputError, SampleError
+from rollmark.models.face import FaceSample
+from rollmark.models.signature import SignatureSample
+from rollmark.records.audit import audit
+from rollmark.records.consents import Purpose, consented, record_consent
+from rollmark.records.courses import get_student
+from rollmark.records.templates import confirm_twins, save_template, twins_of
+from rollmark.records.ways_in import withdraw_pin
+
+MAX_SAMPLES = 30
+# A new face is compared with everyone at the site, so the bar is far above a class's.
+SAME_FACE_LLR = 14.0
+OTHER_FACE_LLR = -6.0
+TOO_SIMPLE = "This signature is too easy to copy. Sign with the full name instead."
+
+
+class SameFaceError(SampleError):
+    """Someone is enrolling a friend's face, or has an identical twin."""
+
+    def __init__(self, others: Sequence[str]) -> None:
+        super().__init__(
+            f"This face is already enrolled as student {', '.join(others)}. "
+            "If they are twins, a lecturer can confirm that."
+        )
+        self.others = list(others)
+
+
+@dataclass(frozen=True, slots=True)
+class Consent:
+    """The operator's statement that the student agreed to the notice, for these purposes."""
+
+    purposes: Collection[Purpose]
+    who: str
+    guardian: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    faces: int
+    signatures: int
+    notes: list[str] = field(default_factory=list)
+
+
+def enrol(
+    galleries: Galleries,
+    student: str,
+    consent: Consent,
+    faces: Sequence[FaceSample] = (),
+    signatures: Sequence[SignatureSample] = (),
+    *,
+    twins: Collection[str] = (),
+) -> Enrolled:
+    """Replaces the student's template of each kind that has samples."""
+    records, matchers = galleries.records, galleries.matchers
+    get_student(records, student)
+    if not faces and not signatures:
+        raise InputError("There is no face and no signature to enrol.")
+    if max(len(faces), len(signatures)) > MAX_SAMPLES:
+        raise InputError(f"A student enrols with at most {MAX_SAMPLES} samples of each kind.")
+    if records.settings.door.mode == "none":
+        raise InputError("This site has turned biometrics off.")
+    notes: list[str] = []
+    faces = _agreeing_faces(galleries, faces, notes)
+    signatures = _agreeing_signatures(galleries, signatures, notes)
+    if faces and (others := lookalikes(galleries, student, faces) - set(twins)):
+        raise SameFaceError(sorted(others))
+    face = matchers.face.template(faces).to_bytes() if faces else None
+    signature = matchers.signature.template(signatures).to_bytes() if signatures else None
+    who = consent.who
+    records.key  # noqa: B018 - a first key must not be rolled back with a refused enrolment
+    with records.writing():
+        record_consent(records, student, consent.purposes, who=who, guardian=consent.guardian)
+        if face:
+            if "class-photo" in consented(records, student) - set(consent.purposes):
+                record_consent(records, student, ["class-photo"], who=who, given=False)
+            save_template(records, student, "face", matchers.face.model_id, face, who=who)
+        if signature:
+            model = matchers.signature.model_id
+            save_template(records, student, "signature", model, signature, who=who)
+        for twin in twins:
+            confirm_twins(records, student, get_student(records, twin).id)
+            audit(records, who, "confirmed twins", f"{student}, {twin}")
+        withdraw_pin(records, student)
+        audit(records, who, "enrolled", student)
+    return Enrolled(len(faces), len(signatures), notes)
+
+
+def lookalikes(galleries: Galleries, student: str, faces: Sequence[FaceSample]) -> set[str]:
+    """Other students with this face, apart from confirmed twins."""
+    students, gallery = galleries.faces(None)
+    if gallery is None:
+        return set()
+    scores = galleries.matchers.face.scores(faces, gallery)
+    same = {students[index] for index in (scores >= SAME_FACE_LLR).nonzero()[0]}
+    return same - {student} - twins_of(galleries.records, student)
+
+
+def _agreeing_faces(
+    galleries: Galleries, faces: Sequence[FaceSample], notes: list[str]
+) -> Sequence[FaceSample]:
+    """A template mixed from two people would let either of them in."""
+    if len(faces) < 2:
+        return faces
+    agreement = [
+        galleries.matchers.compare_faces([face], [*faces[:n], *faces[n + 1 :]])
+        for n, face in enumerate(faces)
+    ]
+    worst = agreement.index(min(agreement))
+    if agreement[worst] > OTHER_FACE_LLR:
+        return faces
+    if len(faces) == 2 or notes:
+        raise SampleError("The photos do not seem to show the same person.")
+    notes.append(f"Photo {worst + 1} was left out: it does not look like the others.")
+    return _agreeing_faces(galleries, [*faces[:worst], *faces[worst + 1 :]], notes)
+
+
+def _agreeing_signatures(
+    galleries: Galleries, signatures: Sequence[SignatureSample], notes: list[str]
+) -> Sequence[SignatureSample]:
+    if not signatures:
+        return signatures
+    review = galleries.matchers.signature.review(signatures)
+    if review.too_simple:
+        raise SampleError(TOO_SIMPLE)
+    if 2 * len(review.odd) >= len(signatures):
+        raise SampleError("The signatures do not agree with each other. Sign again, as usual.")
+    notes += [f"Signature {n + 1} was left out: it differs from the others." for n in review.odd]
+    return [sample for n, sample in enumerate(signatures) if n not in review.odd]

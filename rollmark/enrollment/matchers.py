@@ -1,0 +1,70 @@
+"""The face and signature engines that a site's settings choose."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from rollmark.camera.photos import read_photo
+from rollmark.errors import SampleError
+from rollmark.models.face import FaceEngine, FaceSample, Track
+from rollmark.models.signature import SignatureEngine, SignatureSample
+from rollmark.settings import Settings
+from rollmark.signature_pad.trace_csv import read_trace
+
+TRACE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+# Frames of one sitting look far more alike than a face and its enrolment photos do, so this is
+# asked of two samples that should show the same person a moment apart.
+SAME_SITTING_LLR = 2.0
+CROWDING_SIZE = 0.85
+
+
+class NoFaceError(SampleError):
+    """The picture opened, but shows no face to use."""
+
+
+def crowded(tracks: Sequence[Track]) -> bool:
+    """Whether two people stand about equally near. A queue behind is no crowd."""
+    return len(tracks) > 1 and tracks[1].box[2] > CROWDING_SIZE * tracks[0].box[2]
+
+
+class Matchers:
+    """Each engine loads its models at first use."""
+
+    def __init__(self, settings: Settings, threads: int = 1) -> None:
+        self._face_settings = settings.face
+        self._threads = threads
+
+    @cached_property
+    def face(self) -> FaceEngine:
+        chosen = self._face_settings
+        return FaceEngine(chosen.detector, chosen.embedder, threads=self._threads)
+
+    @cached_property
+    def signature(self) -> SignatureEngine:
+        return SignatureEngine(threads=self._threads)
+
+    def read_face(self, file: Path) -> FaceSample:
+        photo = read_photo(file)
+        try:
+            return self.face.photo_sample(photo)
+        except SampleError as error:
+            raise NoFaceError(f"{file.name}: {error}") from error
+
+    def read_signature(self, file: Path) -> SignatureSample:
+        """From a pen trace or from a picture."""
+        source = read_trace(file) if file.suffix.lower() in TRACE_SUFFIXES else read_photo(file)
+        try:
+            return self.signature.sample(source)
+        except SampleError as error:
+            raise SampleError(f"{file.name}: {error}") from error
+
+    def compare_faces(
+        self, probes: Sequence[FaceSample], references: Sequence[FaceSample]
+    ) -> float:
+        """The log-likelihood ratio that both show one person."""
+        gallery = self.face.gallery([self.face.template(references)])
+        return float(self.face.scores(probes, gallery)[0])
+
+    def same_sitter(self, sample: FaceSample, earlier: Sequence[FaceSample]) -> bool:
+        return self.compare_faces([sample], earlier) >= SAME_SITTING_LLR

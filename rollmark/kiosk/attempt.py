@@ -1,0 +1,67 @@
+"""What passes between the door and its judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rollmark.kiosk.fusion import Decision
+from rollmark.models.face import FaceSample
+from rollmark.models.signature import SignatureSample
+from rollmark.records.lectures import Lecture
+from rollmark.settings.door import DoorSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What the door asks for just now."""
+
+    open: bool = False
+    face: bool = True
+    signature: bool = True
+    require_id: bool = False
+    liveness: bool = True
+    cue: bool = True
+    fault: str = ""  # a device is down, so what can still be gathered goes to the lecturer
+
+    @classmethod
+    def of(
+        cls, settings: DoorSettings, open: bool, camera_fault: str | None, pad_fault: str | None
+    ) -> "Rules":
+        face, signature = settings.uses_face, settings.uses_signature
+        blind = face and camera_fault is not None
+        fault = "The pad is not working." if signature and pad_fault else ""
+        return cls(
+            open=open,
+            face=face and not blind,
+            signature=signature,
+            require_id=settings.require_id or not (signature or (face and not blind)),
+            liveness=settings.liveness and face,
+            cue=settings.cue,
+            fault="The camera is not working." if blind else fault,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A card or a number has said who this is, which makes the check one-to-one."""
+
+    student: str
+    by_pin: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    faces: Sequence[FaceSample] = ()
+    signature: SignatureSample | None = None
+    claim: Claim | None = None
+    face_jpeg: bytes | None = None  # stored only if the attempt goes to the lecturer
+
+
+@dataclass(frozen=True, slots=True)
+class Recognised:
+    """An attempt that is somebody's: all that may remain is to see that they are really there."""
+
+    student: str
+    lecture: Lecture
+    attempt: Attempt
+    decision: Decision
+    cue_exempt: bool = False

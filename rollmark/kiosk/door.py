@@ -1,0 +1,229 @@
+"""One check-in after another, as a state machine. Time, frames and pen points are passed in."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from rollmark.enrollment.ink import Ink
+from rollmark.enrollment.matchers import Matchers, crowded
+from rollmark.errors import SampleError
+from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Rules
+from rollmark.kiosk.screen import Phase, Result, Screen
+from rollmark.kiosk.watch import FaceWatch
+from rollmark.models.face import Track
+from rollmark.models.liveness import LivenessCheck
+from rollmark.samples import Frame
+from rollmark.signature_pad.sources import PenPoint
+
+# How long each phase may wait for the student.
+PATIENCE_S: dict[Phase, float] = {"pin": 20, "signing": 20, "looking": 4, "cue": 9, "result": 4}
+GREEN_S = 2.5
+FRAMES_WITHOUT_SIGNATURE = 3
+
+
+class Judge(Protocol):
+    """Whatever the door asks of the register. A `Result` ends the attempt, and is on disk."""
+
+    def claim(self, text: str) -> Claim | Result: ...
+    def check_pin(self, claim: Claim, pin: str) -> Result: ...
+    def recognise(self, attempt: Attempt, rules: Rules) -> Recognised | Result: ...
+    def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result: ...
+
+
+@dataclass(slots=True)
+class _Underway:
+    started_s: float
+    watch: FaceWatch
+    claim: Claim | None = None
+    ink: Ink = field(default_factory=Ink)
+    recognised: Recognised | None = None
+
+
+class Door:
+    def __init__(self, judge: Judge, matchers: Matchers, rng: random.Random) -> None:
+        self.rules = Rules()
+        self._judge, self._matchers, self._rng = judge, matchers, rng
+        self._phase: Phase = "idle"
+        self._since_s = 0.0
+        self._now: _Underway | None = None
+        self._result: Result | None = None
+        self._unreported: Result | None = None
+        self._spoilt: Ink | None = None  # the rest of a signature whose attempt has ended
+        self._tracks: Sequence[Track] = ()
+        self._advice: str | None = None
+        self._sheet = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._now is not None
+
+    def see(self, frame: Frame, tracks: Sequence[Track], advice: str | None = None) -> None:
+        """Until an attempt starts, nobody is recognised. `advice` is about the whole picture."""
+        self._tracks, self._advice = tracks, advice
+        now = self._now
+        if now and self._phase != "pin" and frame.taken_at_s >= now.started_s:
+            now.watch.see(frame, tracks)
+
+    def pen(self, points: Sequence[PenPoint], now_s: float) -> None:
+        if self._spoilt is not None:
+            self._spoilt.add(points, now_s)
+        elif self._takes_ink() and (self._now or any(point.pen_down for point in points)):
+            (self._now or self._start("signing", now_s)).ink.add(points, now_s)
+
+    def typed(self, text: str, now_s: float) -> None:
+        """A card, a student number or a PIN."""
+        if not self.rules.open or self._phase in ("looking", "cue"):
+            return
+        if self._now and self._now.claim and self._phase == "pin":
+            self.end(self._judge.check_pin(self._now.claim, text), now_s)
+        elif isinstance(claim := self._judge.claim(text), Result):
+            self.end(claim, now_s)
+        else:
+            phase: Phase = "signing" if self.rules.signature else "looking"
+            self._start("pin" if claim.by_pin else phase, now_s).claim = claim
+
+    def done(self, now_s: float) -> None:
+        """The main button: Done after signing, or Check in where nobody signs."""
+        if self._spoilt is not None:
+            self._spoilt = None
+        elif self._now and self._now.ink and self._phase == "signing":
+            self._enter("looking", now_s)
+        elif not self._now and self._starts_by_button():
+            self._start("looking", now_s)
+
+    def clear(self) -> None:
+        """Wipes the pad. Once the signature has been judged it is too late to back out."""
+        if self._phase != "cue":
+            self._now, self._result, self._spoilt, self._phase = None, None, None, "idle"
+            self._sheet += 1
+
+    def end(self, result: Result, now_s: float) -> None:
+        """Drops the attempt with all its frames, so that a retry starts from nothing."""
+        self._now, self._result, self._unreported = None, result, result
+        self._sheet += 1
+        self._enter("result", now_s)
+
+    def tick(self, now_s: float) -> Result | None:
+        """Moves on as far as it can. Returns each result once."""
+        if self._spoilt is not None and self._spoilt.finished(now_s):
+            self._spoilt = None
+        if self._now:
+            self._advance(self._now, now_s)
+        if self._result:
+            shown_s = GREEN_S if self._result.marked else PATIENCE_S["result"]
+            if now_s - self._since_s > shown_s:
+                self._phase, self._result = "idle", None
+        fresh, self._unreported = self._unreported, None
+        return fresh
+
+    def screen(self) -> Screen:
+        now = self._now
+        shut = not self.rules.open and self._phase == "idle"
+        instruction, detail = ("No lecture is open", "") if shut else self._words()
+        signing = bool(now and now.ink and self._phase == "signing")
+        return Screen(
+            phase="closed" if shut else self._phase,
+            instruction=instruction,
+            detail=detail,
+            result=self._result,
+            cue=now.watch.liveness.cue if now else None,
+            face_in_view=bool(self._tracks),
+            sheet=self._sheet,
+            ink=now.ink.strokes() if now else [],
+            takes_ink=self._takes_ink(),
+            button="Done" if signing else "Check in" if self._starts_by_button() else "",
+        )
+
+    def _advance(self, now: _Underway, now_s: float) -> None:
+        waited_out = now_s - self._since_s > PATIENCE_S[self._phase]
+        liveness = now.watch.liveness
+        if now.recognised:
+            if liveness.verdict != "pending" or now.watch.taken_over or waited_out:
+                self.end(self._judge.conclude(now.recognised, liveness), now_s)
+        elif now.watch.taken_over:
+            self._spoilt = now.ink if now.ink and self._phase == "signing" else None
+            self.end(Result("try again", "Someone else stepped in. One at a time, please."), now_s)
+        elif self._phase == "looking":
+            self._look(now, now_s, waited_out)
+        elif now.ink.finished(now_s):
+            self._enter("looking", now_s)
+            self._look(now, now_s, waited_out=False)
+        elif waited_out and not now.ink:
+            self.clear()
+
+    def _look(self, now: _Underway, now_s: float, waited_out: bool) -> None:
+        """The signature is finished; this waits, if it must, for the face."""
+        watch, rules = now.watch, self.rules
+        enough = now.ink or waited_out or watch.count() >= FRAMES_WITHOUT_SIGNATURE
+        faces = watch.samples() if enough else []
+        if watch.taken_over:
+            return
+        if rules.face and not (faces and watch.in_view):
+            if waited_out:
+                advice = watch.advice or self._advice or "look at the camera"
+                self.end(Result("try again", f"We could not see you: {advice}."), now_s)
+            return
+        try:
+            signature = self._matchers.signature.sample(now.ink.trace()) if now.ink else None
+        except SampleError:
+            self.end(Result("try again", "That was not a whole signature."), now_s)
+            return
+        attempt = Attempt(faces, signature, now.claim, watch.picture())
+        if not faces and signature is None:
+            self.end(Result("ask the lecturer", "The camera is not working."), now_s)
+        elif isinstance(answer := self._judge.recognise(attempt, rules), Result):
+            self.end(answer, now_s)
+        else:
+            now.recognised, watch.frozen = answer, True
+            watch.liveness.signed(now_s, cue=rules.cue and not answer.cue_exempt)
+            self._enter("cue", now_s)
+
+    def _start(self, phase: Phase, now_s: float) -> _Underway:
+        if self._now:
+            self._sheet += 1
+        watch = FaceWatch(self._matchers, self.rules, self._rng)
+        self._now, self._result = _Underway(now_s, watch), None
+        self._enter(phase, now_s)
+        return self._now
+
+    def _enter(self, phase: Phase, now_s: float) -> None:
+        self._phase, self._since_s = phase, now_s
+
+    def _may_start(self) -> bool:
+        return self.rules.open and not self._now and not self.rules.require_id
+
+    def _takes_ink(self) -> bool:
+        return self.rules.signature and (self._phase == "signing" or self._may_start())
+
+    def _starts_by_button(self) -> bool:
+        rules = self.rules
+        return self._may_start() and rules.face and (not rules.signature or bool(rules.fault))
+
+    def _words(self) -> tuple[str, str]:
+        """One instruction, and perhaps a smaller line under it."""
+        now, rules = self._now, self.rules
+        if self._result:
+            return self._result.first_name or self._result.outcome.capitalize(), self._result.reason
+        if self._phase == "pin":
+            return "Type your PIN", ""
+        if now and now.recognised:
+            liveness = now.watch.liveness
+            if liveness.cue:
+                return f"Look {liveness.cue}", "Turn your head towards the arrow"
+            return "Look at the camera", liveness.reason
+        advice = "one at a time" if crowded(self._tracks) else self._advice
+        advice = (now.watch.advice if now else None) or advice
+        if advice and rules.face:
+            return advice.capitalize(), ""
+        if self._phase == "looking":
+            return "Look at the camera", ""
+        if now:
+            return ("Press Done when finished", "") if now.ink else ("Sign your name", "")
+        if rules.require_id:
+            return "Tap your card or type your number", ""
+        if not rules.signature:
+            return "Look at the camera and press Check in", ""
+        if rules.face and not self._tracks:
+            return "Step up to the camera", "Then sign your name"
+        return "Sign your name", ""

@@ -1,0 +1,154 @@
+"""One decision from a face and a signature, either of which may be faked."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rollmark.models.face import least_llr
+from rollmark.models.odds import class_confidences
+from rollmark.models.signature import SignatureEvidence
+from rollmark.models.weights import calibration
+from rollmark.settings.door import DoorSettings
+
+Factor = Literal["face", "signature"]
+
+# Prior odds of an attempt in which the other factor is faked perfectly, against an honest one.
+# They cap the score at what the weaker factor can prove.
+PHOTO_WITH_FORGERY = 0.1
+OTHER_FACE_WITH_PERFECT_SIGNATURE = 0.01
+RIVAL_MARGIN = math.log(20)  # the best student must be this much likelier than the next
+
+
+@dataclass(frozen=True, slots=True)
+class Bars:
+    """Thresholds on log-likelihood ratios, for a class of one size."""
+
+    face_alone: float
+    signature_alone: float
+    face_floor: float
+    total: float
+    identity_floor: float  # the signature against other people's own
+    forgery_floor: float  # and against a practised forger's
+
+    @classmethod
+    def at(
+        cls, false_accept_rate: float, students: int, fitted: dict[str, float] | None = None
+    ) -> "Bars":
+        """A calibrated ratio's tail falls as exp(-t), so ten times the students, or a tenth of the
+        rate, adds log 10."""
+        fitted = fitted or calibration("fusion")
+        stricter = math.log(fitted["false_accept_rate"] / false_accept_rate)
+        crowd = math.log(students)
+        face_alone = least_llr(students, false_accept_rate)
+        return cls(
+            face_alone=face_alone,
+            signature_alone=fitted["signature_alone"] + stricter + crowd,
+            face_floor=face_alone - fitted["face_relief"],
+            total=fitted["total"] + stricter + crowd,
+            identity_floor=fitted["identity_floor"] + stricter,
+            forgery_floor=fitted["forgery_floor"] + stricter,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """The evidence for one student; None where there is no sample or no template."""
+
+    student: str
+    face_llr: float | None = None
+    signature: SignatureEvidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    candidate: Candidate | None = None  # the best, accepted or not
+    score: float | None = None
+    confidence: float = 0.0
+    verdict: Literal["accepted", "doubtful", "refused"] = "refused"
+    cause: str = "Nobody in this class is enrolled."  # why it was not accepted, for the lecturer
+    claimed: bool = False  # whether it is so clearly an attempt at this student that it is a try
+
+    @property
+    def student(self) -> str | None:
+        return self.candidate.student if self.candidate else None
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict == "accepted"
+
+
+def decide(
+    candidates: Sequence[Candidate],
+    factors: Sequence[Factor],
+    students: int,
+    settings: DoorSettings,
+    bars: Bars | None = None,
+) -> Decision:
+    """`candidates` is a shortlist of a class of `students`; one-to-one is a class of one."""
+    if not candidates:
+        return Decision()
+    bars = bars or Bars.at(settings.false_accept_rate, students)
+    crowd = math.log(students)
+    ranked = sorted(candidates, key=_total, reverse=True)
+    best = ranked[0]
+    # Whoever holds up a photo is trying for the student in it, whatever they sign.
+    by_face = max(candidates, key=lambda candidate: candidate.face_llr or 0)
+    if _failed_floor(best, factors, bars) and by_face.face_llr is not None:
+        best = by_face
+    score = _score(best, crowd)
+    rivals = [_total(rival) - _total(best) for rival in ranked if rival is not best]
+    confidence = float(class_confidences([score, *(score + gap for gap in rivals)], students)[0])
+
+    alone = {"face": bars.face_alone, "signature": bars.signature_alone}
+    cause = _failed_floor(best, factors, bars)
+    if not cause and _total(best) < (bars.total if len(factors) > 1 else alone[factors[0]]):
+        cause = f"The {' and the '.join(factors)} matched, but not strongly enough."
+    if not cause and (confidence < settings.min_confidence or any(g > -RIVAL_MARGIN for g in rivals)):
+        cause = "It could have been another student."
+    replay = best.signature is not None and best.signature.replay
+    doubtful = confidence >= settings.min_confidence and not replay
+    if best.face_llr is not None:
+        claimed = best.face_llr >= bars.face_floor
+    else:
+        claimed = _total(best) - crowd >= 0
+    verdict = "accepted" if not cause else "doubtful" if doubtful else "refused"
+    return Decision(best, score, confidence, verdict, cause, claimed or doubtful or students == 1)
+
+
+def _total(candidate: Candidate) -> float:
+    """Against an altogether different person, for whom the two factors are independent."""
+    signature = candidate.signature.identity_llr if candidate.signature else 0
+    return (candidate.face_llr or 0) + signature
+
+
+def _score(candidate: Candidate, crowd: float) -> float:
+    """The ratio against any impostor: a different person, or a friend who fakes one factor."""
+    against = [-_total(candidate)]
+    if candidate.signature:
+        against.append(math.log(PHOTO_WITH_FORGERY) - crowd - candidate.signature.llr)
+        if candidate.face_llr is not None:
+            against.append(math.log(OTHER_FACE_WITH_PERFECT_SIGNATURE) - candidate.face_llr)
+    return -float(np.logaddexp.reduce(against))
+
+
+def _failed_floor(best: Candidate, factors: Sequence[Factor], bars: Bars) -> str:
+    """A strong face never excuses a wrong signature, nor the reverse."""
+    if "face" in factors:
+        if best.face_llr is None:
+            return "No face is enrolled for this student."
+        if best.face_llr < bars.face_floor:
+            return "The face was not close enough to the enrolled one."
+    if "signature" in factors:
+        if best.signature is None:
+            return "No signature is enrolled for this student."
+        if best.signature.replay:
+            return "The signature was an exact copy of an earlier one."
+        if (
+            best.signature.llr < bars.forgery_floor
+            or best.signature.identity_llr < bars.identity_floor
+        ):
+            return "The signature was not close enough to the enrolled ones."
+    return ""

@@ -1,0 +1,69 @@
+"""Gathers the evidence for the likeliest students of a class, and has it fused."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rollmark.enrollment.gallery import Galleries
+from rollmark.kiosk.fusion import Candidate, Decision, Factor, decide
+from rollmark.models.face import FaceSample
+from rollmark.models.signature import SignatureSample
+
+SHORTLIST = 3
+# A student this far behind the best cannot win, or unsettle the winner, so is not worth verifying.
+OUT_OF_REACH_LLR = 10.0
+
+
+def identify(
+    galleries: Galleries,
+    students: Collection[str],
+    faces: Sequence[FaceSample] = (),
+    signature: SignatureSample | None = None,
+    *,
+    check_replay: bool = True,
+) -> Decision:
+    """Which of these students it is, in the mode that the samples imply. Nothing is stored."""
+    factors: list[Factor] = []
+    if faces:
+        factors.append("face")
+    if signature is not None:
+        factors.append("signature")
+    candidates, enrolled = shortlist(galleries, students, faces, signature)
+    if not check_replay:
+        candidates = [
+            replace(each, signature=replace(each.signature, replay=False)) if each.signature else each
+            for each in candidates
+        ]
+    return decide(candidates, factors, enrolled, galleries.records.settings.door)
+
+
+def shortlist(
+    galleries: Galleries,
+    students: Collection[str],
+    faces: Sequence[FaceSample],
+    signature: SignatureSample | None,
+) -> tuple[list[Candidate], int]:
+    """The best few with their evidence, and how many students were searched."""
+    matchers = galleries.matchers
+    scores = None
+    if faces:
+        searched, face_gallery = galleries.faces(students)
+        if face_gallery is not None:
+            scores = matchers.face.scores(faces, face_gallery)
+    elif signature is not None:
+        searched, signature_gallery = galleries.signatures(students)
+        if signature_gallery is not None:
+            scores = matchers.signature.identify(signature, signature_gallery)
+    if scores is None:
+        return [], 0
+    candidates = []
+    for index in np.argsort(-scores)[:SHORTLIST]:
+        if scores[index] < scores.max() - OUT_OF_REACH_LLR:
+            break
+        evidence = None
+        if signature is not None and (template := galleries.signature(searched[index])):
+            evidence = matchers.signature.verify(signature, template)
+        face_llr = float(scores[index]) if faces else None
+        candidates.append(Candidate(searched[index], face_llr, evidence))
+    return candidates, len(searched)

@@ -1,0 +1,264 @@
+"""Turns attempts into marks, failed tries and questions for the lecturer."""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+import cv2
+
+from rollmark.enrollment.gallery import Galleries
+from rollmark.errors import StorageError
+from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Rules
+from rollmark.kiosk.fusion import Decision
+from rollmark.kiosk.identify import identify
+from rollmark.kiosk.roll import Roll
+from rollmark.kiosk.screen import Result
+from rollmark.models.liveness import LivenessCheck
+from rollmark.records.clock_repair import hold, hold_failure
+from rollmark.records.courses import get_student
+from rollmark.records.marks import Method, arrival_status, current_mark, record_attendance
+from rollmark.records.reviews import MAX_TRIES, ask_lecturer, count_failure, failed_tries
+from rollmark.records.ways_in import card_holder, pin_is_right, way_in
+
+log = logging.getLogger(__name__)
+
+NOT_RECORDED = Result("ask the lecturer", "not recorded")
+NO_MATCH = "We could not confirm that it is you."
+TOO_MANY = Result("ask the lecturer", "That was the last of three tries.")
+GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
+UNRECOGNISED_WINDOW_S = 45
+# A template follows only attempts that the other factor confirmed by a wide margin.
+CONFIRMING_SIGNATURE_LLR = 3.0
+# A turned head scores lower than a straight one, but nowhere near as low as someone else's.
+WITNESS_LLR = -4.0
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+
+
+def _on_record(
+    ask: Callable[Concatenate["RegisterJudge", Arguments], Answer],
+) -> Callable[Concatenate["RegisterJudge", Arguments], Answer | Result]:
+    """Whatever could not be stored is never shown as if it had been."""
+
+    @wraps(ask)
+    def guarded(
+        judge: "RegisterJudge", /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Answer | Result:
+        try:
+            return ask(judge, *args, **kwargs)
+        except StorageError as error:
+            log.error("An attempt was not recorded: %s", error)
+            judge.storage_fault = str(error)
+            return NOT_RECORDED
+
+    return guarded
+
+
+class RegisterJudge:
+    def __init__(self, galleries: Galleries) -> None:
+        self.roll = Roll()
+        self.storage_fault: str | None = None
+        self._galleries = galleries
+        self._records = galleries.records
+        self._guesses: deque[float] = deque(maxlen=GUESSES)
+        self._unrecognised: deque[float] = deque(maxlen=MAX_TRIES)
+        self._to_learn: list[Recognised] = []
+
+    @_on_record
+    def claim(self, text: str) -> Claim | Result:
+        if self._lately(self._guesses, GUESS_WINDOW_S):
+            return Result("try again", "Too many unknown cards or numbers. Wait a minute.")
+        # A reader is only a keyboard, so a number that anyone could type never counts as a card.
+        typed = self.roll.find(text)
+        student = typed or card_holder(self._records, text)
+        if student is None or student not in self.roll.lecture_of:
+            self._guesses.append(self._records.clock.stamp().monotonic_s)
+            return Result("try again", "That card or number is not on this class's list.")
+        if way_in(self._records, student).without_biometrics:
+            if typed:
+                return Claim(student, by_pin=True)
+            case = self._case(student)
+            return self._out_of_tries(case) or self._mark(case, "card")
+        if self._records.settings.door.mode == "none":
+            return self._refer(self._case(student), "No card or PIN has been issued.")
+        return Claim(student)
+
+    @_on_record
+    def check_pin(self, claim: Claim, pin: str) -> Result:
+        if claim.student not in self.roll.lecture_of:
+            return Result("ask the lecturer", "The lecture has ended.")
+        case = self._case(claim.student)
+        if refusal := self._out_of_tries(case):
+            return refusal
+        if pin_is_right(self._records, claim.student, pin):
+            return self._mark(case, "pin")
+        return self._fail(case, "The PIN was wrong.", "That is not the PIN.")
+
+    @_on_record
+    def recognise(self, attempt: Attempt, rules: Rules) -> Recognised | Result:
+        claimed = attempt.claim.student if attempt.claim else None
+        expected = self.roll.lecture_of
+        if not expected or (claimed and claimed not in expected):
+            return Result("ask the lecturer", "The lecture has ended.")
+        among = [claimed] if claimed else expected
+        decision = identify(self._galleries, among, attempt.faces, attempt.signature)
+        student = claimed or (decision.student if decision.claimed else None)
+        if student is None:
+            self._unrecognised.append(self._records.clock.stamp().monotonic_s)
+            if rules.fault or self._lately(self._unrecognised, UNRECOGNISED_WINDOW_S):
+                self._unrecognised.clear()
+                return Result("ask the lecturer", rules.fault or NO_MATCH)
+            return Result("try again", NO_MATCH)
+        self._unrecognised.clear()
+        case = self._case(student, attempt, decision)
+        if refusal := self._out_of_tries(case):
+            return refusal
+        if decision.candidate is None:
+            return self._refer(case, "This student is not enrolled at the door.")
+        if _method(attempt) != _METHODS.get(self._records.settings.door.mode):
+            return self._refer(case, rules.fault or "Only one of the two checks could be made.")
+        if not decision.accepted:
+            return self._fail(case, decision.cause, NO_MATCH, refer=decision.verdict == "doubtful")
+        if rules.liveness and not self._attending(case):
+            return case
+        return self._accept(case)
+
+    @_on_record
+    def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result:
+        verdict = liveness.verdict
+        if verdict == "pending":
+            return self._fail(recognised, "The face left the camera's view.", "We lost sight of you.")
+        if verdict == "attack":
+            return self._fail(recognised, liveness.reason, liveness.reason)
+        if verdict == "undecided" and not recognised.cue_exempt:
+            return self._fail(recognised, liveness.reason, liveness.reason, refer=True)
+        if not self._same_head(recognised, liveness):
+            return self._fail(recognised, "The face that turned was not the one recognised.", NO_MATCH)
+        return self._accept(recognised)
+
+    def learn(self) -> None:
+        """Lets templates follow the accepted attempts. It waits until the screen is green."""
+        while self._to_learn:
+            self._refresh(self._to_learn.pop())
+
+    def _refresh(self, case: Recognised) -> None:
+        matchers, attempt = self._galleries.matchers, case.attempt
+        evidence = case.decision.candidate.signature if case.decision.candidate else None
+        if (probe := attempt.signature) is None or evidence is None:
+            return
+        self._galleries.refresh_signature(
+            case.student, lambda old: matchers.signature.refreshed(old, probe, evidence)
+        )
+        if attempt.faces and evidence.llr >= CONFIRMING_SIGNATURE_LLR:
+            self._galleries.refresh_face(
+                case.student, lambda old: matchers.face.refreshed(old, attempt.faces)
+            )
+
+    def _case(
+        self, student: str, attempt: Attempt | None = None, decision: Decision | None = None
+    ) -> Recognised:
+        lecture = self.roll.lecture_of[student]
+        exempt = way_in(self._records, student).cue_exempt
+        return Recognised(student, lecture, attempt or Attempt(), decision or Decision(), exempt)
+
+    def _same_head(self, case: Recognised, liveness: LivenessCheck) -> bool:
+        """Otherwise a friend could show a photo to be recognised, then turn their own head."""
+        matchers = self._galleries.matchers
+        engine, template = matchers.face, self._galleries.face(case.student)
+        if template is None:
+            return False
+        enrolled = engine.gallery([template])
+        witnesses = (
+            engine.embed(frame.bgr, engine.landmarks(frame.bgr, box))
+            for frame, box in liveness.witnesses
+        )
+        return all(
+            matchers.same_sitter(witness, case.attempt.faces)
+            and engine.scores([witness], enrolled)[0] >= WITNESS_LLR
+            for witness in witnesses
+        )
+
+    def _accept(self, case: Recognised) -> Result:
+        result = self._mark(case, _method(case.attempt))
+        if result.outcome in ("present", "late"):
+            self._to_learn.append(case)
+        return result
+
+    def _mark(self, case: Recognised, method: Method) -> Result:
+        records, lecture, student = self._records, case.lecture, case.student
+        name = get_student(records, student).first_name
+        status = arrival_status(records, lecture, records.now())
+        confidence = case.decision.confidence if case.decision.candidate else None
+        if not records.clock.stamp().trusted:
+            if hold(records, lecture.id, student, method, confidence=confidence):
+                return Result("present", "Saved. It is entered once the time is set.", name)
+            return Result("already marked", first_name=name)
+        if record_attendance(records, lecture.id, student, status, method, confidence=confidence):
+            self.storage_fault = None
+            return Result(status, first_name=name)
+        if self._attending(case):
+            return Result("already marked", first_name=name)
+        return self._refer(case, "Your lecturer has already entered something else for you.")
+
+    def _attending(self, case: Recognised) -> bool:
+        if not self._records.clock.stamp().trusted:  # the mark may be yesterday's
+            return False
+        mark = current_mark(self._records, case.lecture.id, case.student)
+        return mark is not None and mark.status in ("present", "late")
+
+    def _out_of_tries(self, case: Recognised) -> Result | None:
+        spent = failed_tries(self._records, case.lecture.id, case.student) >= MAX_TRIES
+        return TOO_MANY if spent and not self._attending(case) else None
+
+    def _fail(self, case: Recognised, cause: str, told: str, refer: bool = False) -> Result:
+        """`cause` is for the lecturer. The student is not `told` which factor fell short."""
+        with self._records.writing():
+            if self._attending(case):
+                return Result("try again", told)
+            failures = count_failure(self._records, case.lecture.id, case.student, cause)
+            hold_failure(self._records, case.lecture.id, case.student)
+            if failures >= MAX_TRIES:
+                self._refer(case, f"Three tries failed. The last: {cause}")
+                return TOO_MANY
+            if refer:
+                self._refer(case, cause)
+                return Result("ask the lecturer", "Your lecturer will confirm it.")
+        return Result("try again", told)
+
+    def _refer(self, case: Recognised, cause: str) -> Result:
+        if not self._attending(case):
+            signature, png = case.attempt.signature, None
+            if signature is not None:
+                png = cv2.imencode(".png", signature.picture())[1].tobytes()
+            ask_lecturer(
+                self._records,
+                case.lecture.id,
+                case.student,
+                cause,
+                confidence=case.decision.confidence if case.decision.candidate else None,
+                face_jpeg=case.attempt.face_jpeg,
+                signature_png=png,
+            )
+            hold_failure(self._records, case.lecture.id, case.student)
+        return Result("ask the lecturer", cause)
+
+    def _lately(self, times: deque[float], window_s: float) -> bool:
+        """Whether the queue has filled within the window."""
+        now_s = self._records.clock.stamp().monotonic_s
+        return len(times) == times.maxlen and now_s - times[0] < window_s
+
+
+_METHODS: dict[str, Method] = {
+    "both": "face and signature",
+    "face": "face",
+    "signature": "signature",
+}
+
+
+def _method(attempt: Attempt) -> Method:
+    if attempt.signature is None:
+        return "face"
+    return "face and signature" if attempt.faces else "signature"

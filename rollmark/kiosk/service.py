@@ -1,0 +1,254 @@
+"""Runs the door: devices and the pages' requests go in, and the screen comes out."""
+
+import logging
+import queue
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from rollmark.camera.sources import Camera
+from rollmark.enrollment.enrol import Consent
+from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.rights import expire
+from rollmark.enrollment.sitting import Sitting
+from rollmark.errors import DeviceError, InputError, StorageError
+from rollmark.kiosk.attempt import Rules
+from rollmark.kiosk.door import Door
+from rollmark.kiosk.judge import NOT_RECORDED, RegisterJudge
+from rollmark.kiosk.roll import current_roll, note_watched
+from rollmark.kiosk.screen import Result, Screen, sitting_screen
+from rollmark.records.clock_repair import repair
+from rollmark.records.courses import Student
+from rollmark.records.database import Records
+from rollmark.samples import Frame
+from rollmark.signature_pad.sources import Pad, PenPoint
+
+log = logging.getLogger(__name__)
+
+REFRESH_S = 0.5
+EXPIRE_S = 3600
+BUSY_TURN_S, IDLE_TURN_S = 0.008, 0.06
+SCREEN_SILENT_S = 10
+FINISHED_SITTING_S = 4
+MAX_WAITING_INPUTS = 200
+DARK_LEVEL = 40  # of 255, over the whole picture
+
+
+class FloodError(InputError):
+    """More input than any person could make."""
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    progress_s: float  # monotonic time of the loop's last turn
+    camera_fault: str | None
+    pad_fault: str | None
+    storage_fault: str | None
+
+
+class Kiosk:
+    """One thread, or one caller of `step`, owns the door. The other methods are for any thread."""
+
+    def __init__(
+        self,
+        records: Records,
+        camera: Camera,
+        pad: Pad | None = None,
+        rng: random.Random | None = None,
+    ) -> None:
+        self.records = records
+        self.galleries = Galleries(records)
+        self.screen = Screen("closed", "Starting")
+        self.frame: Frame | None = None  # the newest, for the preview
+        self.sitting: Sitting | None = None  # the enrolment under way, or just finished
+        self.screen_seen_s = float("-inf")  # when a door screen was last connected
+        self.on_result: Callable[[Result], None] = lambda result: None
+        self._camera, self._pad = camera, pad
+        self._judge = RegisterJudge(self.galleries)
+        self._door = Door(self._judge, self.galleries.matchers, rng or random.SystemRandom())
+        self._tracker = self.galleries.matchers.face.tracker()
+        self._inputs: queue.Queue[Callable[[float], None]] = queue.Queue(MAX_WAITING_INPUTS)
+        self._wake, self._stop = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="door", daemon=True)
+        self._refresh_at_s = self._expire_at_s = self._sitting_seen_s = float("-inf")
+        self._progress_s = time.monotonic()
+        self._upkeep_fault: str | None = None
+        self._warning = ""
+
+    def start(self) -> None:
+        self.warm()
+        self._thread.start()
+
+    def warm(self) -> None:
+        """Loads the models that the site's mode needs, so that the first student does not wait."""
+        if self.records.settings.door.uses_face:
+            self.galleries.matchers.face.warm()
+        if self.records.settings.door.uses_signature:
+            self.galleries.matchers.signature.warm()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        self._camera.close()
+        if self._pad:
+            self._pad.close()
+
+    def health(self) -> Health:
+        camera = self._camera.fault if self.records.settings.door.uses_face else None
+        storage = self._judge.storage_fault or self._upkeep_fault
+        return Health(self._progress_s, camera, self._pad.fault if self._pad else None, storage)
+
+    def pen(self, points: Sequence[PenPoint], sheet: int | None = None) -> None:
+        """Ink from a page. Ink for an earlier `sheet` is the end of somebody else's signature."""
+
+        def write(now_s: float) -> None:
+            if sheet in (None, self._shown().sheet):
+                self._desk.pen(points, now_s)
+
+        self._ask(write)
+
+    def done(self) -> None:
+        self._ask(lambda now_s: self._desk.done(now_s))
+
+    def clear(self) -> None:
+        self._ask(lambda _: self._desk.clear())
+
+    def typed(self, text: str) -> None:
+        self._ask(lambda now_s: None if self._enrolling else self._door.typed(text, now_s))
+
+    def begin_enrolment(self, student: Student, consent: Consent) -> None:
+        """The door takes no check-ins until it ends."""
+        if "face" in consent.purposes and (fault := self._camera.fault):
+            raise DeviceError(fault)
+        self.sitting = Sitting(self.galleries, student, consent)
+        self._ask(lambda _: self._door.clear())
+
+    def confirm_twins(self) -> None:
+        self._ask(lambda now_s: self.sitting.confirm_twins(now_s) if self.sitting else None)
+
+    def stop_enrolment(self) -> None:
+        self._ask(lambda _: self.sitting.stop("Nothing was stored.") if self.sitting else None)
+
+    def step(self, now_s: float) -> None:
+        """One turn of the loop, at this monotonic time."""
+        if now_s >= self._refresh_at_s:
+            self._refresh(now_s)
+        while not self._inputs.empty():
+            self._inputs.get()(now_s)
+        if self._pad and (points := self._pad.points()):
+            self._desk.pen(points, now_s)
+        self._look()
+        if self._enrolling and self.sitting:
+            self.sitting.tick(now_s)
+            self._sitting_seen_s = now_s
+        elif self._door.busy or now_s - self._sitting_seen_s > FINISHED_SITTING_S:
+            self._sitting_seen_s = float("-inf")
+        result = self._door.tick(now_s)
+        self._publish()
+        if result:
+            log.info("An attempt ended: %s.", result.outcome)
+            self.on_result(result)
+            self._keep_up(self._judge.learn)
+        self._progress_s = time.monotonic()
+
+    @property
+    def _enrolling(self) -> bool:
+        return self.sitting is not None and not self.sitting.over
+
+    @property
+    def _desk(self) -> Door | Sitting:
+        sitting = self.sitting
+        return sitting if sitting and not sitting.over else self._door
+
+    def _ask(self, action: Callable[[float], None]) -> None:
+        try:
+            self._inputs.put_nowait(action)
+        except queue.Full:
+            raise FloodError("The door is getting more input than it can take.") from None
+        self._wake.set()
+
+    def _run(self) -> None:
+        while not self._stop.is_set():
+            self._wake.clear()
+            try:
+                self.step(time.monotonic())
+            except Exception:  # one attempt's bug must not shut the door on everyone after it
+                log.exception("The door failed during an attempt.")
+                self.sitting = None
+                self._door.end(NOT_RECORDED, time.monotonic())
+                self._publish()
+                self._stop.wait(1)
+            self._wake.wait(BUSY_TURN_S if self._door.busy or self._enrolling else IDLE_TURN_S)
+        self.records.close()
+
+    def _look(self) -> None:
+        frame = self._camera.newest()
+        if frame is None:
+            return
+        self.frame = frame
+        if self._enrolling or (self._door.rules.open and self._door.rules.face):
+            tracks = self._tracker.update(frame, busy=self._door.busy or self._enrolling)
+            dark = not tracks and frame.bgr[::16, ::16].mean() < DARK_LEVEL
+            self._desk.see(frame, tracks, "too dark" if dark else None)
+
+    def _refresh(self, now_s: float) -> None:
+        """Follows the timetable, the devices, and whatever other programs have written."""
+        self._refresh_at_s = now_s + REFRESH_S
+        self._upkeep_fault = None
+        self._keep_up(self._call_roll)
+        health, roll = self.health(), self._judge.roll
+        rules = self._door.rules = Rules.of(
+            self.records.settings.door, bool(roll.lectures), health.camera_fault, health.pad_fault
+        )
+        if health.camera_fault:
+            self.frame = None
+        self._keep_up(lambda: repair(self.records))
+        if not rules.fault and now_s - self.screen_seen_s < SCREEN_SILENT_S:
+            self._keep_up(lambda: note_watched(self.records, roll))
+        if now_s >= self._expire_at_s and not self._door.busy:
+            self._expire_at_s = now_s + EXPIRE_S
+            self._keep_up(lambda: expire(self.records))
+        self._warning = health.camera_fault or health.pad_fault or ""
+        if not self.records.clock.stamp().trusted:
+            self._warning = self._warning or "The clock is not set. Check-ins are still saved."
+        if health.storage_fault:
+            self._warning = "Check-ins cannot be saved. Tell your lecturer."
+
+    def _call_roll(self) -> None:
+        roll = self._judge.roll = current_roll(self.records)
+        self.galleries.drop_stale(roll.lecture_of)
+        door = self.records.settings.door
+        if roll.lecture_of and not door.require_id and not self._door.busy:
+            if door.uses_face:
+                self.galleries.faces(roll.lecture_of)
+            elif door.uses_signature:
+                self.galleries.signatures(roll.lecture_of)
+
+    def _keep_up(self, work: Callable[[], object]) -> None:
+        """For work that no student is waiting for, and that will be tried again."""
+        try:
+            work()
+        except StorageError as error:
+            self._upkeep_fault = str(error)
+
+    def _shown(self) -> Screen:
+        sitting = self.sitting
+        if sitting and (not sitting.over or self._sitting_seen_s > float("-inf")):
+            return sitting_screen(sitting)
+        return self._door.screen()
+
+    def _publish(self) -> None:
+        shown, door = self._shown(), self.records.settings.door
+        if self._pad and shown.sheet != self.screen.sheet:
+            self._pad.clear()
+        self.screen = replace(
+            shown,
+            heading=self._judge.roll.heading,
+            warning=self._warning,
+            camera=self.frame is not None and door.uses_face,
+            pad="none" if not door.uses_signature else "device" if self._pad else "screen",
+        )

@@ -1,0 +1,110 @@
+"""Follows one face through an attempt, and keeps its best few frames."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+
+from rollmark.enrollment.matchers import Matchers, crowded
+from rollmark.kiosk.attempt import Rules
+from rollmark.models.face import Face, FaceSample, Track
+from rollmark.models.liveness import LivenessCheck
+from rollmark.samples import Frame
+
+BEST_FRAMES = 4
+SPAN_S = 0.3  # one frame is taken from each span, since neighbouring frames say the same
+RATE_EVERY_S = 0.09
+TAKEOVER_SIZE = 1.25  # a face this much wider than the watched one is now the nearest
+PICTURE_PX = 160
+
+
+@dataclass(frozen=True, slots=True)
+class _Glimpse:
+    weight: float
+    frame: Frame
+    face: Face
+
+
+class FaceWatch:
+    def __init__(self, matchers: Matchers, rules: Rules, rng: random.Random) -> None:
+        self._matchers, self._rules, self._rng = matchers, rules, rng
+        self._track: int | None = None
+        self._kept: list[tuple[FaceSample, _Glimpse]] = []
+        self._best: _Glimpse | None = None  # of the span now running
+        self._span_ends_s = self._rate_at_s = float("-inf")
+        self._earlier: list[FaceSample] = []  # from a track that was lost, to compare with the next
+        self.liveness = LivenessCheck(rules.cue, rng)
+        self.advice: str | None = None
+        self.in_view = False
+        self.frozen = False  # once set, no frame is kept and the track may not change
+        self.taken_over = False
+
+    def see(self, frame: Frame, tracks: Sequence[Track]) -> None:
+        """`tracks` are the frame's faces, largest first."""
+        track = next((track for track in tracks if track.id == self._track), None)
+        if tracks and (track is None or tracks[0].box[2] > TAKEOVER_SIZE * track.box[2]):
+            if self.frozen:
+                self.taken_over = True
+                return
+            track = tracks[0]
+            self._follow(track)
+        self.in_view = track is not None
+        if track is None:
+            self.advice = None
+            return
+        if self._rules.liveness:
+            self.liveness.observe(frame, track.box)
+        if not self.frozen and frame.taken_at_s >= self._rate_at_s:
+            self._rate_at_s = frame.taken_at_s + RATE_EVERY_S
+            self._rate(frame, track, crowded(tracks))
+
+    def samples(self) -> list[FaceSample]:
+        self._close_span()
+        return [sample for sample, _ in self._kept]
+
+    def count(self) -> int:
+        return len(self._kept)
+
+    def picture(self) -> bytes | None:
+        """A small JPEG of the best frame's face."""
+        if not self._kept:
+            return None
+        glimpse = self._kept[0][1]
+        x, y, width, height = glimpse.face.box
+        margin = width // 4
+        crop = glimpse.frame.bgr[
+            max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin
+        ]
+        scale = PICTURE_PX / max(crop.shape)
+        small = cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return cv2.imencode(".jpg", small)[1].tobytes()
+
+    def _follow(self, track: Track) -> None:
+        """A head bent over the pad is often lost and found again, so a new track is not yet a
+        new person. Its evidence starts from nothing, and its first sample tells which it is."""
+        self._earlier = self.samples() or self._earlier
+        self._track, self._kept = track.id, []
+        self._span_ends_s = self._rate_at_s = float("-inf")
+        self.liveness = LivenessCheck(self._rules.cue, self._rng)
+
+    def _rate(self, frame: Frame, track: Track, in_crowd: bool) -> None:
+        face = self._matchers.face.landmarks(frame.bgr, track.box)
+        quality = self._matchers.face.quality(frame.bgr, face)
+        self.advice = "one at a time" if in_crowd else quality.advice
+        if not self.advice and (self._best is None or quality.weight > self._best.weight):
+            self._best = _Glimpse(quality.weight, frame, face)
+        if self._best and frame.taken_at_s >= self._span_ends_s:
+            self._span_ends_s = frame.taken_at_s + SPAN_S
+            self._close_span()
+
+    def _close_span(self) -> None:
+        best, self._best = self._best, None
+        if not best or (len(self._kept) == BEST_FRAMES and best.weight <= self._kept[-1][1].weight):
+            return
+        sample = self._matchers.face.embed(best.frame.bgr, best.face)
+        if self._earlier and not self._matchers.same_sitter(sample, self._earlier):
+            self.taken_over = True
+        self._earlier = []
+        self._kept = sorted([*self._kept, (sample, best)], key=lambda kept: -kept[1].weight)
+        del self._kept[BEST_FRAMES:]

@@ -1,0 +1,50 @@
+"""Where a head has pointed during an attempt: whether it is at rest, and whether it wanders."""
+
+import bisect
+
+_SWING_DEG, _SWING_S = 9.0, 0.7
+_STILL_DEG, _STILL_S = 2.5, 0.15
+# Down to the pad and up again, with one look at the screen in between, is four.
+_USUAL_NODS = 4
+
+
+def sideways(change: complex) -> bool:
+    """A turn to one side. Looking at a pad that lies to one side also lowers the head."""
+    return abs(change.real) > max(_SWING_DEG, 2 * abs(change.imag))
+
+
+class Poses:
+    """Yaw + i pitch in degrees, counted from the first frame."""
+
+    def __init__(self) -> None:
+        self._times_s: list[float] = []
+        self._poses: list[complex] = []
+        self._known_since_s = 0.0
+        self._turned_aside = False
+        self._nods = 0
+        self._last_nod_down: bool | None = None
+
+    def add(self, now_s: float, change: complex | None) -> None:
+        """`change` is since the last frame, or None if the face could not be followed."""
+        if change is None:
+            self._known_since_s = now_s
+        self._times_s.append(now_s)
+        self._poses.append((self._poses[-1] if self._poses else 0j) + (change or 0))
+        swing = self.since(now_s - _SWING_S)
+        self._turned_aside |= sideways(swing)
+        if abs(swing.imag) > _SWING_DEG and (swing.imag > 0) != self._last_nod_down:
+            self._nods, self._last_nod_down = self._nods + 1, swing.imag > 0
+
+    def since(self, then_s: float) -> complex:
+        then = max(bisect.bisect_right(self._times_s, then_s) - 1, 0)
+        return self._poses[-1] - self._poses[then]
+
+    @property
+    def still(self) -> bool:
+        then_s = self._times_s[-1] - _STILL_S
+        return self._known_since_s <= then_s and abs(self.since(then_s)) < _STILL_DEG
+
+    @property
+    def restless(self) -> bool:
+        """Whether the head has made moves that signing does not call for, as a recording must."""
+        return self._turned_aside or self._nods > _USUAL_NODS

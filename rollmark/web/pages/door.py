@@ -1,0 +1,115 @@
+"""The door screen. Only a browser that holds this site's secret may see it or sign on it."""
+
+import secrets
+import time
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from rollmark.atomic import replacing
+from rollmark.records.database import Records
+from rollmark.records.logins import end_login
+from rollmark.web.access import SiteRecords, only_at_kiosk, running_kiosk
+from rollmark.web.guard import cookie_name
+from rollmark.web.rendering import page, url
+from rollmark.web.stage import StageInput, pass_on, preview, screens
+
+LAUNCHER = "door.html"
+PAIRED_FOR_S = 400 * 86_400  # the longest that browsers allow; each visit renews it
+
+router = APIRouter(dependencies=[Depends(only_at_kiosk)])
+public_router = APIRouter()
+
+
+def door_link(records: Records) -> str:
+    """A path that makes a browser on this computer the door screen."""
+    return url("/door/open", secret=_secret(records))
+
+
+def write_launcher(records: Records, address: str) -> Path:
+    """A private file for the kiosk's browser to open: a command line is there for all to read."""
+    launcher = records.settings.home / LAUNCHER
+    target = address + door_link(records)
+    with replacing(launcher, private=True) as scratch:
+        scratch.write_text(
+            f'<!doctype html><meta http-equiv="refresh" content="0; url={target}">\n', "ascii"
+        )
+    return launcher
+
+
+def _secret(records: Records) -> str:
+    return records.key.digest("door screen")
+
+
+def _is_secret(request: Request, given: str) -> bool:
+    return secrets.compare_digest(given.encode(), _secret(request.app.state.records).encode())
+
+
+def _is_paired(request: Request) -> bool:
+    return _is_secret(request, request.cookies.get(f"{cookie_name(request)}-door", ""))
+
+
+def _paired(request: Request, response: Response) -> Response:
+    name, secret = f"{cookie_name(request)}-door", _secret(request.app.state.records)
+    response.set_cookie(name, secret, PAIRED_FOR_S, path="/door", httponly=True, samesite="lax")
+    return response
+
+
+async def _from_door_screen(request: Request) -> None:
+    if not _is_paired(request):
+        raise HTTPException(403, "Only the door screen may do this.")
+
+
+@router.post("/door/pair")
+def pair(request: Request, records: SiteRecords, leave: bool = False) -> Response:
+    if leave:
+        end_login(records, request.state.login)
+    return _paired(request, RedirectResponse("/door", 303))
+
+
+@public_router.get("/door/open")
+def open_with_secret(request: Request, secret: str = "") -> Response:
+    if not _is_secret(request, secret):
+        raise HTTPException(403, "That is not this door's link.")
+    return _paired(request, RedirectResponse("/door", 303))
+
+
+@public_router.get("/door")
+def door_screen(request: Request) -> Response:
+    from rollmark.enrollment.notice import notice
+
+    if not _is_paired(request):
+        return page(request, "door_unpaired.html", 403)
+    running_kiosk(request)
+    paragraphs = notice(request.app.state.records.settings)
+    return _paired(request, page(request, "door.html", notice=paragraphs))
+
+
+@public_router.get("/door/events", dependencies=[Depends(_from_door_screen)])
+async def door_events(request: Request) -> Response:
+    kiosk = running_kiosk(request)
+
+    def connected() -> dict[str, Any]:
+        kiosk.screen_seen_s = time.monotonic()
+        return {}
+
+    return screens(kiosk, connected)
+
+
+@public_router.get("/door/preview", dependencies=[Depends(_from_door_screen)])
+async def door_preview(request: Request) -> Response:
+    return preview(running_kiosk(request))
+
+
+@public_router.post("/door/input", status_code=204, dependencies=[Depends(_from_door_screen)])
+async def door_input(request: Request, given: StageInput) -> None:
+    pass_on(running_kiosk(request), given)
+
+
+@public_router.get("/notice")
+def notice_page(request: Request, records: SiteRecords) -> Response:
+    from rollmark.enrollment.notice import notice
+
+    return page(request, "notice.html", notice=notice(records.settings))

@@ -1,0 +1,114 @@
+"""Guided enrolment, under a lecturer's eye."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+
+from rollmark.errors import InputError
+from rollmark.records.consents import Purpose
+from rollmark.records.courses import Student, list_students
+from rollmark.records.database import Records
+from rollmark.records.templates import enrolled_kinds
+from rollmark.records.ways_in import without_biometrics
+from rollmark.web.access import Me, OwnStudent, SiteRecords, own_course, running_kiosk
+from rollmark.web.rendering import page, redirect, url
+from rollmark.web.stage import StageInput, pass_on, plain, preview, screens
+
+if TYPE_CHECKING:
+    from rollmark.enrollment.sitting import Sitting
+
+router = APIRouter(prefix="/enrol")
+
+
+def _sitting(request: Request, student: Student) -> "Sitting":
+    sitting = running_kiosk(request).sitting
+    if sitting is None or sitting.student.id != student.id:
+        raise HTTPException(409, "This student is not being enrolled just now.")
+    return sitting
+
+
+def _next_to_enrol(records: Records, course: str, after: str = "") -> Student | None:
+    students = list_students(records, course)
+    kinds, declined = enrolled_kinds(records, (s.id for s in students)), without_biometrics(records)
+    start = next((n + 1 for n, student in enumerate(students) if student.id == after), 0)
+    waiting = (s for s in students[start:] + students[:start] if s.id not in {after, *declined})
+    return next((s for s in waiting if not kinds[s.id] & {"face", "signature"}), None)
+
+
+@router.get("")
+def consent_page(request: Request, records: SiteRecords, student: OwnStudent, course: str = "") -> Response:
+    from rollmark.enrollment.notice import notice
+
+    enrolled = enrolled_kinds(records, [student.id])[student.id] & {"face", "signature"}
+    values = {"student": student, "course": course, "enrolled": enrolled}
+    return page(request, "enrol_consent.html", notice=notice(records.settings), **values)
+
+
+@router.post("")
+def begin(
+    request: Request,
+    records: SiteRecords,
+    me: Me,
+    student: OwnStudent,
+    purposes: Annotated[list[Purpose] | None, Form()] = None,
+    guardian: Annotated[str, Form(max_length=200)] = "",
+    course: str = "",
+) -> Response:
+    from rollmark.enrollment.enrol import Consent
+
+    door, agreed = records.settings.door, set(purposes or ())
+    offered = {"face": door.uses_face, "class-photo": door.uses_face and "face" in agreed}
+    offered["signature"] = door.uses_signature
+    chosen = sorted(purpose for purpose in agreed if offered.get(purpose))
+    if not chosen:
+        raise InputError(
+            "Nothing is enrolled without the student's agreement. "
+            "If they decline, give them a card or PIN on their own page."
+        )
+    running_kiosk(request).begin_enrolment(student, Consent(chosen, me.name, guardian.strip()))
+    return redirect(request, url("/enrol/sitting", student=student.id, course=course))
+
+
+@router.get("/sitting")
+def sitting_page(
+    request: Request, records: SiteRecords, me: Me, student: OwnStudent, course: str = ""
+) -> Response:
+    _sitting(request, student)
+    following = course and _next_to_enrol(records, own_course(records, me, course).id, student.id)
+    return page(request, "enrol_sitting.html", student=student, course=course, following=following)
+
+
+@router.get("/events")
+def sitting_events(request: Request, student: OwnStudent) -> Response:
+    kiosk, sitting = running_kiosk(request), _sitting(request, student)
+
+    def state() -> dict[str, Any] | None:
+        from rollmark.kiosk.screen import sitting_screen
+
+        if kiosk.sitting is not sitting:
+            return None
+        added: dict[str, Any] = {"step": sitting.step, "lookalikes": sitting.lookalikes}
+        if sitting.over:  # the kiosk's own screen goes back to other students' check-ins
+            added |= plain(sitting_screen(sitting))
+        return added
+
+    return screens(kiosk, state)
+
+
+@router.get("/preview")
+def sitting_preview(request: Request, student: OwnStudent) -> Response:
+    kiosk, sitting = running_kiosk(request), _sitting(request, student)
+    return preview(kiosk, lambda: kiosk.sitting is sitting and not sitting.over)
+
+
+@router.post("/input", status_code=204)
+def sitting_input(request: Request, student: OwnStudent, given: StageInput) -> None:
+    if not _sitting(request, student).over:
+        pass_on(running_kiosk(request), given)
+
+
+@router.post("/answer", status_code=204)
+def answer(request: Request, student: OwnStudent, say: Literal["twins", "stop"]) -> None:
+    _sitting(request, student)
+    kiosk = running_kiosk(request)
+    {"twins": kiosk.confirm_twins, "stop": kiosk.stop_enrolment}[say]()

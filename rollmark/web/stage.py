@@ -1,0 +1,95 @@
+"""The preview, the ink and the instructions: what the door screen and enrolment both show."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from fastapi import HTTPException
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from rollmark.web.events import event, event_stream
+
+if TYPE_CHECKING:
+    from rollmark.kiosk.service import Kiosk
+    from rollmark.samples import Frame
+
+POLL_S = 0.025  # the cue is timed, so it must reach the screen at once
+PING_S = 4
+PREVIEW_S, EMPTY_PREVIEW_S = 1 / 15, 1 / 4
+PREVIEW_PX = 640
+
+_Place = Annotated[float, Field(ge=-10, le=10)]
+_Time = Annotated[float, Field(ge=0, le=1e13)]
+
+
+class StageInput(BaseModel):
+    """Points are (milliseconds, x, y, touching), in widths of the pad."""
+
+    sheet: int | None = None
+    points: list[tuple[_Time, _Place, _Place, bool]] = Field([], max_length=4000)
+    typed: str = Field("", max_length=128)
+    press: Literal["done", "clear"] | None = None
+
+
+def pass_on(kiosk: "Kiosk", given: StageInput) -> None:
+    from rollmark.kiosk.service import FloodError
+    from rollmark.signature_pad.sources import PenPoint
+
+    try:
+        if given.points:
+            points = [PenPoint(t_ms, x, y, None, down) for t_ms, x, y, down in given.points]
+            kiosk.pen(points, given.sheet)
+        if given.typed.strip() and given.typed.isprintable():
+            kiosk.typed(given.typed.strip())
+        if given.press:
+            {"done": kiosk.done, "clear": kiosk.clear}[given.press]()
+    except FloodError as error:
+        raise HTTPException(429, str(error)) from error
+
+
+def screens(kiosk: "Kiosk", extra: Callable[[], dict[str, Any] | None]) -> StreamingResponse:
+    """Each new screen, with whatever `extra` adds. The stream ends when that gives None."""
+
+    async def events() -> AsyncIterator[str]:
+        sent, said_s = None, 0.0
+        while (added := extra()) is not None:
+            now = kiosk.screen, added
+            if now != sent or time.monotonic() - said_s > PING_S:
+                yield event("screen", plain(now[0]) | added)
+                sent, said_s = now, time.monotonic()
+            await asyncio.sleep(POLL_S)
+
+    return event_stream(events())
+
+
+def preview(kiosk: "Kiosk", allowed: Callable[[], bool] = lambda: True) -> StreamingResponse:
+    async def pictures() -> AsyncIterator[bytes]:
+        sent = None
+        yield b"--frame\r\n"
+        while allowed():
+            if (frame := kiosk.frame) is not None and frame is not sent:
+                sent = frame
+                jpeg = await asyncio.to_thread(_jpeg, frame)
+                yield b"Content-Type: image/jpeg\r\n\r\n" + jpeg + b"\r\n--frame\r\n"
+            screen = kiosk.screen
+            quiet = screen.phase in ("closed", "idle") and not screen.face_in_view
+            await asyncio.sleep(EMPTY_PREVIEW_S if quiet else PREVIEW_S)
+
+    return StreamingResponse(pictures(), media_type="multipart/x-mixed-replace; boundary=frame")
+
+
+def _jpeg(frame: "Frame") -> bytes:
+    import cv2
+
+    step = max(1, frame.bgr.shape[1] // PREVIEW_PX)
+    return cv2.imencode(".jpg", frame.bgr[::step, ::step], [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
+
+
+def plain(value: Any) -> Any:
+    """Unlike `asdict`, this does not copy every point of the ink."""
+    if not is_dataclass(value):
+        return value
+    return {field.name: plain(getattr(value, field.name)) for field in fields(value)}

@@ -1,0 +1,67 @@
+// Shows the kiosk's screen on the stage, and sends back what the student does.
+
+import { Pad } from "./pad.js";
+import { listen, send, toast } from "./rollmark.js";
+
+const GREEN = ["present", "already marked"];
+const OFFLINE = {
+  phase: "closed", instruction: "Reconnecting", detail: "Nothing is being recorded just now.",
+  ink: [], button: "", warning: "", heading: "", camera: false, takes_ink: false,
+};
+
+/** Starts the stage. Returns a function that sends input, in the order it was given. */
+export function runStage(onScreen) {
+  const stage = document.querySelector(".stage");
+  const part = (selector) => stage.querySelector(selector);
+  const say = (selector, text) => part(selector).textContent !== text && (part(selector).textContent = text);
+  let sheet = null;
+  let sending = Promise.resolve();
+
+  const post = (input) => {
+    sending = sending.then(() => send(stage.dataset.input, input)).catch((error) => toast(error.message));
+  };
+  const pad = new Pad(part("canvas"), (points) => post({ sheet, points }));
+  for (const button of stage.querySelectorAll("[data-press]")) {
+    button.addEventListener("click", () => {
+      pad.flush();
+      post({ press: button.dataset.press });
+      button.blur(); // or a card reader's Enter would press it again
+    });
+  }
+
+  function show(screen) {
+    const outcome = screen.result?.outcome ?? "";
+    const green = GREEN.includes(outcome) || screen.phase === "enrolled";
+    Object.assign(stage.dataset, {
+      phase: screen.phase, outcome, tone: green ? "green" : outcome, cue: screen.cue ?? "",
+      face: screen.face_in_view, camera: screen.camera, pad: screen.pad ?? stage.dataset.pad,
+      writable: screen.takes_ink,
+    });
+    say(".instruction", screen.instruction);
+    say(".outcome", screen.result?.first_name ? outcome[0].toUpperCase() + outcome.slice(1) : "");
+    say(".detail", screen.detail);
+    say(".line span:last-child", screen.pad === "device" ? "Sign on the pad" : "Sign here");
+    say("[data-press=done]", screen.button || "Done");
+    part("[data-press=done]").disabled = !screen.button;
+    part("[data-press=clear]").disabled = !(screen.phase === "signing" || screen.ink.length) || !screen.takes_ink;
+    const progress = part("progress");
+    progress.hidden = !screen.steps;
+    if (screen.steps) [progress.max, progress.value] = [screen.steps[1], screen.steps[0]];
+
+    const image = part("img");
+    if (image.hidden === screen.camera) {
+      image.hidden = !screen.camera;
+      const address = new URL(stage.dataset.preview, location);
+      address.searchParams.set("since", Date.now());
+      screen.camera ? (image.src = address) : image.removeAttribute("src");
+    }
+    if (screen.sheet !== sheet) pad.wipe();
+    sheet = screen.sheet;
+    pad.enabled = screen.takes_ink;
+    pad.show(screen.ink);
+    onScreen(screen);
+  }
+
+  listen(stage.dataset.events, { screen: show }, (connected) => connected || show(OFFLINE));
+  return post;
+}

@@ -1,0 +1,146 @@
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from rollmark.errors import InputError
+from rollmark.records.questions import Question
+from rollmark.records.timetables import read_timetable, weekly
+from tests.files.builders import calendar, xlsx
+
+PARIS = ZoneInfo("Europe/Paris")
+SERIES = "UID:s|DTSTART;TZID=Europe/Paris:20261019T090000|DTEND;TZID=Europe/Paris:20261019T103000"
+
+
+def spans(slots):
+    return [
+        "{:%m-%d %H:%M}-{:%H:%M}".format(*(datetime.fromtimestamp(at, UTC) for at in slot[1:3]))
+        for slot in slots
+    ]
+
+
+def read(content, **answers):
+    content = content.encode() if isinstance(content, str) else content
+    return read_timetable(content, PARIS, "times", answers=answers)
+
+
+def test_a_series_follows_the_clock_change_its_exceptions_and_its_moves():
+    moved = "UID:s|RECURRENCE-ID;TZID=Europe/Paris:20261109T090000|DTSTART:20261110T130000Z"
+    slots = read(
+        calendar(
+            f"{SERIES}|RRULE:FREQ=WEEKLY;COUNT=5|EXDATE;TZID=Europe/Paris:20261102T090000",
+            f"{moved}|DURATION:PT1H|SUMMARY:Logic\\, moved|LOCATION:B 2",
+            "UID:s|RECURRENCE-ID:20261116T080000Z|STATUS:CANCELLED",
+            "UID:h|DTSTART;VALUE=DATE:20261026|RRULE:FREQ=YEARLY|SUMMARY:Holiday",
+            "UID:d|DTSTART:20261026T120000Z|SUMMARY:Essay due",
+            "UID:c|DTSTART:20261027T120000Z|DURATION:PT1H|SUMMARY:Canceled: Lab",
+        )
+    )
+    assert spans(slots) == ["10-19 07:00-08:30", "10-26 08:00-09:30", "11-10 13:00-14:00"]
+    assert slots[2][3:5] == ("Logic, moved", "B 2")
+
+
+def test_zones_may_be_windows_custom_absent_or_unknown():
+    def first(zone, head="", **answers):
+        event = f"UID:a|DTSTART{zone}:20261019T090000|DURATION:PT1H"
+        return spans(read(calendar(event, head=head), **answers))[0][6:11]
+
+    def custom(offset):
+        rule = f"DTSTART:16010101T000000|TZOFFSETFROM:{offset}|TZOFFSETTO:{offset}"
+        return f"BEGIN:VTIMEZONE|TZID:Custom|BEGIN:STANDARD|{rule}|END:STANDARD|END:VTIMEZONE|"
+
+    assert first(";TZID=Sri Lanka Standard Time") == "03:30"
+    assert first(";TZID=Custom", custom("+0300")) == "06:00"
+    assert first(";TZID=Custom", custom("-0100")) == "10:00"
+    assert first("") == "07:00"
+    with pytest.raises(Question, match="Campus"):
+        first(";TZID=Campus")
+    assert first(";TZID=Campus", zone="Asia/Tokyo") == "00:00"
+
+
+def test_an_endless_series_asks_for_its_last_day():
+    endless = calendar(f"{SERIES}|RRULE:FREQ=WEEKLY")
+    with pytest.raises(Question, match="--until"):
+        read(endless)
+    assert len(read(endless, until="2026-11-02")) == 3
+
+
+def test_one_course_is_picked_from_a_whole_calendar():
+    other = "UID:o|DTSTART:20261019T120000Z|DURATION:PT1H|RRULE:FREQ=DAILY|SUMMARY:Lunch"
+    slots = read(calendar(f"{SERIES}|SUMMARY:CS101 Logic", other), match="cs101")
+    assert [slot.title for slot in slots] == ["CS101 Logic"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Date,Start,End\n2026-11-03,14:00,15:30",
+        "Autumn term\n\nDatum;Von;Bis;Raum\n03.11.2026;14.00;15.30 Uhr;\n;;;\nStand: 1.10.2026",
+        "Date;Horaire\nmardi 3 novembre 2026;14h00 - 15h30",
+        "Day,Date,Time\nTue,03/11/2026,2-3:30 pm",
+        "Subject,Start Date,Start Time,End Date,End Time,All Day Event\n"
+        "A,11/3/2026,2:00 PM,11/3/2026,3:30 PM,False\nB,11/26/2026,12:00 AM,11/27/2026,,True",
+        "Start,End\n2026-11-03 14:00:00,2026-11-03T15:30",
+        "Start,End\n2026-11-03T13:00:00Z,2026-11-03T15:30+01:00",
+        'Date,Start,Duration,Status\n"Nov 3, 2026",1400,90 min,\n3-Nov-26,9:00,1:00,Cancelled',
+        "Date,Start,End,Title\n2026-10-27,,,Reading week\n46329,0.583333333,0.645833333,",
+        xlsx(
+            Notes=[["Ask the office"]],
+            Times=[
+                ["Date", "From", "To"],
+                [(date(2026, 11, 3), "d/m/yy"), (time(14), "h:mm"), 15.3],
+            ],
+        ),
+    ],
+    ids=lambda content: content[:25] if isinstance(content, str) else "xlsx",
+)
+def test_one_lecture_is_read_alike_however_it_is_typed(content):
+    assert spans(read(content)) == ["11-03 13:00-14:30"]
+
+
+def test_day_and_month_are_settled_by_other_rows_or_asked_about():
+    text = "Date,Start,End\n03/11/2026,9:00,10:00"
+    with pytest.raises(Question) as asked:
+        read(text)
+    assert asked.value.options == {"day-first": "03 November 2026", "month-first": "11 March 2026"}
+    assert spans(read(text, dates="month-first")) == ["03-11 08:00-09:00"]
+    assert spans(read(text + "\n17/11/2026,9:00,10:00"))[0] == "11-03 08:00-09:00"
+
+
+def test_a_row_may_be_a_weekly_pattern_or_cross_midnight():
+    pattern = "Days,Start date,End date,Start,End\nMW,2026-10-19,2026-10-26,9:00,10:00"
+    assert spans(read(pattern)) == ["10-19 07:00-08:00", "10-21 07:00-08:00", "10-26 08:00-09:00"]
+    assert spans(read("Date,Start,End\n2026-10-24,23:00,04:00")) == ["10-24 21:00-03:00"]
+
+
+def test_a_weekly_pattern_skips_holidays_and_alternate_weeks():
+    days = date(2026, 10, 7), date(2026, 11, 23)
+    slots = weekly([0], time(9), time(10), *days, PARIS, every=2, skip=[date(2026, 11, 9)])
+    assert spans(slots) == ["10-12 07:00-08:00", "10-26 08:00-09:00", "11-23 08:00-09:00"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Date,Start,End\n2026-02-30,9:00,10:00", 'row 2: "2026-02-30" is not a date'),
+        ("Date,Start,End\n2026-02-03,25:00,10:00", "not a time"),
+        ("Date,Start,End\n2026-02-03,11:00,1:00", "before it starts"),
+        ("Date,Start\n2026-02-03,9:00", "no end time"),
+        ("Date,Start,End\n13/01/2026,9,10\n01/14/2026,9,10", "some dates with the day first"),
+        ("ID,Name\n1,Ann", "has no timetable"),
+        (calendar(), "has no lectures"),
+        (calendar(SERIES)[:-30], "times"),
+        (calendar("UID:a|DTSTART:tomorrow"), "not a calendar that can be read"),
+        (calendar(f"{SERIES}|RRULE:FREQ=SECONDLY;COUNT=9"), "in a way that lectures do not"),
+        (
+            calendar(f"{SERIES}|RRULE:FREQ=DAILY;INTERVAL=0;COUNT=9"),
+            "in a way that lectures do not",
+        ),
+        (calendar(f"{SERIES}|RRULE:FREQ=DAILY;COUNT=999999999"), "more than 5 years"),
+        (calendar(*[f"{SERIES}|RRULE:FREQ=DAILY;COUNT=1500"] * 50), "too many repeating"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_a_bad_timetable_is_refused_with_its_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)

@@ -1,0 +1,139 @@
+import errno
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rollmark.records.database import Records
+from rollmark.records.marks import correct, record_attendance
+from rollmark.settings import change_settings
+from rollmark.sync import run
+from rollmark.sync.folder import file_names
+from rollmark.sync.run import sync
+from rollmark.sync.status import TargetStatus, target_statuses
+from tests.sync.campus import PAST, add_lecture, import_class, synced
+
+pytestmark = pytest.mark.sync
+
+
+@pytest.fixture
+def door(records, home):
+    records.settings = change_settings(home, {"site": {"zone": "UTC"}})
+    records.clock.at = PAST + 60
+    import_class(records)
+    add_lecture(records)
+    record_attendance(records, "week1", "ada", "present", "face")
+    return records
+
+
+def use_drive(door, drive):
+    door.settings = change_settings(door.settings.home, {"sync": {"folder": {"path": str(drive)}}})
+
+
+def error(door):
+    return [*sync(door)][0].error
+
+
+def test_sync_works_with_no_set_up(cli, door, home):
+    assert cli("sync", "--dry-run").out.startswith("folder: 1 new mark to send\n  Would write")
+    assert not (home / "exports").exists()
+    assert cli("sync").code == 0
+    files = sorted(file.name for file in (home / "exports/CS101").rglob("*.*"))
+    assert files == ["2023-11-14 2213.csv", "CS101.csv", "CS101.xlsx"]
+    assert cli("sync").out == "folder: 0 new marks sent\n"
+    assert "No target moodle" in cli("sync", "--only", "moodle").err
+
+
+def test_only_courses_that_changed_are_written(door, home):
+    import_class(door, ["dee"], "MA200")
+    assert len(synced(door)) == 2
+    assert synced(door) == []
+    with door.writing() as sql:
+        sql.execute("UPDATE students SET name = 'Dee Wu' WHERE id = 'dee'")
+    assert synced(door) == [f"Wrote {home}/exports/MA200"]
+    (home / "exports/CS101/CS101.csv").unlink()
+    assert synced(door) == [f"Wrote {home}/exports/CS101"]
+
+
+def test_moodles_file_gains_the_absent_when_the_lecture_ends_and_follows_a_move(door, home):
+    correct(door, "week1", "ben", "excused", who="Dr X")
+    synced(door)
+    (file,) = (home / "exports/CS101/moodle").iterdir()
+    assert file.read_bytes() == b"idnumber,status\r\nada,P\r\nben,E\r\n"
+    door.clock.at += 3600
+    synced(door)
+    assert file.read_bytes().endswith(b"ben,E\r\ncem,A\r\n")
+    add_lecture(door, start=PAST - 86400)
+    synced(door)
+    assert [each.name for each in file.parent.iterdir()] == ["2023-11-13 2213.csv"]
+
+
+def test_a_workbook_open_in_excel_fails_clearly_and_is_retried(door, home):
+    synced(door)
+    lock = home / "exports/CS101/~$CS101.xlsx"
+    lock.touch()
+    record_attendance(door, "week1", "ben", "late", "face")
+    import_class(door, ["dee"], "MA200")
+    door.clock.at += 60
+    problem = error(door)
+    assert "CS101.xlsx is open in a spreadsheet program" in problem
+    assert (home / "exports/MA200/MA200.xlsx").exists()
+    assert target_statuses(door) == [TargetStatus("folder", PAST + 60, problem, 1)]
+    lock.unlink()
+    assert synced(door) == [f"Wrote {home}/exports/CS101"]
+    assert target_statuses(door) == [TargetStatus("folder", PAST + 120, None, 0)]
+
+
+def test_a_share_that_refuses_the_replacement_keeps_the_old_file(door, home, monkeypatch):
+    def busy(scratch, target):
+        raise OSError(errno.EBUSY, "Device or resource busy", str(scratch), None, str(target))
+
+    synced(door)
+    folder = home / "exports/CS101"
+    before = {file: file.read_bytes() for file in folder.glob("*.*")}
+    record_attendance(door, "week1", "ben", "late", "face")
+    monkeypatch.setattr(Path, "replace", busy)
+    assert error(door).endswith("Device or resource busy. Is it open in Excel?")
+    assert {file: file.read_bytes() for file in folder.glob("*.*")} == before
+
+
+def test_nothing_is_written_where_a_drive_should_be_mounted(door, tmp_path):
+    drive = tmp_path / "drive"
+    use_drive(door, drive)
+    assert "Is its drive mounted?" in error(door) and not drive.exists()
+    drive.mkdir()
+    synced(door)
+    drive.rename(tmp_path / "unmounted")
+    drive.mkdir()
+    assert "Is its drive mounted?" in error(door) and not any(drive.iterdir())
+    (tmp_path / "unmounted").rename(drive)
+    assert synced(door) == []
+
+
+def test_two_doors_do_not_write_over_each_other(door, tmp_path):
+    (tmp_path / "other").mkdir()
+    other = Records(change_settings(tmp_path / "other", {}))
+    for each in (door, other):
+        use_drive(each, tmp_path)
+    synced(door)
+    assert "Another door writes to" in error(other)
+    synced(other, again=True)
+    assert "Another door writes to" in error(door)
+    other.close()
+
+
+def test_a_second_sync_waits_its_turn(cli, door, home, monkeypatch):
+    monkeypatch.setattr(run, "WAIT_S", 0)
+    with FileLock(home / "sync.lock"):
+        assert cli("sync").err == "Error: Another sync is still running.\n"
+
+
+@given(st.lists(st.text("aA./\\:~_ é𝔸", min_size=1, max_size=80) | st.just("CON"), unique=True))
+def test_every_course_gets_a_safe_name_of_its_own(courses):
+    names = file_names(courses).values()
+    assert len({name.casefold() for name in names}) == len(courses)
+    for name in names:
+        assert not set(name) & set("/\\:") and name[0] != "." and name[-1] not in ". "
+        assert name != "CON" and len(name.encode()) < 200

@@ -1,0 +1,1 @@
+"""Trains and calibrates the pen-trace verifier: `python -m training.trace DATA`."""

@@ -1,0 +1,43 @@
+"""The writers of a data folder's pen-trace sets, and the folds that they are split into."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from rollmark.samples import Trace
+from rollmark.signature_pad.trace_csv import read_trace
+from training.datasets import people
+
+GROUP = "signatures-online"
+FOLDS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    collection: str
+    name: str
+    genuine: list[Trace]  # in the order of signing
+    forged: list[Trace]
+
+    @property
+    def fold(self) -> int:
+        """By name alone, so that one person in two sets (as in SVC2004) stays on one side."""
+        number = int(self.name) if self.name.isdecimal() else zlib.crc32(self.name.encode())
+        return number % FOLDS
+
+
+def read_writers(data: Path) -> list[Writer]:
+    """Everyone in `signatures-online/<set>/<person>/`, as `genuine-NN.csv` and `forged-NN.csv`."""
+    collections = {path.stem.removeprefix(f"{GROUP}.") for path in data.glob(f"{GROUP}.*.zip")}
+    collections |= {path.name for path in data.glob(f"{GROUP}/*") if path.is_dir()}
+    if not collections:
+        raise SystemExit(f"{data} holds neither {GROUP}/<set>/ nor {GROUP}.<set>.zip.")
+    return [
+        Writer(collection, name, _read(files, "genuine"), _read(files, "forged"))
+        for collection in sorted(collections)
+        for name, files in people(data, f"{GROUP}.{collection}").items()
+    ]
+
+
+def _read(files: list[Path], kind: str) -> list[Trace]:
+    return [read_trace(path) for path in files if path.name.startswith(kind)]
