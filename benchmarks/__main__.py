@@ -10,7 +10,9 @@ from pathlib import Path
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("kind", choices=["speed", "accuracy"])
-    parser.add_argument("only", nargs="?", default="all", help="a name, several with commas, or all")
+    parser.add_argument(
+        "only", nargs="?", default="all", help="a name, several with commas, or all"
+    )
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     options = parser.parse_args()
     package = importlib.import_module(f"benchmarks.{options.kind}")

@@ -18,7 +18,7 @@ def equal_error_rate(genuine: ArrayLike, impostor: ArrayLike) -> float:
 def equal_error_interval(
     by_person: Sequence[tuple[ArrayLike, ArrayLike]], draws: int = 300
 ) -> tuple[float, float, float]:
-    """The rate and its 95% bootstrap interval over people, from their (genuine, impostor) scores."""
+    """The rate and its 95% bootstrap interval over people, from (genuine, impostor) scores."""
 
     def rate(chosen: Sequence[int]) -> float:
         genuine, impostor = zip(*(by_person[index] for index in chosen), strict=True)

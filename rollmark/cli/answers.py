@@ -17,4 +17,5 @@ def print_answers(
         else:
             who = f"{answer['candidate']}: " if "candidate" in answer else ""
             verdict = "accepted" if answer["accepted"] else "not accepted"
-            print(f"{who}{verdict}, score {answer['score']:.2f}, confidence {answer['confidence']:.1%}")
+            score, confidence = answer["score"], answer["confidence"]
+            print(f"{who}{verdict}, score {score:.2f}, confidence {confidence:.1%}")

@@ -5,6 +5,7 @@ import time
 from collections import deque
 
 from rollmark.demo.scenes import Head, Scene, empty_room
+from rollmark.enrollment.matchers import Matchers
 from rollmark.kiosk.screen import Result
 from rollmark.kiosk.service import Kiosk
 from rollmark.records.clock import SimulatedClock
@@ -66,13 +67,19 @@ class Doorway:
     """
 
     def __init__(
-        self, records: Records, *, fps: float = 15, seed: int = 0, paced: bool = False
+        self,
+        records: Records,
+        *,
+        fps: float = 15,
+        seed: int = 0,
+        paced: bool = False,
+        matchers: Matchers | None = None,
     ) -> None:
         if not isinstance(records.clock, SimulatedClock):
             raise TypeError("A doorway needs records on a SimulatedClock.")
         self.clock = records.clock
         self.camera, self.pad = SimulatedCamera(), SimulatedPad()
-        self.kiosk = Kiosk(records, self.camera, self.pad, random.Random(seed))
+        self.kiosk = Kiosk(records, self.camera, self.pad, random.Random(seed), matchers)
         self.results: list[Result] = []
         self.kiosk.on_result = self.results.append
         self.scene: Scene | None = None
@@ -118,7 +125,7 @@ class Doorway:
             self.step()
         return self.results[earlier]
 
-    def attempt(self, scene: Scene, signature: Trace | None) -> Result:
+    def attempt(self, scene: Scene | None, signature: Trace | None) -> Result:
         """Steps up, signs if there is a signature, and presses the button."""
         earlier = len(self.results)
         self.show(scene)

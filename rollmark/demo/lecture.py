@@ -77,7 +77,9 @@ def play(doorway: Doorway, lecture: Lecture, pause_s: float = 0) -> Iterator[Vis
     own_face = Head(later_photo(FRIEND), seed=2)
     yield from visit(f"{friend} signs for {absentee}", own_face, forged_signature(AWAY, 0))
     photo = Picture(later_photo(AWAY), seed=3)
-    yield from visit(f"{friend} holds up {absentee}'s photo and forges", photo, forged_signature(AWAY, 1))
+    yield from visit(
+        f"{friend} holds up {absentee}'s photo and forges", photo, forged_signature(AWAY, 1)
+    )
     perfect = invented_signature(AWAY, ENROLLED)
     yield from visit("The photo again, with a perfect signature", photo, perfect)
     yield from check_in(0, "signs a second time", first=1)

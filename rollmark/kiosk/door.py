@@ -17,7 +17,7 @@ from rollmark.samples import Frame
 from rollmark.signature_pad.sources import PenPoint
 
 # How long each phase may wait for the student.
-PATIENCE_S: dict[Phase, float] = {"pin": 20, "signing": 20, "looking": 4, "cue": 9, "result": 4}
+PATIENCE_S: dict[Phase, float] = {"pin": 20, "signing": 20, "looking": 4, "cue": 15, "result": 4}
 GREEN_S = 2.5
 FRAMES_WITHOUT_SIGNATURE = 3
 
@@ -176,7 +176,7 @@ class Door:
             self.end(answer, now_s)
         else:
             now.recognised, watch.frozen = answer, True
-            watch.liveness.signed(now_s, cue=rules.cue and not answer.cue_exempt)
+            watch.liveness.signed(now_s, cue=not answer.cue_exempt)
             self._enter("cue", now_s)
 
     def _start(self, phase: Phase, now_s: float) -> _Underway:
@@ -211,7 +211,7 @@ class Door:
             liveness = now.watch.liveness
             if liveness.cue:
                 return f"Look {liveness.cue}", "Turn your head towards the arrow"
-            return "Look at the camera", liveness.reason
+            return "Look at the camera", liveness.prompt or ""
         advice = "one at a time" if crowded(self._tracks) else self._advice
         advice = (now.watch.advice if now else None) or advice
         if advice and rules.face:

@@ -106,7 +106,9 @@ def decide(
     cause = _failed_floor(best, factors, bars)
     if not cause and _total(best) < (bars.total if len(factors) > 1 else alone[factors[0]]):
         cause = f"The {' and the '.join(factors)} matched, but not strongly enough."
-    if not cause and (confidence < settings.min_confidence or any(g > -RIVAL_MARGIN for g in rivals)):
+    if not cause and (
+        confidence < settings.min_confidence or any(g > -RIVAL_MARGIN for g in rivals)
+    ):
         cause = "It could have been another student."
     replay = best.signature is not None and best.signature.replay
     doubtful = confidence >= settings.min_confidence and not replay

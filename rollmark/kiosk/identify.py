@@ -32,7 +32,9 @@ def identify(
     candidates, enrolled = shortlist(galleries, students, faces, signature)
     if not check_replay:
         candidates = [
-            replace(each, signature=replace(each.signature, replay=False)) if each.signature else each
+            replace(each, signature=replace(each.signature, replay=False))
+            if each.signature
+            else each
             for each in candidates
         ]
     return decide(candidates, factors, enrolled, galleries.records.settings.door)

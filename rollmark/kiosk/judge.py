@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 NOT_RECORDED = Result("ask the lecturer", "not recorded")
 NO_MATCH = "We could not confirm that it is you."
 TOO_MANY = Result("ask the lecturer", "That was the last of three tries.")
+REFERRED = Result("ask the lecturer", "Your lecturer will confirm it.")
 GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
 UNRECOGNISED_WINDOW_S = 45
 # A template follows only attempts that the other factor confirmed by a wide margin.
@@ -130,13 +131,23 @@ class RegisterJudge:
     def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result:
         verdict = liveness.verdict
         if verdict == "pending":
-            return self._fail(recognised, "The face left the camera's view.", "We lost sight of you.")
+            return self._fail(
+                recognised, "The face left the camera's view.", "We lost sight of you."
+            )
         if verdict == "attack":
             return self._fail(recognised, liveness.reason, liveness.reason)
-        if verdict == "undecided" and not recognised.cue_exempt:
-            return self._fail(recognised, liveness.reason, liveness.reason, refer=True)
+        if verdict == "undecided":
+            cause = f"{liveness.reason} It may have been a picture: look for them in the room."
+            if not recognised.cue_exempt:
+                return self._fail(recognised, cause, liveness.reason, refer=True)
+            # A head that cannot move looks like a picture held still, so only the hand can tell.
+            if not _signature_confirms(recognised):
+                self._refer(recognised, cause)
+                return REFERRED
         if not self._same_head(recognised, liveness):
-            return self._fail(recognised, "The face that turned was not the one recognised.", NO_MATCH)
+            return self._fail(
+                recognised, "The face that turned was not the one recognised.", NO_MATCH
+            )
         return self._accept(recognised)
 
     def learn(self) -> None:
@@ -152,7 +163,7 @@ class RegisterJudge:
         self._galleries.refresh_signature(
             case.student, lambda old: matchers.signature.refreshed(old, probe, evidence)
         )
-        if attempt.faces and evidence.llr >= CONFIRMING_SIGNATURE_LLR:
+        if attempt.faces and _signature_confirms(case):
             self._galleries.refresh_face(
                 case.student, lambda old: matchers.face.refreshed(old, attempt.faces)
             )
@@ -225,7 +236,7 @@ class RegisterJudge:
                 return TOO_MANY
             if refer:
                 self._refer(case, cause)
-                return Result("ask the lecturer", "Your lecturer will confirm it.")
+                return REFERRED
         return Result("try again", told)
 
     def _refer(self, case: Recognised, cause: str) -> Result:
@@ -256,6 +267,11 @@ _METHODS: dict[str, Method] = {
     "face": "face",
     "signature": "signature",
 }
+
+
+def _signature_confirms(case: Recognised) -> bool:
+    evidence = case.decision.candidate.signature if case.decision.candidate else None
+    return evidence is not None and evidence.llr >= CONFIRMING_SIGNATURE_LLR
 
 
 def _method(attempt: Attempt) -> Method:

@@ -8,7 +8,9 @@ from rollmark.enrollment.sitting import Sitting
 from rollmark.models.liveness import Cue
 
 Outcome = Literal["present", "late", "already marked", "try again", "ask the lecturer"]
-Phase = Literal["closed", "idle", "pin", "signing", "looking", "cue", "result", "enrolling", "enrolled"]
+Phase = Literal[
+    "closed", "idle", "pin", "signing", "looking", "cue", "result", "enrolling", "enrolled"
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from rollmark.camera.sources import Camera
 from rollmark.enrollment.enrol import Consent
 from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.matchers import Matchers
 from rollmark.enrollment.rights import expire
 from rollmark.enrollment.sitting import Sitting
 from rollmark.errors import DeviceError, InputError, StorageError
@@ -57,9 +58,10 @@ class Kiosk:
         camera: Camera,
         pad: Pad | None = None,
         rng: random.Random | None = None,
+        matchers: Matchers | None = None,
     ) -> None:
         self.records = records
-        self.galleries = Galleries(records)
+        self.galleries = Galleries(records, matchers)
         self.screen = Screen("closed", "Starting")
         self.frame: Frame | None = None  # the newest, for the preview
         self.sitting: Sitting | None = None  # the enrolment under way, or just finished

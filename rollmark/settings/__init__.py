@@ -69,6 +69,7 @@ def change_settings(home: Path, changes: dict[str, dict[str, Any]]) -> Settings:
         document.setdefault(table, {}).update(values)
     text = tomlkit.dumps(document)
     settings = _parse(home, text)
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(home / FILE_NAME, private=True) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return settings

@@ -85,7 +85,9 @@ def _jpeg(frame: "Frame") -> bytes:
     import cv2
 
     step = max(1, frame.bgr.shape[1] // PREVIEW_PX)
-    return cv2.imencode(".jpg", frame.bgr[::step, ::step], [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
+    return cv2.imencode(".jpg", frame.bgr[::step, ::step], [cv2.IMWRITE_JPEG_QUALITY, 75])[
+        1
+    ].tobytes()
 
 
 def plain(value: Any) -> Any:

@@ -11,7 +11,9 @@ def demo(
     headless: Annotated[
         bool, typer.Option("--headless", help="No screens and no waiting: print each outcome.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(metavar="FILE.xlsx", help="Save the register.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.xlsx", help="Save the register.")
+    ] = None,
 ) -> None:
     """Play a sample lecture through the real door. It needs no hardware and leaves your data alone.
 

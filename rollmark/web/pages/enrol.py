@@ -36,7 +36,9 @@ def _next_to_enrol(records: Records, course: str, after: str = "") -> Student | 
 
 
 @router.get("")
-def consent_page(request: Request, records: SiteRecords, student: OwnStudent, course: str = "") -> Response:
+def consent_page(
+    request: Request, records: SiteRecords, student: OwnStudent, course: str = ""
+) -> Response:
     from rollmark.enrollment.notice import notice
 
     enrolled = enrolled_kinds(records, [student.id])[student.id] & {"face", "signature"}

@@ -1,0 +1,77 @@
+"""The demo's first students, and what they bring to the door."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from rollmark.demo.lecture import ENROLLED, NAMES, student_id
+from rollmark.demo.portraits import portraits
+from rollmark.demo.scenes import Head, Picture
+from rollmark.demo.signatures import forged_signature, invented_signature
+from rollmark.settings import change_settings
+
+CLASS_SIZE = 4
+
+photos = cache(portraits)
+
+
+@dataclass(frozen=True)
+class Person:
+    number: int
+
+    @property
+    def id(self):
+        return student_id(self.number)
+
+    @property
+    def first_name(self):
+        return NAMES[self.number].split()[0]
+
+    def portrait(self, visit=0):
+        return photos()[self.number][ENROLLED + visit]
+
+    def head(self, visit=0):
+        return Head(self.portrait(visit), seed=10 * self.number + visit)
+
+    def photo(self):
+        return Picture(self.portrait(), seed=self.number)
+
+    def signature(self, visit=0):
+        return invented_signature(self.number, ENROLLED + visit)
+
+    def forgery(self, visit=0):
+        return forged_signature(self.number, visit)
+
+    def files(self, folder, visits=range(ENROLLED)):
+        """Writes photos and traces into the folder, and returns both lists."""
+        folder.mkdir(parents=True, exist_ok=True)
+        faces = [save_photo(folder / f"face-{n}.png", photos()[self.number][n]) for n in visits]
+        signed = (invented_signature(self.number, n) for n in visits)
+        traces = [
+            save_trace(folder / f"signature-{n}.csv", t)
+            for n, t in zip(visits, signed, strict=True)
+        ]
+        return faces, traces
+
+
+AMIR, BEN, CARLA, DEV = map(Person, range(CLASS_SIZE))
+ELIN = Person(CLASS_SIZE)  # not on the list, until a test adds her
+STRANGER = Person(10)
+
+
+def save_photo(file, bgr):
+    cv2.imwrite(str(file), bgr)
+    return file
+
+
+def save_trace(file, trace):
+    rows = np.column_stack([trace.t_ms, trace.xy, trace.pen_down])
+    lines = (f"{t},{x},{y},,{down:.0f}" for t, x, y, down in rows)
+    file.write_text("\n".join(["t_ms,x,y,pressure,pen_down", *lines]))
+    return file
+
+
+def set_door(records, **values):
+    records.settings = change_settings(records.settings.home, {"door": values})

@@ -1,0 +1,160 @@
+"""The door screen and guided enrolment in Chromium, with a simulated camera."""
+
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from rollmark.demo.lecture import COURSE
+from rollmark.demo.scenes import empty_room
+from rollmark.enrollment.rights import choose_no_biometrics
+from rollmark.kiosk.service import Kiosk
+from rollmark.records.marks import current_marks
+from rollmark.records.ways_in import set_card
+from rollmark.samples import Frame
+from rollmark.web.app import create_app
+from rollmark.web.pages.door import door_link
+from rollmark.web.pages.login import login_link
+from tests.door.classroom import AMIR, BEN, CARLA, ELIN
+from tests.factories import add_students
+from tests.web.site import administrator, assert_accessible, browsing, logged_in, running, visitor
+
+pytestmark = pytest.mark.browser
+
+SLOW_MS = 60_000
+FRAME_S = 0.1
+
+
+class SteppedCamera:
+    """Time at the door passes only as frames are taken, so a busy machine changes nothing."""
+
+    fault = None
+
+    def __init__(self):
+        self.scene, self.kiosk, self.now_s = None, None, 1.0
+
+    def newest(self):
+        seen = self.scene.render(self.now_s, self.kiosk.screen.cue) if self.scene else empty_room()
+        return Frame(seen, self.now_s)
+
+    def close(self):
+        self.scene = None
+
+    def run_until(self, page, selector, seconds=30):
+        for _ in range(round(seconds / FRAME_S)):
+            self.now_s += FRAME_S
+            self.kiosk.step(self.now_s)
+            if page.locator(selector).count():
+                return
+            time.sleep(0.03)
+        raise AssertionError(f"No {selector}; the door shows {self.kiosk.screen}")
+
+
+@pytest.fixture
+def camera():
+    return SteppedCamera()
+
+
+@pytest.fixture
+def app(records, camera, matchers):
+    camera.kiosk = Kiosk(records, camera, matchers=matchers)
+    return create_app(records, camera.kiosk)
+
+
+@pytest.fixture
+def tabs(browser, app, records):
+    """The door screen, and a lecturer's tab."""
+    with running(app) as url, browsing(browser, url) as door, browsing(browser, url) as lecturer:
+        for page in (door, lecturer):
+            page.set_default_timeout(SLOW_MS)
+        lecturer.goto(login_link(app, administrator(records)))
+        door.goto(door_link(records))
+        yield door, lecturer
+
+
+def draw(page, trace):
+    """Real pointer events from the browser's input pipeline, with the trace's own times."""
+    box = page.locator("canvas").bounding_box()
+    xy = trace.xy - trace.xy.min(axis=0)
+    xy = xy * min(0.8 * box["width"] / xy[:, 0].max(), 0.8 * box["height"] / xy[:, 1].max())
+    xy += box["x"] + 0.1 * box["width"], box["y"] + 0.1 * box["height"]
+    began_s, was_down = time.time() - trace.t_ms[-1] / 1000, False
+    browser = page.context.new_cdp_session(page)
+    rows = list(zip(trace.t_ms, xy, trace.pen_down, strict=True))[::2]
+    for t_ms, (x, y), down in [*rows, (*rows[-1][:2], False)]:
+        if down or was_down:
+            kind = (
+                "mouseMoved" if down and was_down else "mousePressed" if down else "mouseReleased"
+            )
+            event = {"type": kind, "x": x, "y": y, "timestamp": began_s + t_ms / 1000}
+            event |= {"button": "left", "buttons": int(down), "pointerType": "pen"}
+            browser.send("Input.dispatchMouseEvent", event)
+        was_down = down
+
+
+def test_a_signature_turns_the_door_green_and_changes_the_roster_in_another_tab(
+    tabs, camera, lecture, records
+):
+    door, lecturer = tabs
+    lecturer.goto(f"/lecture?lecture={lecture.id}")
+    row = lecturer.locator(f'[data-student="{AMIR.id}"]')
+    expect(row).to_contain_text("Amir Haddad")
+    expect(row).not_to_have_attribute("data-status", "present")
+    camera.scene = AMIR.head()
+    camera.run_until(door, ".stage[data-face=true][data-writable=true]")
+    assert_accessible(door)
+    assert "Haddad" not in door.content()
+    draw(door, AMIR.signature())
+    camera.run_until(door, ".stage[data-tone=green]")
+    expect(door.locator(".instruction")).to_have_text("Amir")
+    expect(row).to_have_attribute("data-status", "present", timeout=SLOW_MS)
+    assert list(current_marks(records, lecture.id)) == [AMIR.id]
+
+
+def test_a_card_reader_and_the_keypad_work_without_biometrics(tabs, camera, lecture, records):
+    door, _ = tabs
+    pin = choose_no_biometrics(records, BEN.id, "grace")
+    choose_no_biometrics(records, CARLA.id, "grace")
+    set_card(records, CARLA.id, "04A1B2C3", who="grace")
+    camera.run_until(door, ".stage[data-phase=idle]")
+    door.keyboard.type("04A1B2C3\n")
+    camera.run_until(door, ".instruction:text-is('Carla')")
+    door.get_by_role("button", name="Use my number").click()
+    for typed, shown in (
+        (BEN.id, "#keypad[open] [type=password]"),
+        (pin, ".instruction:text-is('Ben')"),
+    ):
+        for key in typed:
+            door.locator(f"[data-key='{key}']").click()
+        door.get_by_role("button", name="OK").click()
+        camera.run_until(door, shown)
+    methods = {s: mark.method for s, mark in current_marks(records, lecture.id).items()}
+    assert methods == {BEN.id: "pin", CARLA.id: "card"}
+
+
+def test_a_lecturer_enrols_a_student_who_agrees(tabs, camera, records, galleries):
+    _, lecturer = tabs
+    add_students(records, COURSE, **{ELIN.id: "Elin Strand"})
+    lecturer.goto(f"/enrol?student={ELIN.id}&course={COURSE}")
+    assert_accessible(lecturer)
+    lecturer.get_by_label("My face at the door").check()
+    lecturer.get_by_role("button", name="Start enrolment").click()
+    lecturer.wait_for_url("**/enrol/sitting*")
+    camera.scene = ELIN.head()
+    camera.run_until(lecturer, ".instruction:text-is('Elin is enrolled')")
+    assert galleries.face(ELIN.id).enrolled == 5
+    assert galleries.signature(ELIN.id) is None
+
+
+def test_only_the_door_screen_may_watch_or_post_attempts(app, records):
+    attempt = {"typed": AMIR.id}
+    for other in (visitor(app), logged_in(app, administrator(records))):
+        assert other.post("/door/input", json=attempt).status_code == 403
+        for path in ("/door", "/door/events", "/door/preview", "/door/open?secret=guess"):
+            assert other.get(path).status_code == 403
+    screen = visitor(app)
+    assert screen.get(door_link(records)).status_code == 200
+    foreign = {"Origin": "http://elsewhere.example"}
+    assert screen.post("/door/input", json=attempt, headers=foreign).status_code == 403
+    assert screen.post("/door/input", json=attempt).status_code == 204
+    assert screen.get(f"/enrol?student={AMIR.id}", follow_redirects=False).status_code in (303, 401)

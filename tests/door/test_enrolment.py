@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+
+from rollmark.demo.doorway import Doorway
+from rollmark.demo.lecture import COURSE
+from rollmark.demo.signatures import invented_signature
+from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol
+from rollmark.enrollment.sitting import ABANDONED_S, SIGNATURES
+from rollmark.errors import InputError, SampleError
+from rollmark.kiosk.identify import identify
+from rollmark.records.consents import consented
+from rollmark.records.courses import get_student
+from rollmark.records.lectures import start_lecture
+from rollmark.records.templates import enrolled_kinds
+from rollmark.samples import Trace
+from tests.door.classroom import AMIR, BEN, ELIN, STRANGER, photos
+from tests.factories import add_students
+
+AGREED = Consent(["face", "signature"], "grace")
+
+
+@pytest.fixture(autouse=True)
+def listed(records):
+    add_students(records, COURSE, **{ELIN.id: "Elin Strand"})
+
+
+@pytest.fixture
+def kinds(records):
+    return lambda: enrolled_kinds(records, [ELIN.id])[ELIN.id]
+
+
+@pytest.fixture
+def faces(matchers):
+    return lambda person, count=2: [
+        matchers.face.photo_sample(photo) for photo in photos()[person.number][:count]
+    ]
+
+
+@pytest.fixture
+def signatures(matchers):
+    return lambda person, count=5: [
+        matchers.signature.sample(invented_signature(person.number, n)) for n in range(count)
+    ]
+
+
+@pytest.fixture
+def sitting(records, matchers):
+    """A doorway at which Elin's enrolment has begun."""
+    doorway = Doorway(records, fps=6, matchers=matchers)
+    doorway.kiosk.begin_enrolment(get_student(records, ELIN.id), AGREED)
+    return doorway
+
+
+def pose(doorway, person):
+    doorway.scene = person.head()
+    for _ in range(200):
+        doorway.step()
+        if doorway.kiosk.sitting.step != "face":
+            return
+    raise AssertionError(doorway.kiosk.screen)
+
+
+def sign(doorway, trace):
+    doorway.sign(trace)
+    doorway.kiosk.done()
+    doorway.step()
+
+
+def tick_mark(seed):
+    t_ms = np.arange(0.0, 700, 10)
+    size = np.random.default_rng(seed).uniform(0.9, 1.1)
+    xy = np.column_stack([t_ms, -size * abs(t_ms - 250)])
+    return Trace(t_ms, xy, np.ones(len(t_ms), bool))
+
+
+def test_there_is_no_template_without_consent(galleries, records, kinds, faces, signatures):
+    with pytest.raises(InputError, match="has not agreed to the use of their face"):
+        enrol(galleries, ELIN.id, Consent(["signature"], "grace"), faces(ELIN), signatures(ELIN))
+    assert (kinds(), consented(records, ELIN.id)) == (set(), set())
+
+
+def test_a_friends_face_is_refused_until_a_lecturer_confirms_twins(
+    galleries, matchers, kinds, faces, signatures
+):
+    samples = faces(AMIR, 4), signatures(ELIN)
+    with pytest.raises(SameFaceError, match=AMIR.id):
+        enrol(galleries, ELIN.id, AGREED, *samples)
+    assert kinds() == set()
+    enrol(galleries, ELIN.id, AGREED, *samples, twins=[AMIR.id])
+    their_face = [matchers.face.photo_sample(AMIR.portrait())]
+    for twin in (AMIR, ELIN):
+        signed = matchers.signature.sample(twin.signature())
+        decision = identify(galleries, [AMIR.id, BEN.id, ELIN.id], their_face, signed)
+        assert (decision.student, decision.accepted) == (twin.id, True)
+
+
+def test_photos_of_two_people_never_become_one_template(galleries, kinds, faces):
+    with pytest.raises(SampleError, match="same person"):
+        enrol(galleries, ELIN.id, AGREED, faces(ELIN, 1) + faces(STRANGER, 1))
+    assert kinds() == set()
+    enrolled = enrol(galleries, ELIN.id, AGREED, faces(ELIN) + faces(STRANGER, 1))
+    assert enrolled.faces == 2
+    assert enrolled.notes[0].startswith("Photo 3 was left out")
+
+
+def test_a_friends_signature_among_the_students_own_is_left_out(galleries, signatures):
+    enrolled = enrol(galleries, ELIN.id, AGREED, (), signatures(ELIN, 4) + signatures(BEN, 1))
+    assert enrolled.signatures == 4
+    assert enrolled.notes[0].startswith("Signature 5 was left out")
+
+
+def test_a_guided_sitting_leads_to_a_check_in(sitting, records, kinds):
+    pose(sitting, ELIN)
+    sign(sitting, tick_mark(0))
+    assert sitting.kiosk.screen.detail == TOO_SIMPLE
+    for attempt in range(SIGNATURES):
+        assert sitting.kiosk.screen.instruction == f"Sign your name: {attempt + 1} of 5"
+        sign(sitting, invented_signature(ELIN.number, attempt))
+    assert sitting.kiosk.screen.instruction == "Elin is enrolled"
+    assert kinds() == consented(records, ELIN.id) == {"face", "signature"}
+    start_lecture(records, COURSE)
+    assert sitting.attempt(ELIN.head(1), ELIN.signature()).first_name == "Elin"
+
+
+def test_a_friend_cannot_take_over_the_pen(sitting):
+    pose(sitting, ELIN)
+    sitting.show(STRANGER.head())
+    sign(sitting, STRANGER.signature())
+    screen = sitting.kiosk.screen
+    assert screen.detail == "Keep your own face in view while you sign."
+    assert screen.instruction == "Sign your name: 1 of 5"
+
+
+def test_a_sitting_waits_for_the_lecturer_at_a_face_already_enrolled(sitting):
+    pose(sitting, AMIR)
+    assert sitting.kiosk.sitting.lookalikes == [AMIR.id]
+    assert AMIR.id not in repr(sitting.kiosk.screen)
+    sitting.kiosk.confirm_twins()
+    sitting.step()
+    assert sitting.kiosk.sitting.step == "signature"
+
+
+def test_an_abandoned_sitting_stores_nothing(sitting, records, kinds):
+    sitting.step()
+    sitting.now_s += ABANDONED_S
+    sitting.step()
+    assert sitting.kiosk.sitting.step == "stopped"
+    assert (kinds(), consented(records, ELIN.id)) == (set(), set())
