@@ -47,7 +47,7 @@ class Bars:
             face_alone=face_alone,
             signature_alone=fitted["signature_alone"] + stricter + crowd,
             face_floor=face_alone - fitted["face_relief"],
-            total=fitted["total"] + stricter + crowd,
+            total=crowd - math.log(false_accept_rate),
             identity_floor=fitted["identity_floor"] + stricter,
             forgery_floor=fitted["forgery_floor"] + stricter,
         )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rollmark.enrollment.gallery import Galleries
 from rollmark.kiosk.fusion import Candidate, Decision, Factor, decide
@@ -60,12 +61,16 @@ def shortlist(
     if scores is None:
         return [], 0
     candidates = []
-    for index in np.argsort(-scores)[:SHORTLIST]:
-        if scores[index] < scores.max() - OUT_OF_REACH_LLR:
-            break
+    for index in likeliest(scores):
         evidence = None
         if signature is not None and (template := galleries.signature(searched[index])):
             evidence = matchers.signature.verify(signature, template)
         face_llr = float(scores[index]) if faces else None
         candidates.append(Candidate(searched[index], face_llr, evidence))
     return candidates, len(searched)
+
+
+def likeliest(llrs: NDArray[np.float64]) -> list[int]:
+    """Places in the class, the best first."""
+    best = np.argsort(-llrs)[:SHORTLIST]
+    return [int(place) for place in best if llrs[place] >= llrs[best[0]] - OUT_OF_REACH_LLR]

@@ -1,15 +1,12 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from rollmark.cli.answers import print_answers
 from rollmark.cli.console import JsonOption
 from rollmark.errors import InputError, SampleError
-
-if TYPE_CHECKING:
-    from rollmark.kiosk.trials import Comparer
 
 app = typer.Typer()
 
@@ -32,7 +29,10 @@ def compare(
 
     Example: rollmark compare signature today.csv enrolled-1.csv enrolled-2.csv
     """
+    from rollmark.api import comparer
+    from rollmark.enrollment.matchers import Matchers
     from rollmark.kiosk.trials import MAX_FILES, CompareTrial, compare_trials, read_trials
+    from rollmark.settings import load_settings
 
     if trials and not files:
         asked = read_trials(trials, CompareTrial)
@@ -40,7 +40,8 @@ def compare(
         asked = [CompareTrial(probe=files[0], references=tuple(files[1:]))]
     else:
         raise InputError(f"Give a probe and 1 to {MAX_FILES} references, or else --trials FILE.")
-    answers = compare_trials(_comparer(kind), asked)
+    settings = load_settings()
+    answers = compare_trials(comparer(kind.value, Matchers(settings), settings), asked)
     if trials:
         print_answers(asked, answers, as_json)
         return
@@ -49,14 +50,3 @@ def compare(
         print_answers(asked, [answer], as_json)
     if "error" in answer:
         raise SampleError(answer["error"])
-
-
-def _comparer(kind: Kind) -> "Comparer[Any, Any]":
-    from rollmark.enrollment.matchers import Matchers
-    from rollmark.kiosk.trials import face_comparer, signature_comparer
-    from rollmark.settings import load_settings
-
-    settings = load_settings()
-    if kind is Kind.face:
-        return face_comparer(Matchers(settings), settings.door)
-    return signature_comparer(Matchers(settings), settings.door)

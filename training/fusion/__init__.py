@@ -1,0 +1,1 @@
+"""Fits the thresholds at which a face and a signature together are accepted."""
