@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.models.signature.image.ink import Segments, canvas, levelled, spread_out
-from training.image.writers import inks, read_rescanned_ink, split
+from training.image.photos import rescanned
+from training.image.writers import inks, split
 
 WRITERS, GENUINE, FORGED = 5, 4, 3
 RESCANNED_SHARE = 0.25
@@ -17,11 +18,9 @@ MIRROR_SHARES = [0.55, 0.2, 0.125, 0.125]
 # Scans in Latin script are the scarcest kind, so their writers are drawn more often.
 EMPHASIS = {
     "signatures-offline.cedar": 3.0,
-    "signatures-offline.sigcomp2009-nisdcc": 2.0,
     "signatures-offline.bhsig-bengali": 1.2,
     "signatures-offline.bhsig-hindi": 0.6,
-    "signatures-online.susig-blind": 0.6,
-    "signatures-online.susig-visual": 0.8,
+    "signatures-online.susig-blind": 0.7,
 }
 
 Versions = tuple[Segments, Segments]  # as it is, and rescanned
@@ -38,8 +37,8 @@ class Pupil:
 
 def pupils(data: Path) -> list[Pupil]:
     found = []
-    for writer in split(data, held_out=False):
-        plain, worse = inks(writer), inks(writer, read_rescanned_ink)
+    for writer in split(data, "learning"):
+        plain, worse = (inks(writer.genuine + writer.forged, way) for way in (None, rescanned))
         genuine, forged = (
             [
                 (levelled(plain[path].segments())[0], levelled(worse[path].segments())[0])

@@ -15,7 +15,11 @@ WRITERS_IN_EACH = 4
 def make_crowd(writers: Sequence[Writer], matcher: ImageMatcher) -> NDArray[np.float16]:
     """Unit vectors, each the mean of a few writers who resemble one another."""
     vectors = np.stack(
-        [matcher.embed(next(iter(inks(writer).values()))).vector for writer in writers]
+        [
+            matcher.embed(ink).vector
+            for writer in writers
+            for ink in inks(writer.genuine[:1]).values()
+        ]
     )
     seeds = np.random.default_rng(0).permutation(vectors)[:SIZE]
     nearest = np.argsort(-seeds @ vectors.T, axis=1)[:, :WRITERS_IN_EACH]

@@ -1,35 +1,48 @@
-"""Writes the trained network as ONNX, with its weights stored in half precision."""
+"""Writes the trained network as ONNX, with its backbone in 8-bit integers."""
 
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
+import keras
 import numpy as np
 import onnx
-import torch
-from onnx import TensorProto, helper, numpy_helper
+from numpy.typing import NDArray
+from onnxruntime import quantization
 
 from rollmark.models.signature.image.ink import CANVAS
-from training.image.network import Network
+from training.image.network import build
 
 
-def export(network: Network, path: Path) -> None:
-    program = torch.onnx.export(
-        network.eval().to(memory_format=torch.contiguous_format),
-        (torch.zeros(1, 1, *CANVAS),),
-        input_names=["canvases"],
-        output_names=["vectors", "places"],
-        verbose=False,
+class _Examples(quantization.CalibrationDataReader):
+    def __init__(self, canvases: Iterable[NDArray[np.float32]]) -> None:
+        self._feeds = ({"canvases": canvas[None, ..., None]} for canvas in canvases)
+
+    def get_next(self) -> dict[str, NDArray[np.float32]] | None:
+        return next(self._feeds, None)
+
+
+def export(trained: keras.Model, canvases: Iterable[NDArray[np.float32]], path: Path) -> None:
+    """`canvases` show how large each layer's values get."""
+    network = build("float32")
+    network.set_weights(trained.get_weights())
+    one = keras.InputSpec(shape=(1, *CANVAS, 1), dtype="float32", name="canvases")
+    network(np.zeros(one.shape, np.float32))
+    with tempfile.TemporaryDirectory() as folder:
+        exact = Path(folder) / "exact.onnx"
+        network.export(str(exact), format="onnx", input_signature=[one], verbose=False)
+        quantise(exact, canvases, path)
+
+
+def quantise(exact: Path, canvases: Iterable[NDArray[np.float32]], path: Path) -> None:
+    nodes = onnx.load(exact).graph.node
+    quantization.quantize_static(
+        exact,
+        path,
+        _Examples(canvases),
+        op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool", "MatMul"],
+        nodes_to_exclude=[node.name for node in nodes if "batchnorm" in node.name],
+        activation_type=quantization.QuantType.QUInt8,
+        per_channel=True,
+        reduce_range=True,  # full-range weights overflow on x86 processors without VNNI
     )
-    model = program.model_proto
-    graph = model.graph
-    for weight in graph.initializer:
-        if weight.data_type == TensorProto.FLOAT and len(weight.dims) > 1:
-            # onnxruntime folds these casts away when it loads the file.
-            name, half = weight.name, f"{weight.name}.half"
-            values = numpy_helper.to_array(weight).astype(np.float16)
-            weight.CopyFrom(numpy_helper.from_array(values, half))
-            graph.node.insert(0, helper.make_node("Cast", [half], [name], to=TensorProto.FLOAT))
-    # The exporter's notes hold stack traces, with the paths of the machine that trained it.
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        part.ClearField("metadata_props")
-    graph.ClearField("value_info")
-    onnx.save(model, path)

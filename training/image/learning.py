@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -15,6 +16,8 @@ from training.image.batches import FORGED, GENUINE, MIRRORS, WRITERS, Pupil, bat
 from training.image.network import VECTOR_SIZE
 
 LEARNING_RATE = 2e-3
+WARMUP_STEPS = 100
+CHECKPOINT_STEPS = 100
 GROUP = GENUINE + FORGED
 
 
@@ -48,7 +51,9 @@ def _place_distances(places: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
     best = tf.numpy_function(_best_matches, [tf.stop_gradient(places)], tf.int64)
     best = tf.ensure_shape(best, (2, len(FIRST), count))
     sources, targets = np.stack([FIRST, SECOND]), np.stack([SECOND, FIRST])
-    matched = tf.gather(tf.reshape(places, (-1, places.shape[-1])), best + targets[..., None] * count)
+    matched = tf.gather(
+        tf.reshape(places, (-1, places.shape[-1])), best + targets[..., None] * count
+    )
     shifts = tf.gather(SHIFT_COST.ravel(), best + np.arange(count) * count)
     gaps = 1 - ops.sum(tf.gather(places, sources) * matched, axis=-1) + shifts
     return ops.sum(gaps * tf.gather(shares, sources), axis=(0, 2)) / 2
@@ -60,16 +65,24 @@ def _ranking_loss(distances: tf.Tensor, sharpness: float) -> tf.Tensor:
     return ops.sum(ops.softplus(sharpness * gaps + 1) * RANKING_WEIGHTS)
 
 
-def learn(network: keras.Model, pupils: list[Pupil], steps: int) -> Iterator[float]:
-    """Trains in place, yielding each step's loss."""
+def learn(
+    network: keras.Model, pupils: list[Pupil], steps: int, checkpoint: Path
+) -> Iterator[tuple[int, float]]:
+    """Trains in place, from the checkpoint if there is one, yielding each step and its loss."""
     # One class for each writer's own signatures and one for the forgeries of them.
     shape = (len(pupils) * len(MIRRORS) * 2, VECTOR_SIZE)
     classes = keras.Variable(keras.random.normal(shape, stddev=0.02), dtype="float32")
     variables = [*network.trainable_variables, classes]
     rate = keras.optimizers.schedules.CosineDecay(
-        0.0, steps - steps // 30, warmup_target=LEARNING_RATE, warmup_steps=steps // 30
+        0.0, steps - WARMUP_STEPS, warmup_target=LEARNING_RATE, warmup_steps=WARMUP_STEPS
     )
     optimiser = keras.optimizers.AdamW(rate, weight_decay=0.05)
+    optimiser.build(variables)
+    state = [*network.weights, classes, *optimiser.variables]
+    if checkpoint.is_file():
+        with np.load(checkpoint) as stored:
+            for variable, values in zip(state, stored.values(), strict=True):
+                variable.assign(values)
 
     @tf.function(autograph=False)
     def step(canvases: tf.Tensor, shares: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
@@ -86,8 +99,15 @@ def learn(network: keras.Model, pupils: list[Pupil], steps: int) -> Iterator[flo
         optimiser.apply(tape.gradient(loss, variables), variables)
         return loss
 
-    for grouped, labels in itertools.islice(batches(pupils, np.random.default_rng(0)), steps):
+    done = int(optimiser.iterations.numpy())
+    fresh = batches(pupils, np.random.default_rng(done))
+    for number, (grouped, labels) in zip(range(done + 1, steps + 1), fresh, strict=False):
         canvases = grouped.reshape(-1, *grouped.shape[2:])
         shares = np.stack([ink_shares(canvas) for canvas in canvases])
         targets = labels[:, None] * 2 + (np.arange(GROUP) >= GENUINE)
-        yield float(step(canvases[..., None], shares, targets.ravel()))
+        loss = float(step(canvases[..., None], shares, targets.ravel()))
+        if number % CHECKPOINT_STEPS == 0 or number == steps:
+            partial = checkpoint.with_name("partial.npz")
+            np.savez(partial, *(variable.numpy() for variable in state))
+            partial.replace(checkpoint)
+        yield number, loss

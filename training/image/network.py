@@ -53,7 +53,9 @@ def build(precision: str = "float32") -> keras.Model:
     places = layers.Conv2D(PLACE_SIZE, 1, use_bias=False)(fine)
     places += layers.UpSampling2D(interpolation="bilinear")(context)
     regions = layers.Flatten()(layers.AveragePooling2D((3, 7), (2, 4), dtype="float32")(coarse))
-    whole = layers.Dense(VECTOR_SIZE, use_bias=False)(layers.Dropout(0.2)(_normalised(regions, "regions")))
+    whole = layers.Dense(VECTOR_SIZE, use_bias=False)(
+        layers.Dropout(0.2)(_normalised(regions, "regions"))
+    )
     outputs = _unit(whole, "vectors"), _unit(layers.Reshape((-1, PLACE_SIZE))(places), "places")
     return keras.Model(canvases, outputs)
 

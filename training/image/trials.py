@@ -1,6 +1,6 @@
-"""Comparisons among the writers whom the network never saw."""
+"""Comparisons among writers whom the network never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,29 +9,32 @@ import numpy as np
 
 from rollmark.models.signature.image import ImageMatcher, ImageSample, ImageTemplate
 from rollmark.models.signature.image.scoring import centre, cues
-from training.image.writers import Writer, inks, split, writers
+from training.image.writers import Camera, Writer, inks
 
 PROBES = 10  # of each kind, for each template
-PAD_TO_PAPER = "pad to paper"
-PAIRED = "sigcomp2009-nfi"  # signed with an inking pen on paper that lay on a tablet
+MOST_REFERENCES = 8
 
 Kind = Literal["genuine", "forged", "other"]
+Samples = dict[Path, ImageSample]
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One writer's samples, in the order in which they would be enrolled and probed."""
+    """One writer's samples, each kind in the order of signing."""
 
     group: str
     person: str
-    enrolled: list[Path]
-    genuine: list[Path]
-    forged: list[Path]
+    enrolled: Samples
+    genuine: Samples
+    forged: Samples
 
-    def probes(self, references: int) -> list[Path]:
-        """The last genuine samples. Files of one stem are one act of signing, so those are left out."""
-        used = {path.stem for path in self.enrolled[:references]}
-        return [path for path in self.genuine if path.stem not in used][-PROBES:]
+    def template(self, references: int) -> ImageTemplate:
+        return ImageTemplate.of(list(self.enrolled.values())[:references])
+
+    def probes(self, references: int) -> Samples:
+        """The last genuine samples. A trace and a scan of one name are one act of signing."""
+        used = {path.stem for path in list(self.enrolled)[:references]}
+        return {path: sample for path, sample in self.genuine.items() if path.stem not in used}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,53 +47,35 @@ class Trial:
     cosine: float
 
 
-Samples = dict[Path, ImageSample]
+def embedded(paths: Sequence[Path], matcher: ImageMatcher, camera: Camera | None = None) -> Samples:
+    """Every sample must get through cleaning, so that no hard one drops out of a measurement."""
+    cleaned = inks(paths, camera)
+    if refused := set(paths) - set(cleaned):
+        raise SystemExit(f"Cleaning refused {min(refused)}.")
+    return {path: matcher.embed(ink) for path, ink in cleaned.items()}
 
 
-def held_out_cases(data: Path, matcher: ImageMatcher) -> tuple[list[Case], Samples]:
-    """The held-out scanned writers, then the paired writers enrolled from their traces."""
-    cases, samples = [], {}
-
-    def embed(writer: Writer, wanted: list[Path]) -> None:
-        cleaned = inks(writer)
-        if refused := set(wanted) - set(cleaned):
-            raise SystemExit(f"Cleaning refused {min(refused)}.")
-        samples.update({path: matcher.embed(cleaned[path]) for path in wanted})
-
-    on_pad = {writer.name: writer for writer in writers(data, f"signatures-online.{PAIRED}")}
-    for writer in split(data, held_out=True):
-        medium, group = writer.source.split(".")
-        if medium != "signatures-offline":
-            continue
-        person, forged = f"{group}/{writer.name}", writer.forged[:PROBES]
-        genuine = writer.genuine[:8] + writer.genuine[8:][-PROBES:]
-        embed(writer, genuine + forged)
-        cases.append(Case(group, person, genuine, genuine, forged))
-        if group == PAIRED:
-            traces = on_pad[writer.name].genuine[:8]
-            embed(on_pad[writer.name], traces)
-            cases.append(Case(PAD_TO_PAPER, person, traces, genuine, forged))
-    return cases, samples
+def cases(writers: Iterable[Writer], matcher: ImageMatcher) -> Iterator[Case]:
+    for writer in writers:
+        first, last = writer.genuine[:MOST_REFERENCES], writer.genuine[-PROBES:]
+        forged = writer.forged[:PROBES]
+        samples = embedded(list(dict.fromkeys(first + last + forged)), matcher)
+        parts = ({path: samples[path] for path in paths} for paths in (first, last, forged))
+        yield Case(writer.source.split(".")[1], writer.name, *parts)
 
 
-def trials(cases: Sequence[Case], samples: Samples, references: int) -> Iterator[Trial]:
+def trials(cases: Sequence[Case], references: int) -> Iterator[Trial]:
     """Each writer's first samples against their last, their forgeries and others of their set."""
     rng = np.random.default_rng(references)
     for case in cases:
         if not (genuine := case.probes(references)):
             continue
-        template = ImageTemplate.of([samples[path] for path in case.enrolled[:references]])
+        template = case.template(references)
         middle = centre(template.vectors)
         peers = [other for other in cases if other.group == case.group and other is not case]
-        others = [peers[n].genuine[-1] for n in rng.permutation(len(peers))[:PROBES]]
-        probes: dict[Kind, list[Path]] = {
-            "genuine": genuine,
-            "forged": case.forged,
-            "other": others,
-        }
-        for kind, paths in probes.items():
-            for path in paths:
-                found, _ = cues(samples[path], template)
-                yield Trial(
-                    case, references, kind, path, found, float(middle @ samples[path].vector)
-                )
+        others = dict([*peers[n].genuine.items()][-1] for n in rng.permutation(len(peers))[:PROBES])
+        probes: dict[Kind, Samples] = {"genuine": genuine, "forged": case.forged, "other": others}
+        for kind, samples in probes.items():
+            for path, sample in samples.items():
+                found, _ = cues(sample, template)
+                yield Trial(case, references, kind, path, found, float(middle @ sample.vector))

@@ -6,11 +6,16 @@ from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
 from rollmark.models.signature.image.ink import Ink, thin, working_scale
+from rollmark.models.signature.image.ruling import without_ruling
 from rollmark.samples import Image
 
-LARGEST_AREA_PX = 700_000
-LEAST_DARKNESS = 30  # of 255, against the paper; paper grain and JPEG noise stay below it
-FAINT_SHARE = 0.6  # of the ink threshold: fainter pixels count where they continue a stroke
+LARGEST_AREA_PX = 400_000  # a larger picture is shrunk to this, which bounds the time taken
+SMALLEST_SIDE_PX = 8
+# Darkness runs from 0, the paper, to 255.
+LEAST_DARKNESS = 30  # paper grain and JPEG noise stay below it
+FAINT_SHARE = 0.45  # of the ink threshold: fainter pixels count where they continue a stroke
+DIMMEST_PAPER = 0.35  # of the brightest paper; anything dimmer is the table under the sheet
+MOST_INK = 0.45  # of the picture; bold research signatures, cropped tight, cover a fifth
 FAR_SIGMAS = 3.5
 STRAY_SHARE = 0.04
 
@@ -19,44 +24,74 @@ Mask = NDArray[np.bool_]
 
 def clean(image: Image) -> Ink:
     """The signature's centre lines, without shadows, ruled lines or specks."""
-    darkness = _darkness(image)
-    strokes = _without_strays(_strokes(darkness))
-    x, y, width, height = cv2.boundingRect(strokes.view(np.uint8))
-    scale = working_scale(width, height)
-    inside = np.s_[y : y + height, x : x + width]
-    size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    zoomed = cv2.resize(strokes[inside].view(np.uint8) * 255, size, interpolation=how)
+    if min(image.shape[:2]) < SMALLEST_SIDE_PX:
+        raise SampleError(f"The picture is under {SMALLEST_SIDE_PX} pixels wide or high.")
+    strokes = _strokes(image)
+    box = np.array(cv2.boundingRect(strokes))
+    shrunk_by = image.shape[1] / strokes.shape[1]
+    if shrunk_by > 1.5 and box[2] * box[3] < strokes.size / 8:
+        # A small signature on a large page is read again, with all the pixels that it has.
+        margin = max(box[2:]) // 4
+        x, y, width, height = np.rint((box + margin * np.array([-1, -1, 2, 2])) * shrunk_by)
+        strokes = _strokes(image[max(int(y), 0) : int(y + height), max(int(x), 0) : int(x + width)])
+    left, top, wide, high = cv2.boundingRect(strokes)
+    scale = working_scale(wide, high)
+    zoomed = _zoomed(strokes[top : top + high, left : left + wide], scale)
     return thin(cv2.GaussianBlur(zoomed, (3, 3), 0) > 100 * min(scale, 1))
+
+
+def _zoomed(image: Image, scale: float) -> Image:
+    size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
+    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, size, interpolation=how), np.uint8)
+
+
+def _strokes(image: Image) -> Image:
+    """255 along the signature's strokes, fading to 0 at their edges."""
+    scale = (LARGEST_AREA_PX / (image.shape[0] * image.shape[1])) ** 0.5
+    darkness = without_ruling(
+        _darkness(_zoomed(image, scale) if scale < 1 else image), LEAST_DARKNESS * 0.6
+    )
+    level = max(cv2.threshold(darkness, 0, 255, cv2.THRESH_OTSU)[0], LEAST_DARKNESS)
+    sure = darkness > level
+    if not sure.any():
+        raise SampleError("The picture shows no ink.")
+    if sure.mean() > MOST_INK:
+        raise SampleError("The picture shows no signature: it should be dark ink on light paper.")
+    # Each stroke is measured against its own middle, so that light and heavy ones come out alike.
+    middles = cv2.dilate(darkness, np.ones((5, 5), np.uint8))
+    relative = cv2.divide(darkness, np.maximum(middles, np.uint8(level)), scale=255)
+    kept = _signature(relative > 255 * FAINT_SHARE, sure)
+    near = cv2.dilate(kept.view(np.uint8), np.ones((3, 3), np.uint8))
+    # Doubling the contrast keeps the loops of a blurred signature open.
+    return np.asarray(cv2.addWeighted(relative * near, 2, near, 0, -170), np.uint8)
 
 
 def _darkness(image: Image) -> Image:
     """How much darker than the paper around it each pixel is, whatever the pen's colour."""
-    grey = image if image.ndim == 2 else image.min(axis=2)
-    side = max(9, round(grey.size**0.5 / 12)) | 1
+    grey = image
+    if image.ndim == 3:
+        grey = np.minimum(np.minimum(image[..., 0], image[..., 1]), image[..., 2])
+    side = max(11, round(grey.size**0.5 / 12)) | 1
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
-    return np.asarray(cv2.divide(cv2.subtract(paper, grey), paper, scale=255), np.uint8)
+    darkness = cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
+    table = (paper < DIMMEST_PAPER * paper.max()).view(np.uint8)
+    darkness[cv2.dilate(table, np.ones((side, side), np.uint8)) > 0] = 0
+    grain = np.median(darkness[::3, ::3])
+    return np.asarray(cv2.addWeighted(darkness, 1, darkness, 0, -float(grain)), np.uint8)
 
 
-def _strokes(darkness: Image) -> Mask:
-    level, _ = cv2.threshold(darkness, 0, 255, cv2.THRESH_OTSU)
-    sure = darkness > max(level, LEAST_DARKNESS)
-    if not sure.any():
-        raise SampleError("The picture shows no ink.")
-    count, labels = cv2.connectedComponents(
-        (darkness > max(level, LEAST_DARKNESS) * 0.8).view(np.uint8)
-    )
-    return np.asarray((np.bincount(labels[sure], minlength=count) > 0)[labels])
-
-
-def _without_strays(strokes: Mask) -> Mask:
-    _, labels, stats, centres = cv2.connectedComponentsWithStats(strokes.view(np.uint8))
-    areas = stats[:, cv2.CC_STAT_AREA].astype(float)
+def _signature(strokes: Mask, sure: Mask) -> Mask:
+    """The strokes that hold some sure ink, less specks and small marks far from the rest."""
+    count, labels, stats, centres = cv2.connectedComponentsWithStats(strokes.view(np.uint8))
+    areas = stats[:, cv2.CC_STAT_AREA] * (np.bincount(labels[sure], minlength=count) > 0)
     areas[0] = 0
-    main = areas >= areas.max() / 10
-    y, x = np.nonzero(main[labels])
-    far = (np.abs(centres - [x.mean(), y.mean()]) > FAR_SIGMAS * np.array([x.std(), y.std()])).any(
-        axis=1
-    )
+    if not areas.any():
+        raise SampleError("The picture shows no ink.")
+    main = (areas >= areas.max() / 10).take(labels)
+    points = np.column_stack(np.divmod(np.flatnonzero(main), main.shape[1])[::-1])
+    far = (np.abs(centres - points.mean(axis=0)) > FAR_SIGMAS * points.std(axis=0)).any(axis=1)
     keep = (areas > areas.sum() / 2000) & ~(far & (areas < STRAY_SHARE * areas.sum()))
-    return np.asarray(keep[labels])
+    if not keep.any():
+        raise SampleError("The picture shows only specks, not a signature.")
+    return np.asarray(keep.take(labels))

@@ -31,7 +31,6 @@ class ImageSample:
         return {
             "lines": np.packbits(self.ink.lines, axis=1),
             "width": np.array(self.ink.lines.shape[1]),
-            "drawn": np.array(self.ink.drawn),
             "vector": self.vector,
             "descriptors": self.places.descriptors,
             "shares": self.places.shares,
@@ -42,7 +41,7 @@ class ImageSample:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lines = np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool)
         places = Places(arrays["descriptors"], arrays["shares"])
-        return cls(Ink(lines, bool(arrays["drawn"])), arrays["vector"], places, arrays["shape"])
+        return cls(Ink(lines), arrays["vector"], places, arrays["shape"])
 
 
 class ImageMatcher:
@@ -63,7 +62,9 @@ class ImageMatcher:
     def embed(self, ink: Ink) -> ImageSample:
         level, slope = levelled(ink.segments())
         pixels = canvas(spread_out(level))
-        (vector,), (descriptors,) = self._network.run(None, {"canvases": pixels[None, None]})
+        (vector,), (descriptors,) = self._network.run(
+            None, {"canvases": pixels.reshape(self._network.get_inputs()[0].shape)}
+        )
         wide, high = level[:, 0].std(axis=0) + 1
         length = np.hypot(*(level[:, 1] - level[:, 0]).T).sum()
         shape = np.array([np.log(wide / high), slope, np.log(length / np.hypot(wide, high))])

@@ -25,7 +25,6 @@ Segments = NDArray[np.float32]  # (segments, 2 ends, x and y)
 @dataclass(frozen=True, slots=True)
 class Ink:
     lines: NDArray[np.bool_]  # (height, width), one pixel wide
-    drawn: bool = False  # from a pad's trace, not from paper
 
     def segments(self) -> Segments:
         """Every step from one ink pixel to a neighbour."""
@@ -51,9 +50,9 @@ def working_scale(width: float, height: float) -> float:
     return float(min(by_area, WORKING_SIDE_PX / max(width, height)))
 
 
-def thin(strokes: NDArray[np.bool_], drawn: bool = False) -> Ink:
+def thin(strokes: NDArray[np.bool_]) -> Ink:
     """The centre lines of strokes that are already at the working scale."""
-    ink = Ink(centre_lines(strokes), drawn)
+    ink = Ink(centre_lines(strokes))
     points = np.column_stack(np.divmod(np.flatnonzero(ink.lines), ink.lines.shape[1]))
     if len(points) < WORKING_AREA_PX**0.5 / 2:
         raise SampleError("This is a dot or a blot, not a signature.")
@@ -77,7 +76,7 @@ def draw(trace: Trace) -> Ink:
     sixteenths = np.rint(((touched - touched.min(axis=0)) * scale + 2) * 16).astype(np.int32)
     lifts = np.flatnonzero(np.diff(np.flatnonzero(trace.pen_down)) > 1) + 1
     cv2.polylines(page, np.split(sixteenths, lifts), False, 255, 2, cv2.LINE_8, 4)
-    return thin(page > 0, drawn=True)
+    return thin(page > 0)
 
 
 def levelled(segments: Segments) -> tuple[Segments, float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,6 @@ from rollmark.models.weights import calibration
 
 FLOOR = 0.02  # added before a logarithm, as in training, so that a copy is not infinitely close
 SHORTLIST = 6
-
-Numbers = Mapping[str, Any]  # a calibration file
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +40,6 @@ def cues(probe: ImageSample, template: ImageTemplate) -> tuple[dict[str, float],
         "ks": np.log(ks_p or 1),
         "aspect": shape[0],
         "length": shape[2],
-        "other_medium": all(sample.ink.drawn != probe.ink.drawn for sample in references),
     }
     return {name: float(value) for name, value in found.items()}, ks_p
 
@@ -53,19 +49,20 @@ def centre(vectors: Vectors) -> Vectors:
     return np.asarray(total / np.linalg.norm(total), np.float32)
 
 
-def weigh(found: Mapping[str, float], line: Numbers) -> float:
-    raw = line["offset"] + sum(weight * found[name] for name, weight in line["weights"].items())
-    return float(raw)
+def llrs(found: Mapping[str, float], references: int) -> tuple[float, float]:
+    """What the cues say against a forger, and against other writers."""
+    by_count = calibration(NAME)["by_references"]
+    lines = by_count[max((count for count in by_count if int(count) <= references), key=int)]
+    forger, identity = (
+        line["offset"] + sum(weight * found[name] for name, weight in line["weights"].items())
+        for line in (lines["forger"], lines["identity"])
+    )
+    return forger, identity
 
 
-def verify(
-    probe: ImageSample, template: ImageTemplate, numbers: Numbers | None = None
-) -> ImageEvidence:
-    """`numbers` replaces the shipped calibration, for measuring on writers that it was fitted to."""
-    by_count = (numbers or calibration(NAME))["by_references"]
-    lines = by_count[max((n for n in by_count if int(n) <= len(template.references)), key=int)]
+def verify(probe: ImageSample, template: ImageTemplate) -> ImageEvidence:
     found, ks_p = cues(probe, template)
-    return ImageEvidence(weigh(found, lines["forger"]), weigh(found, lines["identity"]), ks_p)
+    return ImageEvidence(*llrs(found, len(template.references)), ks_p)
 
 
 def odd_ones(samples: Sequence[ImageSample]) -> list[int]:
@@ -79,19 +76,18 @@ def odd_ones(samples: Sequence[ImageSample]) -> list[int]:
 class ImageGallery:
     """A class's templates, for asking whose signature a probe is."""
 
-    def __init__(self, templates: Sequence[ImageTemplate], numbers: Numbers | None = None) -> None:
+    def __init__(self, templates: Sequence[ImageTemplate]) -> None:
         self._templates = list(templates)
         self._centres = np.array([centre(template.vectors) for template in templates])
-        self._numbers = numbers or calibration(NAME)
 
     def identify(self, probe: ImageSample) -> NDArray[np.float64]:
-        """Each student's identity LLR. Only those nearest as a whole are compared place by place."""
+        """Each student's identity LLR. Only the nearest few are compared place by place."""
         if not self._templates:
             return np.empty(0)
         cosines = (self._centres @ probe.vector).astype(float)
         shortlist = np.argsort(-cosines)[:SHORTLIST]
-        close = [verify(probe, self._templates[n], self._numbers).identity_llr for n in shortlist]
-        rough = self._numbers["rough"]
+        close = [verify(probe, self._templates[n]).identity_llr for n in shortlist]
+        rough = calibration(NAME)["rough"]
         llrs = np.minimum(rough["offset"] + rough["slope"] * cosines, min(0, max(close) - 1))
         llrs[shortlist] = close
         return np.asarray(llrs)
