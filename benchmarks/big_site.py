@@ -14,14 +14,14 @@ STUDENTS = 5_000
 COURSES = 50
 MARKS = 500_000
 LECTURES = 60
-LARGEST = "C00"  # 500 students; the others have 200
+LARGEST = "C00"  # the others have 200 students
 FIRST_LECTURE = 1_736_154_000  # Monday 6 January 2025, 09:00 UTC
 
 _GIVEN = ["Ada", "Ben", "Chloé", "Dinuka", "Emeka", "Fatima", "José", "Minh", "Zoë", "雨桐"]
 _FAMILY = ["Obi", "Perera", "Müller", "Nguyễn", "O'Neil", "Peñalba", "Silva", "van Dijk", "Khan"]
 
 
-def students() -> list[Entry]:
+def students(count: int = STUDENTS) -> list[Entry]:
     return [
         Entry(
             f"{number:07}",
@@ -29,11 +29,11 @@ def students() -> list[Entry]:
             f"s{number}@example.edu",
             (f"Lab {'ABCD'[number % 4]}",),
         )
-        for number in range(12_000, 12_000 + STUDENTS)
+        for number in range(12_000, 12_000 + count)
     ]
 
 
-def build(home: Path, courses: int = COURSES) -> Records:
+def build(home: Path, courses: int = COURSES, largest: int = 500) -> Records:
     """Builds the site's first so many courses in `home`, unless they are there already."""
     records = Records(load_settings(home))
     if records.value("SELECT 1 FROM courses"):
@@ -44,9 +44,9 @@ def build(home: Path, courses: int = COURSES) -> Records:
     with records.writing():
         for number in range(courses):
             course = f"C{number:02}"
-            members = everyone[100 * number :][: 500 if course == LARGEST else 200]
+            members = everyone[100 * number :][: largest if course == LARGEST else 200]
             import_roster(records, course, Roster(members), who="benchmark")
-            wanted = 25_000 if course == LARGEST else (MARKS - made) // (COURSES - number)
+            wanted = 50 * largest if course == LARGEST else (MARKS - made) // (COURSES - number)
             seats = sorted(rng.sample(range(LECTURES * len(members)), wanted))
             lectures = [_lecture(course, number, index) for index in range(LECTURES)]
             for lecture in lectures:

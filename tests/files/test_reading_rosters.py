@@ -1,6 +1,7 @@
 import csv
 import io
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +40,14 @@ WHOLE = "{id},{given} {family},{email}"
     "layout",
     [
         ("id,name,email", WHOLE),
+        ("Student ID,Student Name,University E-mail", WHOLE),
+        ("Univ. Roll No.,First/Given Name,Last/Family Name,Email", PLAIN),
+        ("Std ID,Preferred First Name,Legal Last Name,Email", PLAIN),
+        ("Student Name,Student ID,Student SIS ID,Email", "{given} {family},51{n},{id},{email}"),
+        (
+            "sourcedId,status,orgSourcedIds,role,givenName,familyName,identifier,email",
+            "u{n},,o,student,{given},{family},{id},{email}",
+        ),
         ("student_id,firstName,lastName,e-mail", PLAIN),
         (
             "OrgDefinedId,Username,Last Name,First Name,Email,Role,End-of-Line Indicator",
@@ -125,6 +134,7 @@ def test_an_id_keeps_the_zeros_that_its_cell_shows():
     [
         "Name,Email\nAnn Lee,Ann@example.edu",
         "Name,ID number,Username,Email\nAnn Lee,,alee,Ann@example.edu",
+        "Identifier,Full name,Email\nParticipant 123,Ann Lee,Ann@example.edu",
         "Name,Phone,Email\nAnn Lee,0771234567,Ann@example.edu",
     ],
 )
@@ -138,8 +148,27 @@ def test_groups_come_from_columns_headings_and_repeated_rows():
 
     assert groups('ID,Name,Groups\n101,Ann,"Lab A, Tut 2"\n102,Bo,') == [("Lab A", "Tut 2"), ()]
     assert groups("ID,Name\nGroup A,\n101,Ann\nGroup B,\n102,Bo") == [("Group A",), ("Group B",)]
+    assert groups("ID,Name,Note\nLab 2,,Mondays\n101,Ann,") == [("Lab 2",)]
     assert groups("ID,Name,Group\n101,Ann,A\n101,Ann,B") == [("A", "B")]
     assert groups("ID,Name,Lab,Tutorial\n101,Ann,1,1") == [("Lab 1", "Tutorial 1")]
+
+
+def test_a_group_merged_over_its_students_belongs_to_each():
+    rows = [["Group", "ID", "Name"], ["A", 101, "Ann"], [None, 102, "Bo"], [None, 103, "Cy"]]
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(List=rows)))
+    book.active.merge_cells("A2:A3")
+    book.save(saved := io.BytesIO())
+    assert [entry.groups for entry in entries(saved.getvalue())] == [("A",), ("A",), ()]
+
+
+def test_a_list_printed_in_two_halves_is_read_whole():
+    text = "No,ID,Name,,No,ID,Name\n1,101,Ann,,3,103,Cy\n2,102,Bo,,,,"
+    assert [entry.name for entry in entries(text)] == ["Ann", "Bo", "Cy"]
+
+
+def test_a_family_name_in_capitals_goes_last_only_if_the_heading_puts_it_first():
+    assert entries("ID;NOM Prénom\n101;VAN BEEK Jörg")[0].name == "Jörg VAN BEEK"
+    assert entries("ID;Name\n101;JJ Smith")[0].name == "JJ Smith"
 
 
 def test_students_with_the_names_of_other_things_are_still_students():
@@ -152,13 +181,14 @@ def test_students_with_the_names_of_other_things_are_still_students():
     ("content", "key", "answer", "first"),
     [
         ("Index No,Reg No,Name\n1001,R77,Ann", "id-column", "Reg No", ("R77", "Ann")),
+        ("ID,Rufname,Surname\n1001,Ann,Lee", "name-column", "Rufname+Surname", ("1001", "Ann Lee")),
         ("1001,Lee,Ann\n1002,Obi,Bo", "name-column", "3+2", ("1001", "Ann Lee")),
         (
             xlsx(A=[["ID", "Name"], [1001, "Ann"]], B=[["ID", "Name"], [1002, "Bo"]]),
             *("sheet", "B", ("1002", "Bo")),
         ),
     ],
-    ids=["id", "name", "sheet"],
+    ids=["id", "half a name", "name", "sheet"],
 )
 def test_an_ambiguous_file_asks_and_takes_the_answer(content, key, answer, first):
     with pytest.raises(Question) as asked:

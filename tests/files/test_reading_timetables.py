@@ -41,8 +41,8 @@ def test_a_series_follows_the_clock_change_its_exceptions_and_its_moves():
 
 
 def test_zones_may_be_windows_custom_absent_or_unknown():
-    def first(zone, head="", **answers):
-        event = f"UID:a|DTSTART{zone}:20261019T090000|DURATION:PT1H"
+    def first(tzid, head="", **answers):
+        event = f"UID:a|DTSTART{tzid}:20261019T090000|DURATION:PT1H"
         return spans(read(calendar(event, head=head), **answers))[0][6:11]
 
     def custom(offset):
@@ -56,6 +56,32 @@ def test_zones_may_be_windows_custom_absent_or_unknown():
     with pytest.raises(Question, match="Campus"):
         first(";TZID=Campus")
     assert first(";TZID=Campus", zone="Asia/Tokyo") == "00:00"
+
+
+def test_an_exception_as_outlook_writes_it_replaces_its_lecture_and_keeps_its_title():
+    moved = "UID:s|RECURRENCE-ID;TZID=Europe/Paris:20261026T000000|DTSTART:20261027T130000Z"
+    series = f"{SERIES}|SUMMARY:Logic|LOCATION:B 2|RRULE:FREQ=WEEKLY;UNTIL=20261102"
+    slots = read(calendar(series, f"{moved}|DURATION:PT1H"))
+    assert spans(slots) == ["10-19 07:00-08:30", "10-27 13:00-14:00", "11-02 08:00-09:30"]
+    assert {slot[3:5] for slot in slots} == {("Logic", "B 2")}
+
+
+def test_events_that_share_an_id_are_all_lectures_unless_one_is_a_newer_version():
+    later = SERIES.replace("1019", "1020")
+    assert len(read(calendar(SERIES, later))) == 2
+    assert spans(read(calendar(SERIES, f"{later}|SEQUENCE:1"))) == ["10-20 07:00-08:30"]
+
+
+def test_the_calendar_s_zone_is_only_for_times_that_name_none():
+    series = "UID:a|DTSTART:20261019T120000Z|DURATION:PT1H|RRULE:FREQ=WEEKLY;COUNT=2"
+    floating = "UID:b|DTSTART:20261027T120000|DURATION:PT1H"
+    slots = read(calendar(series, floating, head="X-WR-TIMEZONE:Europe/Athens|"))
+    assert spans(slots) == ["10-19 12:00-13:00", "10-26 12:00-13:00", "10-27 10:00-11:00"]
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r", b"  \r\n", b"\r\r\n"])
+def test_a_calendar_s_line_ends_make_no_difference(line_end):
+    assert spans(read(calendar(SERIES).replace(b"\r\n", line_end))) == ["10-19 07:00-08:30"]
 
 
 def test_an_endless_series_asks_for_its_last_day():

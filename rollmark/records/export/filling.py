@@ -1,6 +1,7 @@
 """Filling in a copy of the lecturer's own workbook, which keeps its order, formulas and look."""
 
 import io
+import re
 from collections import defaultdict
 from copy import copy
 from dataclasses import dataclass
@@ -17,8 +18,13 @@ from rollmark.records.rosters.columns import find_columns
 from rollmark.records.rosters.reading import student_sheets
 from rollmark.records.rosters.rows import numbered_entries
 from rollmark.records.tables import Layout, read_file
-from rollmark.records.tables.dates import is_day_first, read_date
+from rollmark.records.tables.dates import ORDERS, read_date
 from rollmark.records.times import local
+
+_NUMBERED = re.compile(
+    r"(?i)(?:(?P<week>week|wk|w|woche|semaine|semana)|lecture|lect?|l|session|class|day)?"
+    r"[ .#-]*(?P<number>\d{1,3})"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +42,7 @@ def fill_workbook(
     *,
     answers: Answers = NO_ANSWERS,
 ) -> Filled:
-    """Writes 1 or 0 for each student under each lecture's date, adding the dates that it lacks.
+    """Writes 1 or 0 for each student under each lecture's date or number, adding any it lacks.
 
     A cell that already holds something is never changed.
     """
@@ -93,7 +99,7 @@ def _students(
     known |= {key: rows[0] for key, rows in bare.items() if len(rows) == 1}
     known |= {row.student.id: row for row in register.rows}
     students = {}
-    for line, entry in numbered_entries(layout, find_columns(layout, answers), []):
+    for line, entry in numbered_entries(layout, find_columns(layout, answers, names=False), []):
         if found := known.get(entry.id) or known.get(entry.id.lower()):
             students[line] = found
         else:
@@ -114,30 +120,77 @@ def _students(
 def _columns(
     records: Records, register: Register, layout: Layout, sheet: Any, answers: Answers
 ) -> dict[int, int]:
-    """For each lecture that was taken, its column from 1; a day's lectures go left to right."""
-    headings = [(heading, "") for heading in layout.headings]
-    day_first = is_day_first(headings, layout.table.place, answers)
-    dated: defaultdict[date | None, list[int]] = defaultdict(list)
-    for column, heading in enumerate(layout.headings, 1):
-        dated[read_date(heading, day_first)].append(column)
-    line = max(layout.first_row, 1)
+    """For each lecture that has a column, that column from 1. One that was taken is given one."""
+    days = {
+        index: local(records, lecture.starts_at).date()
+        for index, lecture in enumerate(register.lectures)
+        if not lecture.cancelled
+    }
+    columns = _dated(layout, days, answers) or _numbered(layout, days)
     last = max(cell.column for row in sheet.iter_rows() for cell in row if cell.value is not None)
     last = max([last, *(merged.max_col for merged in sheet.merged_cells.ranges)])
-    model = sheet.cell(
-        line, next(at for at, heading in enumerate([*layout.headings, "?"], 1) if heading)
-    )
-    columns = {}
-    for index, lecture in enumerate(register.lectures):
-        day = local(records, lecture.starts_at).date()
-        taken = any(register.totals[index])
-        if dated[day] and not lecture.cancelled:
-            columns[index] = dated[day].pop(0)
-        elif taken:
-            if not layout.first_row:
-                raise InputError(f"{layout.table.place} has no row of headings to put dates in.")
+    for index, day in days.items():
+        if index not in columns and any(register.totals[index]):
             columns[index] = last = last + 1
-            cell = sheet.cell(line, last, day)
-            for part in ("font", "fill", "border", "alignment"):
-                setattr(cell, part, copy(getattr(model, part)))
-            sheet.column_dimensions[cell.column_letter].width = 12
-    return columns
+            _add_heading(sheet, layout, last, day)
+    return dict(sorted(columns.items()))
+
+
+def _dated(layout: Layout, days: dict[int, date], answers: Answers) -> dict[int, int]:
+    """A day's lectures go left to right. The lectures settle a missing year, and 05/10."""
+    years = sorted({day.year for day in days.values()})
+
+    def reading(day_first: bool) -> dict[int, int]:
+        headed: defaultdict[date | None, list[int]] = defaultdict(list)
+        for column, heading in enumerate(layout.headings, 1):
+            for day in {read_date(each, day_first) for each in _with_year(heading, years)}:
+                headed[day].append(column)
+        return {index: headed[day].pop(0) for index, day in days.items() if headed[day]}
+
+    readings = {order: reading(order == "day-first") for order in ORDERS}
+    if answers.get("dates") in ORDERS:
+        return readings[answers["dates"]]
+    first, second = readings.values()
+    if len(first) == len(second) and first != second:
+        question = f"{layout.table.place}: do its dates have the day or the month first?"
+        raise Question("dates", question, {order: order for order in ORDERS})
+    return max(first, second, key=len)
+
+
+def _with_year(heading: str, years: list[int]) -> list[str]:
+    if short := re.fullmatch(r"(\d\d?([-/.])\d\d?)\.?", heading):
+        return [f"{short[1]}{short[2]}{year}" for year in years]
+    if len(re.findall(r"\d+", heading)) == 1 and not _NUMBERED.fullmatch(heading):
+        return [f"{heading} {year}" for year in years]
+    return [heading]
+
+
+def _numbered(layout: Layout, days: dict[int, date]) -> dict[int, int]:
+    """Columns such as "L3" count the lectures held; "Week 3", the weeks from the first one's."""
+    found = {
+        int(match["number"]): (column, bool(match["week"]))
+        for column, heading in enumerate(layout.headings, 1)
+        if (match := _NUMBERED.fullmatch(heading))
+    }
+    numbers = {index: number for number, index in enumerate(days, 1)}
+    if days and any(is_week for _, is_week in found.values()):
+        first = min(days.values())
+        numbers = {
+            index: ((day - first).days + first.weekday()) // 7 + 1 for index, day in days.items()
+        }
+        if len(set(numbers.values())) < len(numbers):
+            raise InputError(
+                f"{layout.table.place} has a column a week, but some weeks have several "
+                "lectures. Head its columns with dates or lecture numbers."
+            )
+    return {index: found[number][0] for index, number in numbers.items() if number in found}
+
+
+def _add_heading(sheet: Any, layout: Layout, column: int, day: date) -> None:
+    if not layout.first_row:
+        raise InputError(f"{layout.table.place} has no row of headings to put dates in.")
+    model = sheet.cell(layout.first_row, layout.named(max(layout.headings, key=bool)) + 1)
+    cell = sheet.cell(layout.first_row, column, day)
+    for part in ("font", "fill", "border", "alignment"):
+        setattr(cell, part, copy(getattr(model, part)))
+    sheet.column_dimensions[cell.column_letter].width = 12

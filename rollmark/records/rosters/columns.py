@@ -7,10 +7,12 @@ from itertools import pairwise
 
 from rollmark.errors import InputError
 from rollmark.records.questions import Answers, Question
-from rollmark.records.tables import Layout
+from rollmark.records.tables import Layout, fold
 
 EMAIL = re.compile(r"[^\s@<>,;:]+@[^\s@<>,;]+\.\w+")
 _SAMPLE = 200  # cells enough to tell what a column holds
+_LABELLED_NUMBER = re.compile(r"[^\W\d]{5,}.* \d+")  # Moodle's "Participant 123"
+_FROM_THE_REGISTRY = re.compile("sis(user)?id|idnumber|orgdefined")
 _NOT_AN_ID = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d+[.,]\d+%?|\d+:\d\d.*|\+.*")
 
 
@@ -23,7 +25,9 @@ class Columns:
     groups: list[int]
 
 
-def find_columns(layout: Layout, answers: Answers) -> Columns:
+def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Columns:
+    """Without `names`, none are looked for: the id stands in for the name."""
+
     def answered(key: str) -> list[int]:
         label = answers.get(key, "")
         labels = [label] if label in layout.headings else label.split("+")
@@ -39,7 +43,7 @@ def find_columns(layout: Layout, answers: Answers) -> Columns:
     return Columns(
         id=ids[0] if ids else None,
         spare_ids=spare,
-        name=answered("name-column") or _names(layout, taken),
+        name=(answered("name-column") or _names(layout, taken)) if names else (ids or spare)[:1],
         email=email,
         groups=answered("group-column") or layout.find("group", "groups"),
     )
@@ -84,7 +88,7 @@ def _emails(layout: Layout) -> list[int]:
     named = [at for at in layout.find("email") if any(map(EMAIL.search, layout.values(at)))]
     if len(named) > 1:  # the institution's address, before a private one
         named.sort(key=lambda at: bool(re.search("(?i)personal|priva|alt", layout.headings[at])))
-    others = (*layout.find("login"), *_unclaimed(layout))
+    others = layout.find("login", None, "student")
     return named or [at for at in others if _mostly(layout, at, EMAIL.fullmatch)]
 
 
@@ -99,27 +103,29 @@ def _ids(layout: Layout, email: int | None) -> list[int]:
         and not _counts_rows(layout, at)
     )
     named = [at for at in layout.find("id") if at not in counters]
-    keys = [at for at in layout.find("key") if at not in counters and _varied(layout, at, 0.3)]
+    if any(_FROM_THE_REGISTRY.search(fold(layout.headings[at])) for at in named):
+        # Beside that, "Student ID" is what Canvas and Moodle call their own row number.
+        named = [at for at in named if fold(layout.headings[at]) != "studentid"]
+    keys = [
+        at
+        for at in layout.find("key")
+        if at not in counters
+        and _varied(layout, at, 0.3)
+        and not _mostly(layout, at, _LABELLED_NUMBER.fullmatch)
+    ]
     found = named or keys or list(unnamed) or counters
-    distinct = list({tuple(layout.values(at)): at for at in reversed(found)}.values())[::-1]
+    by_content: dict[tuple[str, ...], int] = {}
+    for at in found:
+        by_content.setdefault(tuple(layout.values(at)), at)
+    distinct = list(by_content.values())
     # An unknown heading may be a phone number's, so beside an email it is asked about, unless it
     # stands before the names, where ids do.
-    first_name = min(
-        layout.find("name", "given", "family", "student"), default=len(layout.headings)
-    )
-    unsure = (
-        found
-        and not (named or keys or counters)
-        and email is not None
-        and found[0] > max(first_name, email or 0)
-    )
-    if len(distinct) > 1 or unsure:
-        raise _which(
-            layout,
-            "id-column",
-            "student ids",
-            distinct + ([email] if unsure and email is not None else []),
-        )
+    name = min(layout.find("name", "given", "family", "student"), default=len(layout.headings))
+    guessed = found and not (named or keys or counters)
+    if guessed and email is not None and found[0] > max(name, email):
+        distinct.append(email)
+    if len(distinct) > 1:
+        raise _which(layout, "id-column", "student ids", distinct)
     return distinct
 
 
@@ -135,13 +141,20 @@ def _names(layout: Layout, taken: set[int | None]) -> list[int]:
             given, family = given or whole, family or whole
         elif whole or students:
             return whole or students
-    if given or family:
-        return given + first("particle") + family + first("second family")
+    given = given or (first("short name") if family else [])  # "Surname" beside "Initials"
+    known = given + first("particle") + family + first("second family")
+    if given and family:
+        return known
     likely = [
         at
         for at in _unclaimed(layout)
         if at not in taken and _mostly(layout, at, _is_name) and _varied(layout, at, 0.5)
     ]
+    if given or family:  # the other half may be under a heading that is not known here
+        wholes = [[*known, at] if given else [at, *known] for at in likely]
+        if wholes:
+            raise _which(layout, "name-column", "names, given name first", [*wholes, known])
+        return known
     if len(likely) == 1:
         return likely
     if len(likely) > 1:

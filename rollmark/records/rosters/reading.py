@@ -54,9 +54,10 @@ def student_sheets(content: bytes, name: str, course: str, answers: Answers) -> 
         tables = [table for table in tables if table.sheet.casefold() == sheet.casefold()]
         if not tables:
             raise InputError(f'{name} has no sheet "{sheet}" with anything on it.')
-    if not tables:
-        raise InputError(f"{name} lists no students.")
     layouts = [find_layout(table, meaning_of) for table in tables]
+    layouts = [each for each in layouts if any(map(any, each.table.rows[each.first_row :]))]
+    if not layouts:
+        raise InputError(f"{name} lists no students.")
     lists = [
         layout
         for layout in layouts
@@ -66,7 +67,8 @@ def student_sheets(content: bytes, name: str, course: str, answers: Answers) -> 
     named = [layout for layout in lists if course and fold(layout.table.sheet) == fold(course)]
     if named and "sheet" not in answers:
         return named[:1]
-    return lists or [max(layouts, key=lambda layout: len(layout.table.rows))]
+    numbered = [layout for layout in layouts if layout.find("id", "email")]
+    return lists or numbered or [max(layouts, key=lambda layout: len(layout.table.rows))]
 
 
 def _not_empty(roster: Roster, name: str) -> Roster:

@@ -22,6 +22,7 @@ class Roster:
     entries: Sequence[Entry]
     notes: Sequence[str] = ()  # for whoever imports it, such as the rows left out
     columns: Mapping[str, str] = field(default_factory=dict)  # the heading each meaning came from
+    headings: Sequence[str] = ()  # all that an answer may name
 
 
 def merged(place: str, numbered: Iterable[tuple[int, Entry]]) -> list[Entry]:

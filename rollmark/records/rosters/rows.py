@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 from rollmark.errors import InputError
 from rollmark.records.questions import Answers
@@ -12,7 +14,7 @@ from rollmark.records.tables import Layout, fold, words
 
 _SUMMARY = re.compile(
     r"(?i)(grand |sub-?|class )?(totals?|totale|totaal|average|mean|count|sum|summe|gesamt\w*"
-    r"|anzahl|razem|итого|всего|合计|合計|points( possible)?|date|muted|number of|no\. of)\b"
+    r"|anzahl|razem|итого|всего|合计|合計|points( possible)?|date|muted|number of|no\. of|end of)\b"
 )
 _STAFF = re.compile(
     r"(?i)teach|instruct|lectur|tutor|\bta\b|assist|admin|manager|designer|observer|grader|staff"
@@ -27,22 +29,49 @@ _TEST_ACCOUNT = re.compile(r"_previewuser| zz(demo|student)|demo\.student")
 _HASH = re.compile("[0-9a-f]{40}")
 _TEST_NAMES = {"test student", "demo student", "student test", "student demo"}
 _SUFFIX = re.compile(r"(Jr|Sr|II|III|IV)\.?")
+_CAPITALS_FIRST = re.compile(r"^([A-ZÀ-Þ'’ -]{2,}) (?=[A-ZÀ-Þ][a-zß-ÿ])")  # "VAN BEEK Jörg"
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "#n/a", "null", "none", "(none)", "no groups"}
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 
-def read_sheet(layout: Layout, answers: Answers) -> Roster:
+def read_sheet(sheet: Layout, answers: Answers) -> Roster:
+    layout, *beside = _side_by_side(sheet)
     columns = find_columns(layout, answers)
     notes: list[str] = []
-    entries = merged(layout.table.place, numbered_entries(layout, columns, notes))
+    lists = (numbered_entries(each, columns, notes) for each in (layout, *beside))
+    entries = merged(layout.table.place, chain.from_iterable(lists))
     used = {
         "id": columns.spare_ids[:1] if columns.id is None else [columns.id],
         "name": columns.name,
         "email": [] if columns.email is None else [columns.email],
         "groups": columns.groups,
     }
-    headings = {key: " + ".join(map(layout.label, at)) for key, at in used.items() if at}
-    return Roster(entries, notes, headings)
+    headings = {key: "+".join(map(layout.label, at)) for key, at in used.items() if at}
+    filled = [at for at in range(len(layout.headings)) if layout.values(at)]
+    return Roster(entries, notes, headings, [layout.label(at) for at in filled])
+
+
+def _side_by_side(layout: Layout) -> list[Layout]:
+    """A list made for printing goes on to the right, under the same headings again."""
+    headings = layout.headings
+    ids = [at for at, meaning in enumerate(layout.meanings) if meaning in ("id", "key")]
+    repeats = [at - ids[0] for at in ids if headings[at] == headings[ids[0]]]
+    if len(repeats) < 2:
+        return [layout]
+    first = next(at for at, heading in enumerate(headings) if heading)
+    last = max(at for at in range(first, first + repeats[1]) if headings[at])
+    parts = [slice(first + shift, last + shift + 1) for shift in repeats]
+    if last == first or any(headings[part] != headings[parts[0]] for part in parts):
+        return [layout]
+    return [
+        Layout(
+            replace(layout.table, rows=[row[part] for row in layout.table.rows]),
+            layout.first_row,
+            headings[part],
+            layout.meanings[part],
+        )
+        for part in parts
+    ]
 
 
 def numbered_entries(
@@ -56,7 +85,7 @@ def numbered_entries(
         own_id, student, name = body.identity(row)
         if not (student and name) or body.is_label(own_id):
             filled = [cell for cell in row if cell]
-            if len(set(filled)) == 1 and _names_a_group(filled[0]):
+            if filled and _names_a_group(filled[0]):
                 section = (filled[0].rstrip(":"),)
                 continue
             if not filled or any(map(_SUMMARY.match, filled[:2])) or name.lower() in _TEST_NAMES:
@@ -98,8 +127,10 @@ class _Body:
             layout.find(meaning) for meaning in ("role", "status", "login", "serial")
         )
         sample = layout.values(self._id)[:200]
-        shaped = sum(is_id(cell) or "@" in cell for cell in sample) > 0.6 * len(sample)
+        shaped = sum(is_id(cell) or "@" in cell for cell in sample) >= len(sample) / 2
         self._id_sign = re.compile(r"[\d@]" if shaped else "")
+        heading = words(layout.headings[columns.name[0]])
+        self._family_first = len(heading) > 1 and meaning_of(heading[-1]) == "given"
         self._known_groups: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def error(self, number: int, problem: str) -> InputError:
@@ -109,7 +140,10 @@ class _Body:
         """What the id's cell says, the id to use, and the name."""
         own_id = _plain(row[self._id])
         student = own_id or next(filter(None, (_plain(row[at]) for at in self._spare_ids)), "")
-        return own_id, student, _name([row[at] for at in self._columns.name])
+        cells = [row[at] for at in self._columns.name]
+        if self._family_first and len(cells) == 1:
+            cells = [_CAPITALS_FIRST.sub(r"\1, ", cells[0])]
+        return own_id, student, _name(cells)
 
     def is_label(self, own_id: str) -> bool:
         """Whether a cell is words, such as "Total", in a column of numbers."""
@@ -138,7 +172,9 @@ class _Body:
         logins = [row[at] for at in self._logins]
         signs = " ".join(["", own_id, name, *logins]).lower()
         # Canvas names its test student in the user's language, but gives it a hash for a login.
-        unlisted = not own_id and (name.lower() in _TEST_NAMES or any(map(_HASH.fullmatch, logins)))
+        hashed = any(map(_HASH.fullmatch, logins)) and not self.email(row)
+        unlisted = (hashed or name.lower() in _TEST_NAMES) and not own_id
+        unlisted = unlisted or (hashed and name.lower() in _TEST_NAMES)
         return "a test account" if unlisted or _TEST_ACCOUNT.search(signs) else None
 
     def email(self, row: list[str]) -> str | None:

@@ -10,6 +10,7 @@ from rollmark.records.tables.files import Table
 
 MAX_TITLE_ROWS = 60
 MAX_HEADING = 100
+OTHER = "other"  # the meaning of a heading about something else, such as a guardian
 _ORDINALS = str.maketrans({"°": "o", "º": "o", "#": " no ", "№": " no ", "ı": "i"})
 
 
@@ -41,7 +42,7 @@ class Layout:
     headings: list[str]
     meanings: list[str | None]
 
-    def find(self, *meanings: str) -> list[int]:
+    def find(self, *meanings: str | None) -> list[int]:
         """The columns that mean one of these and hold something."""
         return [
             index
@@ -79,12 +80,11 @@ def find_layout(table: Table, meaning_of: Callable[[str], str | None]) -> Layout
     top = table.rows[:MAX_TITLE_ROWS]
     scores = [score(row) for row in top]
     if not any(scores):
-        width = len(top[0]) if top else 0
-        return Layout(table, 0, [""] * width, [None] * width)
+        return _without_meanings(table)
     at = scores.index(max(scores))
-    if at + 1 < len(top) and scores[at + 1] and _completes(top[at], top[at + 1]):
+    if at + 1 < len(top) and scores[at + 1] and _completes(top[at], top[at + 1], meanings(top[at])):
         at += 1
-    elif not (at and _completes(top[at - 1], top[at])):
+    elif not (at and _completes(top[at - 1], top[at], meanings(top[at - 1]))):
         return Layout(table, at + 1, top[at], meanings(top[at]))
     headings, found = [], []
     above = ""
@@ -92,8 +92,23 @@ def find_layout(table: Table, meaning_of: Callable[[str], str | None]) -> Layout
         above = upper or above  # a merged cell's text is in its first column alone
         both = f"{above} {lower}".strip() if lower and lower != upper else upper
         headings.append(lower or upper)
-        found.append(next(filter(None, meanings([both, lower, upper])), None))
+        together, own, span = meanings([both, lower, above])
+        narrows = own and together == span != OTHER  # as "First" does under "Name"
+        found.append(own if narrows else together or own or (span if upper else None))
     return Layout(table, at + 1, headings, found)
+
+
+def _without_meanings(table: Table) -> Layout:
+    """In an unknown language, the headings are the full row of words just above the numbers."""
+    top = table.rows[:MAX_TITLE_ROWS]
+    width = len(top[0]) if top else 0
+    fullest = max((sum(map(bool, row)) for row in top), default=0)
+    full = [at for at, row in enumerate(top) if sum(map(bool, row)) > max(1, fullest / 2)]
+    if len(full) > 1:
+        first, second = (re.search(r"[\d@]", "".join(top[at])) for at in full[:2])
+        if second and not first:
+            return Layout(table, full[0] + 1, top[full[0]], [None] * width)
+    return Layout(table, 0, [""] * width, [None] * width)
 
 
 def _meaning(cell: str, meaning_of: Callable[[str], str | None]) -> str | None:
@@ -108,13 +123,19 @@ def _is_data(cell: str) -> bool:
     return re.fullmatch(r"\S+@\S+|#?\d{5,}", cell) is not None
 
 
-def _completes(upper: list[str], lower: list[str]) -> bool:
+def _completes(upper: list[str], lower: list[str], meanings: list[str | None]) -> bool:
     """Whether two rows are one set of headings: merged cells leave gaps in one or the other."""
     pairs = list(zip(upper, lower, strict=True))
-    gaps = any(above and not below for above, below in pairs)
+    gaps = any(above and below in ("", above) for above, below in pairs)
+    # The first student, whose role or name happens to be a heading's word.
+    values = any(
+        meaning and meaning != OTHER and below != above and re.search(r"[\d@]", below)
+        for meaning, (above, below) in zip(meanings, pairs, strict=True)
+    )
     return (
         sum(map(bool, upper)) > 1
         and sum(map(bool, lower)) > 1
         and gaps
+        and not values
         and not any(_is_data(cell) or "=" in cell for cell in (*upper[:3], *lower[:3]))
     )

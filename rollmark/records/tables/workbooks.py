@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Mapping
 from datetime import datetime, time, timedelta
+from itertools import pairwise
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
@@ -21,19 +22,22 @@ def workbook_rows(
     content: bytes, members: Mapping[str, bytes], name: str
 ) -> dict[str, list[list[str]]]:
     _refuse_far_cells(members, name)
-    sheets = {}
+    # Finding merged cells reads each sheet again.
+    merges = not members or any(b"mergeCell " in xml for xml in members.values())
+    sheets, merged = {}, {}
     cells = 0
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 last_row, last_column = sheet.end or (0, 0)
                 check_size(name, last_row + 1, last_column + 1)
                 cells += (last_row + 1) * (last_column + 1)
                 check_size(name, 1, min(cells, MAX_CELLS + 1))
                 rows = sheet.to_python(skip_empty_area=False)
                 sheets[about.name] = [[_text(cell) for cell in row] for row in rows]
+                merged[about.name] = (merges and sheet.merged_cell_ranges) or []
         for title, row, column, shown in padded_numbers(content, members):
             if title in sheets and sheets[title][row][column].isdecimal():
                 sheets[title][row][column] = shown
@@ -41,7 +45,19 @@ def workbook_rows(
         raise InputError(f"{name} has a password. Save a copy without one.") from error
     except (CalamineError, ParseError, LookupError, ValueError) as error:
         raise InputError(f"{name} is not a spreadsheet that can be read: {error}.") from error
+    for title, ranges in merged.items():
+        for (top, left), (bottom, right) in ranges:
+            if left == right:
+                _fill_down(sheets[title][top : bottom + 1], left)
     return sheets
+
+
+def _fill_down(rows: list[list[str]], column: int) -> None:
+    """A group or a date merged over several rows belongs to each of them."""
+    for above, row in pairwise(rows):
+        if column >= len(row) or row[column]:
+            return
+        row[column] = above[column]
 
 
 def _refuse_far_cells(members: Mapping[str, bytes], name: str) -> None:

@@ -1,9 +1,12 @@
 """Lectures from iCalendar files."""
 
+import re
 import threading
+import warnings
 from collections import Counter
-from datetime import date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 import icalendar
 import recurring_ical_events
@@ -24,9 +27,9 @@ MAX_SERIES_DAYS = 7 * 2 * MAX_LECTURES  # as weekly series, all laid end to end
 def read_calendar(text: str, name: str, zone: tzinfo, answers: Answers) -> list[Slot]:
     check_count(name, text.upper().count("BEGIN:VEVENT") // 2)
     try:
-        with _ONE_AT_A_TIME:
+        with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):  # of a vendor's zone prefix
             icalendar.use_zoneinfo()
-            calendars = icalendar.Calendar.from_ical(text.lstrip("\ufeff").encode(), multiple=True)
+            calendars = icalendar.Calendar.from_ical(_tidy(text).encode(), multiple=True)
             if not calendars:
                 raise InputError(f"{name} is cut short: it has no END:VCALENDAR.")
             slots = [slot for each in calendars for slot in _slots(each, name, zone, answers)]
@@ -35,16 +38,26 @@ def read_calendar(text: str, name: str, zone: tzinfo, answers: Answers) -> list[
     return slots
 
 
+def _tidy(text: str) -> str:
+    """Undoes what editors do to line ends. Spaces before a folded line's rest are its own."""
+    lines = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
+    return re.sub(r"(?<![ \t])[ \t]+$(?!\n[ \t])", "", lines, flags=re.MULTILINE)
+
+
 def _slots(calendar: Any, name: str, zone: tzinfo, answers: Answers) -> list[Slot]:
     if str(calendar.get("METHOD", "")).upper() == "CANCEL":
         raise InputError(f"{name} is a cancellation notice. Export the whole calendar instead.")
     events = [event for event in calendar.walk("VEVENT") if _may_be_lecture(event, answers)]
     calendar.subcomponents = calendar.walk("VTIMEZONE") + events
+    # The calendar's own zone is for times that name none. A series in UTC stays in UTC.
+    own_zone = str(calendar.pop("X-WR-TIMEZONE", ""))
+    if "zone" not in answers and own_zone and own_zone in available_timezones():
+        zone = ZoneInfo(own_zone)
+    _mend(events)
     until = date.fromisoformat(answers["until"]) if "until" in answers else None
     series = set()
     days = 0
     for event in events:
-        event.setdefault("UID", f"{event.get('SUMMARY', '')} {event['DTSTART'].dt}")
         if any(key in event for key in ("RRULE", "RDATE", "RECURRENCE-ID")):
             series.add(str(event["UID"]))
         days += _check(event, f'{name}: "{_text(event, "SUMMARY")}"', until, answers)
@@ -73,6 +86,43 @@ def _slots(calendar: Any, name: str, zone: tzinfo, answers: Answers) -> list[Slo
         slots.append(Slot(f"{key} {that_day[key]}", starts_at, ends_at, title, room))
     check_count(name, len(slots))
     return slots
+
+
+def _mend(events: list[Event]) -> None:
+    """Makes what Outlook and timetabling systems write mean what they meant by it."""
+    firsts: dict[str, Event] = {}
+    for event in events:
+        start = event["DTSTART"].dt
+        event.setdefault("UID", f"{event.get('SUMMARY', '')} {start}")
+        if "RECURRENCE-ID" in event:
+            continue
+        first = firsts.setdefault(str(event["UID"]), event)
+        if first["DTSTART"].dt != start and first.get("SEQUENCE", 0) == event.get("SEQUENCE", 0):
+            event["UID"] = f"{event['UID']} {start}"  # another lecture, not a newer version
+        for rule in _rules(event):
+            last = rule.get("UNTIL", [start])[0]
+            if not isinstance(last, datetime):  # that day is included
+                night = datetime.combine(last, time(23, 59), start.tzinfo)
+                rule["UNTIL"] = [night.astimezone(UTC) if start.tzinfo else night]
+    for event in events:
+        if "RECURRENCE-ID" in event and (series := firsts.get(str(event["UID"]))):
+            _mend_exception(event, series)
+
+
+def _mend_exception(event: Event, series: Event) -> None:
+    """Outlook leaves out what an exception does not change, and may name it by its day alone."""
+    for key in ("SUMMARY", "LOCATION"):
+        if key in series:
+            event.setdefault(key, series[key])
+    named, start = event["RECURRENCE-ID"], series["DTSTART"].dt
+    at_midnight = isinstance(named.dt, datetime) and named.dt.time() == time.min
+    if not isinstance(named.dt, datetime) or (at_midnight and named.dt.tzinfo == start.tzinfo):
+        named.dt = datetime.combine(_day(named.dt), start.timetz())
+
+
+def _rules(event: Event) -> list[Any]:
+    rules = event.get("RRULE", [])
+    return rules if isinstance(rules, list) else [rules]
 
 
 def _may_be_lecture(event: Event, answers: Answers) -> bool:
@@ -104,22 +154,22 @@ def _check(event: Event, about: str, until: date | None, answers: Answers) -> in
             f'{about} is in the zone "{named}", which the file does not define. '
             "Which is it (such as Europe/Paris)?",
         )
-    rules = event.get("RRULE", [])
     days = 0
-    for rule in rules if isinstance(rules, list) else [rules]:
+    for rule in _rules(event):
         frequency = rule["FREQ"][0]
         step = {"DAILY": 1, "WEEKLY": 7, "MONTHLY": 31, "YEARLY": 366}.get(frequency)
         times_a_day = any(len(rule.get(key, [])) > 1 for key in ("BYHOUR", "BYMINUTE", "BYSECOND"))
         # These can describe a day that never comes, which takes minutes to find out.
         odd = {"BYSETPOS", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO"} & set(rule)
-        if step is None or times_a_day or (odd and step <= 7):
+        interval = rule.get("INTERVAL", [1])[0]
+        if step is None or interval < 1 or times_a_day or (odd and step <= 7):
             raise InputError(f"{about} repeats in a way that lectures do not.")
         spans = [
             (_day(last) - _day(start.dt)).days for last in (*rule.get("UNTIL", []), until) if last
         ]
         if "COUNT" in rule:
             each_time = len(rule.get("BYDAY", [""]))
-            spans.append(rule["COUNT"][0] * step * rule.get("INTERVAL", [1])[0] // each_time)
+            spans.append(rule["COUNT"][0] * step * interval // each_time)
         if not spans or min(spans) > MAX_YEARS * 366:
             raise Question(
                 "until",

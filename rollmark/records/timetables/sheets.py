@@ -1,6 +1,7 @@
 """Lectures from a spreadsheet: one to a row, or a weekday and the dates it runs between."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from rollmark.errors import InputError
@@ -53,6 +54,7 @@ _MEANINGS = vocabulary(
     }
 )
 _RANGE = re.compile(r" ?(?:[-–—~]|\b(?:to|bis|à|a|tot)\b(?= \d)) ?")
+_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[-+]\d\d:?\d\d)")
 _YES = {"true", "yes", "y", "x", "1", "wahr", "ja", "ein", "vrai", "oui", "verdadero", "si"}
 _CANCELLED = re.compile("(?i)cancel|abgesagt|entfällt|annul|no class|no lecture")
 LONGEST_NIGHT_H = 8  # from 11:00 to 1:00 is a slip for 13:00, not a lecture across midnight
@@ -79,7 +81,7 @@ def _slots(layout: Layout, zone: tzinfo, answers: Answers) -> list[Slot]:
     if "date" not in columns and any(re.search(r"\d", cell) for cell in days):
         columns["date"] = columns.pop("weekday")
     rows = {
-        number: {meaning: row[at] for meaning, at in columns.items()}
+        number: {meaning: _on_the_wall(row[at], zone) for meaning, at in columns.items()}
         for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1)
         if row != layout.headings and sum(map(bool, row)) > 1
     }
@@ -103,6 +105,14 @@ def _slots(layout: Layout, zone: tzinfo, answers: Answers) -> list[Slot]:
                 raise InputError(f"{place}, row {number}: {error}") from error
             check_count(place, len(slots))
     return slots
+
+
+def _on_the_wall(cell: str, zone: tzinfo) -> str:
+    """A time that names its offset, such as 2026-11-03T13:00Z, as the site's clocks show it."""
+    if _WITH_OFFSET.fullmatch(cell):
+        with suppress(ValueError, OverflowError):
+            return f"{datetime.fromisoformat(cell).astimezone(zone):%Y-%m-%d %H:%M}"
+    return cell
 
 
 def _is_lecture(row: dict[str, str]) -> bool:

@@ -1,0 +1,139 @@
+"""Roster import and register export, beside pandas with openpyxl, through each interface."""
+
+import io
+import itertools
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import xlsxwriter
+
+from benchmarks import big_site, pandas_peer
+from benchmarks.timing import race
+from rollmark.records.database import Records
+from rollmark.records.export import workbook_bytes
+from rollmark.records.rosters import import_roster, read_roster
+from rollmark.settings import load_settings
+from rollmark.web.app import create_app
+from tests.web.site import administrator, logged_in
+
+PEER = "pandas with openpyxl"
+REPEATS = 3
+
+
+def _roster(size: int) -> bytes:
+    rng = random.Random(size)
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, pandas_peer.HEADINGS)
+        for line, student in enumerate(big_site.students(size), 1):
+            given, family = student.name.split(" ", 1)
+            cells = student.id, given, family, student.email, *student.groups
+            sheet.write_row(line, 0, (*cells, rng.randrange(100)))
+    return content.getvalue()
+
+
+def _processor_s() -> float:
+    """Of this process and the commands that it ran."""
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + commands.ru_utime + commands.ru_stime
+
+
+def _race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> dict[str, object]:
+    return race(name, lambda _: ours(), PEER, lambda _: peer(), range(REPEATS), _processor_s)
+
+
+def _python(home: Path, *arguments: object) -> None:
+    command = [sys.executable, "-m", *map(str, arguments)]
+    environment = os.environ | {"ROLLMARK_HOME": str(home)}
+    subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
+
+
+def _peak_mb(work: Callable[[], object]) -> float:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return round(peak / 2**20, 1)
+
+
+def _imports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
+    """Each import is into an empty site, so that every student is new."""
+    file = scratch / "class.xlsx"
+    file.write_bytes(_roster(size))
+    sites = [Records(load_settings(scratch / f"{size}-{n}")) for n in range(3 * REPEATS + 1)]
+    clients = [logged_in(create_app(site), administrator(site)) for site in sites[:REPEATS]]
+    databases = (scratch / f"peer-{size}-{n}.db" for n in itertools.count())
+
+    def python() -> None:
+        import_roster(sites.pop(), "C", read_roster(file), who="benchmark")
+
+    def command() -> None:
+        _python(sites.pop().settings.home, "rollmark", "roster", "import", file, "--course", "C")
+
+    def web() -> None:
+        client, files = clients.pop(), {"file": (file.name, file.read_bytes())}
+        preview = client.post("/import?kind=roster", data={"course": "C"}, files=files)
+        client.post(preview.url.copy_with(path="/import/confirm")).raise_for_status()
+
+    def peer() -> None:
+        pandas_peer.import_roster(file, next(databases))
+
+    def peer_command() -> None:
+        _python(scratch, "benchmarks.pandas_peer", "import", file, next(databases))
+
+    name = f"roster import, {size:,} rows"
+    yield _race(f"{name}, Python", python, peer) | {"peak_mb": _peak_mb(python)}
+    yield _race(f"{name}, command", command, peer_command)
+    yield _race(f"{name}, web: upload, preview and confirm", web, peer)
+
+
+def _exports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
+    records = big_site.build(scratch / f"site-{size}", courses=1, largest=size)
+    client, course = logged_in(create_app(records), administrator(records)), big_site.LARGEST
+    home, out = records.settings.home, scratch / "register.xlsx"
+
+    def python() -> None:
+        out.write_bytes(workbook_bytes(records, course))
+
+    def peer() -> None:
+        pandas_peer.export(records.path, out)
+
+    name = f"register export, {size} x {big_site.LECTURES}"
+    yield _race(f"{name}, Python", python, peer) | {"peak_mb": _peak_mb(python)}
+    yield _race(
+        f"{name}, command",
+        lambda: _python(home, "rollmark", "export", "--course", course, out),
+        lambda: _python(home, "benchmarks.pandas_peer", "export", records.path, out),
+    )
+    address = f"/course/export?course={course}"
+    yield _race(f"{name}, web", lambda: client.get(address).raise_for_status(), peer)
+
+
+def _start_up(scratch: Path) -> dict[str, object]:
+    home = scratch / "site-50"
+    return race(
+        "a command without a model, start to finish",
+        lambda _: _python(home, "rollmark", "roster", "list", "--course", "C00", "--json"),
+        "importing pandas",
+        lambda _: subprocess.run([sys.executable, "-c", "import pandas"], check=True),
+        range(5),
+        _processor_s,
+    )
+
+
+def run(data: Path) -> Iterator[dict[str, object]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in (500, 5_000):
+            yield from _imports(Path(scratch), size)
+        for size in (50, 500):
+            yield from _exports(Path(scratch), size)
+        yield _start_up(Path(scratch))
