@@ -11,11 +11,12 @@ from rollmark.samples import Image
 
 LARGEST_AREA_PX = 400_000  # a larger picture is shrunk to this, which bounds the time taken
 SMALLEST_SIDE_PX = 8
+SHORTEST_SIGNATURE_PX = 24
 # Darkness runs from 0, the paper, to 255.
 LEAST_DARKNESS = 30  # paper grain and JPEG noise stay below it
 FAINT_SHARE = 0.45  # of the ink threshold: fainter pixels count where they continue a stroke
-DIMMEST_PAPER = 0.35  # of the brightest paper; anything dimmer is the table under the sheet
-MOST_INK = 0.45  # of the picture; bold research signatures, cropped tight, cover a fifth
+DIMMEST_PAPER = 0.35  # of the brightest paper; a hard shadow leaves about half
+MOST_INK = 0.45  # of the paper; bold research signatures, cropped tight, cover a fifth
 FAR_SIGMAS = 3.5
 STRAY_SHARE = 0.04
 
@@ -35,6 +36,8 @@ def clean(image: Image) -> Ink:
         x, y, width, height = np.rint((box + margin * np.array([-1, -1, 2, 2])) * shrunk_by)
         strokes = _strokes(image[max(int(y), 0) : int(y + height), max(int(x), 0) : int(x + width)])
     left, top, wide, high = cv2.boundingRect(strokes)
+    if max(wide, high) < SHORTEST_SIGNATURE_PX:
+        raise SampleError(f"The ink is a dot of under {SHORTEST_SIGNATURE_PX} pixels.")
     scale = working_scale(wide, high)
     zoomed = _zoomed(strokes[top : top + high, left : left + wide], scale)
     return thin(cv2.GaussianBlur(zoomed, (3, 3), 0) > 100 * min(scale, 1))
@@ -56,8 +59,6 @@ def _strokes(image: Image) -> Image:
     sure = darkness > level
     if not sure.any():
         raise SampleError("The picture shows no ink.")
-    if sure.mean() > MOST_INK:
-        raise SampleError("The picture shows no signature: it should be dark ink on light paper.")
     # Each stroke is measured against its own middle, so that light and heavy ones come out alike.
     middles = cv2.dilate(darkness, np.ones((5, 5), np.uint8))
     relative = cv2.divide(darkness, np.maximum(middles, np.uint8(level)), scale=255)
@@ -75,8 +76,14 @@ def _darkness(image: Image) -> Image:
     side = max(11, round(grey.size**0.5 / 12)) | 1
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
     darkness = cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
-    table = (paper < DIMMEST_PAPER * paper.max()).view(np.uint8)
-    darkness[cv2.dilate(table, np.ones((side, side), np.uint8)) > 0] = 0
+    # Wide dark areas are blots of ink, but those that reach the picture's edge are the table.
+    dark = np.pad(paper < DIMMEST_PAPER * paper.max(), 1, constant_values=True).astype(np.uint8)
+    darkness[dark[1:-1, 1:-1] > 0] = 255
+    cv2.floodFill(dark, None, (0, 0), (2,))  # type: ignore[call-overload]
+    off_paper = cv2.dilate(dark[1:-1, 1:-1], np.ones((side, side), np.uint8)) == 2
+    darkness[off_paper] = 0
+    if np.count_nonzero(darkness > 100) > MOST_INK * np.count_nonzero(~off_paper):
+        raise SampleError("The picture shows no signature: it should be dark ink on light paper.")
     grain = np.median(darkness[::3, ::3])
     return np.asarray(cv2.addWeighted(darkness, 1, darkness, 0, -float(grain)), np.uint8)
 
