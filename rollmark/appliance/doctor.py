@@ -33,11 +33,18 @@ TIMED_FRAMES = 15
 _MODELS_FIX = "Check [face] in rollmark.toml. If that is right, reinstall Rollmark."
 
 
-def examine(settings: Settings, camera: str | None = None, pad: str | None = None) -> Iterator[Finding]:
+def examine(
+    settings: Settings, camera: str | None = None, pad: str | None = None
+) -> Iterator[Finding]:
     """A check that cannot run is a failure, and the others still run."""
     door = _running_door(settings)
-    for name, probe, asked in (("camera", _camera, camera), ("pad", _pad, pad)):
-        if door and not asked:  # it has the device open, and only one program can
+    for name, probe, asked, used in (
+        ("camera", _camera, camera, settings.door.uses_face),
+        ("pad", _pad, pad, settings.door.uses_signature),
+    ):
+        if not (asked or used):
+            yield Finding(name, "ok", "This site does not use one.")
+        elif door and not asked:  # it has the device open, and only one program can
             yield findings.device(name, door[name], "Working, says the running door.")
         else:
             yield from _guarded(name, partial(probe, asked or getattr(settings.devices, name)))
@@ -70,6 +77,8 @@ def _guarded(
         yield from check()
     except (RollmarkError, OSError) as error:
         yield Finding(name, "failed", str(error), fix)
+    except Exception as error:  # noqa: BLE001 - a damaged model raises whatever its library likes
+        yield Finding(name, "failed", f"{type(error).__name__}: {error}".partition("\n")[0], fix)
 
 
 def _running_door(settings: Settings) -> dict[str, Any] | None:

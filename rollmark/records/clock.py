@@ -88,7 +88,7 @@ class SystemClock:
         return None
 
     def _hardware_agrees(self, at: float) -> bool:
-        """A clock chip with no battery restarts years back, and the saved time then overrides it."""
+        """A clock chip with no battery restarts years back, and the saved time overrides it."""
         chip = _text(self._root / "sys/class/rtc/rtc0/since_epoch")
         return chip.isdecimal() and abs(int(chip) - at) < HARDWARE_AGREES_S
 

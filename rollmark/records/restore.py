@@ -28,6 +28,7 @@ class Restored:
     marks: int  # in the backup
     later_marks: int = 0  # kept from the database that it replaced
     erased: int = 0  # templates left out
+    damaged: bool = False  # the database that it replaced could not be read in full
     set_aside: list[Path] = field(default_factory=list)
 
 
@@ -51,7 +52,7 @@ def restore(settings: Settings, file: Path, *, key: Path | None = None, who: str
                 # Under its old id the door would number new marks as it numbered lost ones.
                 staged.set_fact("door", secrets.token_hex(8))
                 audit(staged, who, "restored a backup", file.name)
-        restored.set_aside += _set_aside(settings, live)
+        _set_aside(settings, live, restored)
         _refuse_if_open(live)
         if secret:
             restored.set_aside += _install_key(key_path(settings), secret)
@@ -101,19 +102,26 @@ def _catch_up(staged: Records, live: Path, folders: list[Path], restored: Restor
     for source in (live, *ordered):
         with suppress(sqlite3.DatabaseError), reading(source) as other:
             restored.erased += _apply_erasures(staged, other)
-            name = other.execute("SELECT value FROM site WHERE name = 'backup_name'").fetchone()
-            if name == (staged.fact("backup_name"),) and not withdrawals_known:
-                _apply_withdrawals(staged, other)
-                withdrawals_known = True
+            name = _salvaged(other, "SELECT value FROM site WHERE name = 'backup_name'")
+            if name == [(staged.fact("backup_name"),)]:
                 if source == live:
                     restored.later_marks = _keep_later_marks(staged, other)
+                if not withdrawals_known:
+                    _apply_withdrawals(staged, other)
+                    withdrawals_known = True
+
+
+def _salvaged(other: sqlite3.Connection, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+    """The rows that come before any damage."""
+    rows: list[tuple[Any, ...]] = []
+    with suppress(sqlite3.DatabaseError):
+        rows.extend(other.execute(query, parameters))
+    return rows
 
 
 def _apply_erasures(staged: Records, other: sqlite3.Connection) -> int:
     """An erasure names one enrolment, so it is right to apply it whichever door logged it."""
-    erasures = other.execute(
-        "SELECT enrolment, student, kind, reason, who, at FROM erasures"
-    ).fetchall()
+    erasures = _salvaged(other, "SELECT enrolment, student, kind, reason, who, at FROM erasures")
     with staged.writing() as sql:
         sql.executemany(
             """INSERT OR IGNORE INTO erasures (enrolment, student, kind, reason, who, at)
@@ -132,8 +140,8 @@ def _apply_withdrawals(staged: Records, other: sqlite3.Connection) -> None:
         AND n IN (SELECT max(n) FROM consents GROUP BY student, purpose)"""
     ).fetchall()
     shared = "SELECT id, student, purpose FROM sync_withdrawals"
+    known = [*staged.connection.execute(shared), *other.execute(shared)]
     with staged.writing() as sql:
-        known = [*sql.execute(shared), *other.execute(shared)]
         sql.executemany(
             f"""INSERT INTO consents ({columns}) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
             WHERE ?1 IN (SELECT id FROM students) AND NOT EXISTS (SELECT 1 FROM consents
@@ -148,8 +156,9 @@ def _apply_withdrawals(staged: Records, other: sqlite3.Connection) -> None:
 
 def _keep_later_marks(staged: Records, other: sqlite3.Connection) -> int:
     known = {row[0] for row in staged.rows("SELECT id FROM marks")}
-    rows = other.execute(f"SELECT {COLUMNS} FROM marks ORDER BY n")
-    marks = [Mark(*row) for row in rows if row[0] not in known]
+    # Newest first, so that damage to what the backup already has hides none of them.
+    rows = _salvaged(other, f"SELECT {COLUMNS} FROM marks ORDER BY n DESC")
+    marks = [Mark(*row) for row in reversed(rows) if row[0] not in known]
     lectures = json.dumps(list({mark.lecture for mark in marks}))
     students = json.dumps(list({mark.student for mark in marks}))
     listed = "IN (SELECT value FROM json_each(?1))"
@@ -160,29 +169,33 @@ def _keep_later_marks(staged: Records, other: sqlite3.Connection) -> int:
             ("lectures", merged, lectures),
             ("students", f"students WHERE id {listed}", students),
         ):
-            for row in other.execute(f"SELECT * FROM {chosen}", [ids]):
-                slots = ", ".join("?" * len(row))
-                sql.execute(f"INSERT OR IGNORE INTO {table} VALUES ({slots})", row)
-        taken = other.execute(f"SELECT id FROM lectures WHERE taken AND id {listed}", [lectures])
+            for row in _salvaged(other, f"SELECT * FROM {chosen}", ids):
+                with suppress(sqlite3.IntegrityError):  # it is here already, or its course is lost
+                    sql.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        taken = _salvaged(other, f"SELECT id FROM lectures WHERE taken AND id {listed}", lectures)
         sql.executemany("UPDATE lectures SET taken = 1 WHERE id = ?", taken)
-        return store_marks(staged, marks)
+        # A mark whose lecture or student lay in a damaged part has nowhere to go.
+        found = {row[0] for row in sql.execute("SELECT id FROM lectures")}
+        named = {row[0] for row in sql.execute("SELECT id FROM students")}
+        return store_marks(staged, (m for m in marks if m.lecture in found and m.student in named))
 
 
-def _set_aside(settings: Settings, live: Path) -> list[Path]:
+def _set_aside(settings: Settings, live: Path, restored: Restored) -> None:
     """As one more backup; or, if it cannot be read, just as it is."""
     if not live.exists():
-        return []
+        return
     try:
         with closing(Records(settings)) as replaced:
-            empty = not replaced.value("SELECT 1 FROM students")
-            return [] if empty else [back_up(replaced, settings.home / REPLACED)]
+            if replaced.value("SELECT 1 FROM students"):
+                restored.set_aside.append(back_up(replaced, settings.home / REPLACED))
     except StorageError:
         kept = settings.home / REPLACED / f"unreadable-{secrets.token_hex(4)}.db"
         kept.parent.mkdir(mode=0o700, exist_ok=True)
         kept.hardlink_to(live)
         with suppress(FileNotFoundError):
             Path(f"{kept}-wal").hardlink_to(f"{live}-wal")
-        return [kept]
+        restored.set_aside.append(kept)
+        restored.damaged = True
 
 
 def _install_key(path: Path, secret: bytes) -> list[Path]:

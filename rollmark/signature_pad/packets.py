@@ -29,7 +29,7 @@ class Framer:
 
 
 class Pacer:
-    """Times packets that carry no time. USB adapters deliver them in bursts, so arrival won't do."""
+    """Times packets that carry no time, and that a USB adapter delivers in bursts."""
 
     def __init__(self, wire_ms: float) -> None:
         self._wire_ms = wire_ms  # what one packet takes to send

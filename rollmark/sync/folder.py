@@ -30,10 +30,11 @@ class FolderTarget:
 
     def sync(self, records: Records, cursor: Cursor, say: Say, *, dry_run: bool) -> None:
         root = records.settings.home / (self.settings.path or Path("exports")).expanduser()
+        again = cursor.notes.pop("again", False)
         if cursor.notes.get("root") != str(root):
             cursor = Cursor(notes={**cursor.notes, "root": str(root), "claimed": False})
         if self.settings.path:
-            _claim(records, root, cursor, dry_run)
+            _claim(records, root, cursor, again=again, dry_run=dry_run)
         names = file_names([course.id for course in list_courses(records)])
 
         def files(course: str) -> list[Path]:
@@ -50,7 +51,7 @@ class FolderTarget:
         send_courses(records, NAME, cursor, choose, send, dry_run=dry_run)
 
 
-def _claim(records: Records, root: Path, cursor: Cursor, dry_run: bool) -> None:
+def _claim(records: Records, root: Path, cursor: Cursor, *, again: bool, dry_run: bool) -> None:
     if not root.is_dir():
         raise SyncError(f"The folder {root} is not there. Is its drive mounted?")
     marker, notes = root / MARKER, cursor.notes
@@ -59,12 +60,11 @@ def _claim(records: Records, root: Path, cursor: Cursor, dry_run: bool) -> None:
         notes["claimed"] = True
         return
     remedy = "To use it as it is, run `rollmark sync --only folder --again`."
-    if owner and not notes.get("again"):
+    if owner and not again:
         raise SyncError(f"Another door writes to {root}; each needs a folder of its own. {remedy}")
     if notes.get("claimed"):
         raise SyncError(f"{root} is not the folder last written to. Is its drive mounted? {remedy}")
     if not dry_run:
-        notes.pop("again", None)
         notes["owner"] = secrets.token_hex(16)
         save_cursor(records, NAME, cursor)
         _write(marker, bytes.fromhex(notes["owner"]))

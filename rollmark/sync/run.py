@@ -1,6 +1,7 @@
 """One run of sync, over every target that is set up."""
 
 import sqlite3
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -51,6 +52,10 @@ def _visit(records: Records, name: str, again: bool, dry_run: bool) -> Outcome:
         _target(records, name).sync(records, cursor, notes.append, dry_run=dry_run)
     except (RollmarkError, OSError, sqlite3.Error) as error:
         problem = explain(error)
+    except Exception as error:  # noqa: BLE001 - a fault in one target must not hold up the rest
+        # Only its kind and place: a library's message may quote a password or a token.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        problem = f"Unexpected {type(error).__name__} in {place.name}, line {place.lineno}."
     if not dry_run:
         with records.writing() as sql:
             sql.execute(

@@ -42,6 +42,12 @@ def target_statuses(records: Records) -> list[TargetStatus]:
     ]
 
 
+def is_failing(records: Records) -> bool:
+    """Whether the latest run failed for any target. Unlike a backlog, it costs nothing to ask."""
+    failed = records.rows("SELECT name FROM sync_targets WHERE error IS NOT NULL")
+    return any(name in target_names(records.settings) for (name,) in failed)
+
+
 def backlog(records: Records, target: str) -> int:
     cursor = load_cursor(records, target)
     moodle = records.settings.sync.moodle

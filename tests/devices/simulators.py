@@ -11,7 +11,9 @@ import threading
 import time
 import tty
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from rollmark.demo.scenes import Head
 from rollmark.signature_pad import input_events as events
 from rollmark.signature_pad import tablet
 from tests.devices.wire import ISDV4_REPLY, SURFACE, evdev_report, isdv4_packet, topaz_packet
@@ -29,6 +31,16 @@ def stand_in(folder, name, script):
     folder.mkdir(exist_ok=True)
     (folder / name).write_text(f"#!/bin/sh\n{script}\n")
     (folder / name).chmod(0o755)
+
+
+class Still:
+    """A head that is drawn once, for long runs in which drawing would cost more than the door."""
+
+    def __init__(self, portrait):
+        self._bgr = Head(portrait, seed=0).render(0, None)
+
+    def render(self, now_s, cue):
+        return self._bgr
 
 
 class SerialPad:
@@ -103,7 +115,7 @@ class Tablet:
         )
 
     def ioctl(self, device, request, argument):
-        is_pen = os.readlink(f"/proc/self/fd/{device.fileno()}") == str(self.path)
+        is_pen = Path(f"/proc/self/fd/{device.fileno()}").readlink() == self.path
         if request == tablet.EVIOCGRAB and self.grabbed_by_another:
             raise OSError(errno.EBUSY, "busy")
         self.grabbed |= request == tablet.EVIOCGRAB and argument == 1

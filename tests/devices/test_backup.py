@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import threading
 from contextlib import closing
@@ -5,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from rollmark.enrollment.rights import forget
-from rollmark.records.backup import back_up, list_backups, verify_backup
+from rollmark.records.backup import back_up, integrity_problem, list_backups, verify_backup
 from rollmark.records.consents import consented, record_consent
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
@@ -180,3 +181,20 @@ def test_a_destroyed_database_is_replaced_and_kept_aside(records, home, lecture,
     assert cli("restore", file).code == 0
     assert list(current_marks(records, lecture)) == ["ada"]
     assert [kept.read_bytes()[:8] for kept in (home / "replaced").glob("*.db")] == [b"wreckage"]
+
+
+def test_whichever_page_is_damaged_a_restore_succeeds_and_saves_what_it_can(records, lecture, cli):
+    file = back_up(records)
+    record_attendance(records, lecture, "ben", "present", "face")
+    roots = dict(map(tuple, records.rows("SELECT name, rootpage FROM sqlite_schema")))
+    records.close()
+    sound = records.path.read_bytes()
+    for table in ("marks", "lectures", "students", "erasures", "consents", "sync_withdrawals"):
+        at = 4096 * (roots[table] - 1)
+        records.path.write_bytes(sound[:at] + b"wreckage" * 512 + sound[at + 4096 :])
+        ran = cli("restore", file, "--json")
+        assert (table, ran.err) == (table, "")
+        assert json.loads(ran.out)["damaged"]
+        assert ("ben" in current_marks(records, lecture)) == (table != "marks")
+        assert integrity_problem(records.connection) is None
+        records.close()

@@ -41,7 +41,7 @@ def webcam(tmp_path, monkeypatch):
     class Webcam:
         node = tmp_path / "usb-Door_Camera-video-index0"
         state, count = "working", 0
-        opened, settings = [], []  # noqa: RUF012
+        opened, settings = [], []
 
         def __init__(self, name, backend):
             self.opened.append((name, backend))

@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -153,6 +154,7 @@ def test_after_a_reboot_check_ins_wait_for_a_person_to_name_the_lecture(
 
     (records.settings.home / "rollmark.toml").write_text('[site]\nzone = "UTC"')
     assert "Held check-ins: 3" in cli("clock", "show").out
+    assert json.loads(cli("clock", "show", "--json").out)["batches"][1]["students"] == ["cy"]
     assert cli("clock", "place", first.id, "2026-10-06 09:30").code == 0
     assert statuses(records, "tuesday") == {"ada": "present", "ben": "present"}
     assert cli("clock", "discard", second.id).code == 0

@@ -4,13 +4,16 @@ from contextlib import closing
 import pytest
 
 from rollmark.demo.signatures import forged_signature, invented_signature
+from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError
-from rollmark.models.signature import SignatureEngine
+from rollmark.kiosk.identify import identify
 from rollmark.signature_pad import serial_pads, tablet
 from rollmark.signature_pad.pen import PenState
 from rollmark.signature_pad.sources import open_pad
 from tests.devices import wire
 from tests.devices.simulators import SerialPad, Tablet, eventually
+from tests.factories import add_students
 
 HOVER = PenState(0.9, 0.1, 0, False)
 # A Topaz sends the first as C1 0D 04 11 05, with CR and XON in it: the port must be raw.
@@ -100,12 +103,21 @@ def test_a_misspelt_pad_is_refused_at_once(source):
         open_pad(source)
 
 
-@pytest.mark.parametrize("kind", wire.RATES)
-def test_a_signature_gets_the_same_decision_through_each_driver(kind):
-    engine = SignatureEngine()
-    references = [engine.sample(wire.through(kind, invented_signature(3, n))) for n in range(5)]
-    own, forged, other = (
-        engine.verify(engine.sample(wire.through(kind, trace)), engine.template(references)).llr
-        for trace in (invented_signature(3, 9), forged_signature(3, 0), invented_signature(4, 0))
-    )
-    assert own > 0 > max(forged, other)
+@pytest.mark.parametrize(("writer", "enrolled_on"), list(enumerate(wire.RATES)))
+def test_a_signature_gets_the_same_decision_through_each_driver(
+    records, matchers, writer, enrolled_on
+):
+    galleries = Galleries(records, matchers)
+
+    def sample(pad, trace):
+        return matchers.signature.sample(wire.through(pad, trace))
+
+    add_students(records, ada="Ada Obi")
+    references = [sample(enrolled_on, invented_signature(writer, n)) for n in range(5)]
+    enrol(galleries, "ada", Consent(["signature"], "grace"), signatures=references)
+    probes = invented_signature(writer, 9), forged_signature(writer, 0), invented_signature(7, 0)
+    decisions = {
+        pad: [identify(galleries, ["ada"], (), sample(pad, probe)).accepted for probe in probes]
+        for pad in wire.RATES
+    }
+    assert decisions == {pad: [True, False, False] for pad in wire.RATES}

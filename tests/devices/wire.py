@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from rollmark.samples import Trace
+from rollmark.enrollment.ink import Ink
 from rollmark.signature_pad import input_events as events
 from rollmark.signature_pad import topaz
 from rollmark.signature_pad.isdv4 import Isdv4Decoder
 from rollmark.signature_pad.packets import Pacer
-from rollmark.signature_pad.pen import PenState
+from rollmark.signature_pad.pen import PenPoint, PenState
 
 ISDV4_REPLY = bytes.fromhex("C0 30 00 24 00 7F 01 00 00 00 01")
 ISDV4_WIDTH, ISDV4_PRESSURE = 24576, 255
 # Both sides count to 32767, although the tablet is 8:5.
 SURFACE = events.Surface(left=0, top=0, width=32767, y_scale=200 / 320, full_pressure=2047)
 RESTING = dict.fromkeys([*events.AXES, events.TOUCH, events.RUBBER], 0)
-RATES = {"topaz": 340, "isdv4": 133, "evdev": 200}
+RATES = {"topaz": 340, "isdv4": 133, "evdev": 200, "screen": 60}
 
 
 def topaz_packet(pen):
@@ -60,9 +60,11 @@ def sampled(trace, per_second):
 
 
 def through(kind, trace):
-    """The trace as that pad's decoder recovers it; serial bytes arrive in bursts 16 ms apart."""
+    """The trace as the door has it from that pad; serial bytes arrive in bursts 16 ms apart."""
     pens = sampled(trace, RATES[kind])
-    if kind == "evdev":
+    if kind == "screen":
+        points = [PenPoint(t, pen.x, pen.y, None, pen.pen_down) for t, pen in pens]
+    elif kind == "evdev":
         decoder = events.EventDecoder(SURFACE, RESTING.copy)
         points = decoder.feed(b"".join(evdev_report(pen, t) for t, pen in pens))
     else:
@@ -77,5 +79,6 @@ def through(kind, trace):
             for n, burst in bursts.items()
             for point in pacer.timed(decoder.feed(burst), 60_000 + 16 * n)
         ]
-    t_ms, x, y, force, down = map(np.array, zip(*points, strict=True))
-    return Trace(t_ms, np.column_stack([x, y]), down, None if kind == "topaz" else force)
+    ink = Ink()
+    ink.add(points, now_s=0)
+    return ink.trace()

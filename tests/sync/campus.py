@@ -49,6 +49,12 @@ def synced(*doors, **options):
     return [note for outcome in outcomes for note in outcome.notes]
 
 
+def error(door):
+    """Syncs a door that has one target, and returns what went wrong."""
+    (outcome,) = sync(door)
+    return outcome.error
+
+
 def back_up(records):
     copy = sqlite3.connect(":memory:")
     records.connection.backup(copy)

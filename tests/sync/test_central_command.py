@@ -8,8 +8,7 @@ import pytest
 from rollmark.errors import SyncError
 from rollmark.settings import change_settings
 from rollmark.sync.postgresql.connection import connect, parameters, value
-from rollmark.sync.run import sync
-from tests.sync.campus import import_class
+from tests.sync.campus import error, import_class
 
 pytestmark = pytest.mark.sync
 
@@ -58,7 +57,7 @@ def test_neither_a_door_nor_the_office_can_rewrite_history(campus, role):
 def test_a_newer_schema_is_refused(campus):
     door = campus.door("a")
     campus.central.execute("INSERT INTO migrations VALUES ('9999_future')")
-    assert "newer Rollmark" in [*sync(door)][0].error
+    assert "newer Rollmark" in error(door)
 
 
 @pytest.mark.parametrize(
@@ -82,16 +81,21 @@ def test_tls_is_verified_off_loopback(url, mode, monkeypatch):
 
 def test_only_the_named_authority_is_trusted(campus, server, tmp_path):
     for name in ("server", "other"):
-        command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -days 2".split()
+        command = ["openssl", "req", "-x509", "-nodes", "-subj", "/CN=test", "-days", "2"]
+        command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
         command += ["-addext", "subjectAltName=IP:127.0.0.1"]
         command += ["-keyout", tmp_path / f"{name}.key", "-out", tmp_path / f"{name}.crt"]
         subprocess.run(command, check=True, capture_output=True)
     door = campus.door("a")
     password = (door.settings.home / "password").read_text()
     url = door.settings.sync.postgresql.url
+
+    def encrypted(authority):
+        with connect(url, password, tmp_path / authority) as central:
+            return central.pgconn.ssl_in_use
+
     with pytest.raises(SyncError, match="does not support SSL"):
-        with connect(url, password, tmp_path / "server.crt"):
-            pass
+        encrypted("server.crt")
     for file in tmp_path.glob("server.*"):
         shutil.chown(shutil.copy(file, server.folder / "data"), server.folder.owner())
     campus.central.execute("ALTER SYSTEM SET ssl = on")
@@ -99,11 +103,9 @@ def test_only_the_named_authority_is_trusted(campus, server, tmp_path):
     while value(campus.central, "SHOW ssl") != "on":
         pass
     try:
-        with connect(url, password, tmp_path / "server.crt") as central:
-            assert central.pgconn.ssl_in_use
+        assert encrypted("server.crt")
         with pytest.raises(SyncError, match="certificate verify failed"):
-            with connect(url, password, tmp_path / "other.crt"):
-                pass
+            encrypted("other.crt")
     finally:
         campus.central.execute("ALTER SYSTEM RESET ssl")
         campus.central.execute("SELECT pg_reload_conf()")

@@ -1,14 +1,17 @@
 """Whatever three doors and the office do, in whatever order, they end with one register."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from rollmark.records.backup import write_backup
 from rollmark.records.courses import get_course, save_course
 from rollmark.records.lectures import cancel_lecture, end_lecture, list_lectures, start_lecture
 from rollmark.records.marks import append_mark, correct, current_mark, record_attendance
+from rollmark.records.restore import restore as restore_backup
 from rollmark.sync.run import sync
 from rollmark.sync.status import target_statuses
 from tests.sync.campus import (
@@ -41,7 +44,9 @@ class Term:
             import_class(door, course=course, groups={"ada": ("Lab",)})
             add_lecture(door, f"{course} week", course)
             add_lecture(door, f"{course} lab", course, PAST + 86400, "Lab")
-        self.backups = {door: back_up(door) for door in doors}
+        self.images = {}
+        for door in doors:
+            self.back_up(door)
 
     def marks(self, door):
         sql = "SELECT m.id FROM marks m JOIN lectures l ON l.id = lecture WHERE course = ?"
@@ -103,10 +108,20 @@ class Term:
         self.line.replies_left = None
 
     def back_up(self, door):
-        self.backups[door] = back_up(door)
+        self.images[door] = back_up(door)
+        write_backup(door, door.path.with_name("backup.sqlite"))
 
     def restore(self, door):
-        restore(door, self.backups[door], new_id=self.random.random() < 0.5)
+        """From an image of its disk, or as `rollmark restore` does: here, or on a new machine."""
+        way = self.random.choice(["image", "here", "new machine"])
+        if way == "image":
+            restore(door, self.images[door], new_id=False)
+            return
+        door.close()
+        if way == "new machine":
+            door.path.unlink()
+        restore_backup(door.settings, door.path.with_name("backup.sqlite"), who="test")
+        shutil.rmtree(door.path.with_name("replaced"), ignore_errors=True)
 
     def central_marks(self):
         sql = "SELECT m.id FROM marks m JOIN lectures l ON l.id = lecture WHERE course = %s"

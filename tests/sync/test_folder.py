@@ -10,10 +10,10 @@ from rollmark.records.database import Records
 from rollmark.records.marks import correct, record_attendance
 from rollmark.settings import change_settings
 from rollmark.sync import run
-from rollmark.sync.folder import file_names
+from rollmark.sync.folder import MARKER, file_names
 from rollmark.sync.run import sync
 from rollmark.sync.status import TargetStatus, target_statuses
-from tests.sync.campus import PAST, add_lecture, import_class, synced
+from tests.sync.campus import PAST, add_lecture, error, import_class, synced
 
 pytestmark = pytest.mark.sync
 
@@ -30,10 +30,6 @@ def door(records, home):
 
 def use_drive(door, drive):
     door.settings = change_settings(door.settings.home, {"sync": {"folder": {"path": str(drive)}}})
-
-
-def error(door):
-    return [*sync(door)][0].error
 
 
 def test_sync_works_with_no_set_up(cli, door, home):
@@ -137,3 +133,22 @@ def test_every_course_gets_a_safe_name_of_its_own(courses):
     for name in names:
         assert not set(name) & set("/\\:") and name[0] != "." and name[-1] not in ". "
         assert name != "CON" and len(name.encode()) < 200
+
+
+def test_a_target_that_breaks_in_an_unforeseen_way_holds_up_no_other(door, home, monkeypatch):
+    def broken(*arguments, **options):
+        raise ValueError("hunter2")
+
+    central = {"url": "postgresql:///unused"}
+    door.settings = change_settings(home, {"sync": {"postgresql": central}})
+    monkeypatch.setattr("rollmark.sync.postgresql.target.PostgresqlTarget.sync", broken)
+    first, second = sync(door)
+    assert "ValueError" in first.error and "hunter2" not in first.error
+    assert (second.error, (home / "exports/CS101/CS101.xlsx").exists()) == (None, True)
+
+
+def test_asking_again_once_does_not_take_over_another_doors_folder_later(door, tmp_path):
+    synced(door, again=True)
+    (tmp_path / MARKER).write_bytes(b"another door's")
+    use_drive(door, tmp_path)
+    assert "Another door writes to" in error(door)

@@ -7,9 +7,17 @@ from rollmark.records.courses import list_students
 from rollmark.records.marks import correct, record_attendance
 from rollmark.settings import change_settings
 from rollmark.sync.moodle import client
-from rollmark.sync.run import sync
 from rollmark.sync.status import target_statuses
-from tests.sync.campus import NAMES, PAST, add_lecture, back_up, import_class, restore, synced
+from tests.sync.campus import (
+    NAMES,
+    PAST,
+    add_lecture,
+    back_up,
+    error,
+    import_class,
+    restore,
+    synced,
+)
 from tests.sync.moodle_stand_in import MODULE, TOKEN, MoodleStandIn
 
 pytestmark = pytest.mark.sync
@@ -42,10 +50,6 @@ def door(records, home, moodle):
 
 def configure(door, **tables):
     door.settings = change_settings(door.settings.home, {"sync": tables})
-
-
-def error(door):
-    return [*sync(door)][0].error
 
 
 def roster(door, group=""):

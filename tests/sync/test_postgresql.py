@@ -12,7 +12,16 @@ from rollmark.settings import change_settings
 from rollmark.sync.postgresql import pull, push
 from rollmark.sync.run import sync
 from rollmark.sync.status import Clash, distant_doors, target_statuses
-from tests.sync.campus import PAST, add_lecture, back_up, import_class, register, restore, synced
+from tests.sync.campus import (
+    PAST,
+    add_lecture,
+    back_up,
+    error,
+    import_class,
+    register,
+    restore,
+    synced,
+)
 
 pytestmark = pytest.mark.sync
 LATER = PAST + 7200
@@ -211,7 +220,7 @@ def test_a_connection_dropped_at_any_reply_loses_nothing(campus, doors, line):
         made.append(correct(front, "week1", "ada", "late", who="lecturer").id)
         add_lecture(front, title=f"Title {replies}")
         line.replies_left = replies
-        if not [*sync(front)][0].error:
+        if not error(front):
             break
         assert target_statuses(front)[0].last_error
     assert 15 < replies < 199

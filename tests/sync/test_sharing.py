@@ -4,8 +4,7 @@ from rollmark.enrollment.rights import forget
 from rollmark.records.consents import consented, record_consent
 from rollmark.records.sealing import create_key
 from rollmark.records.templates import open_template, save_template
-from rollmark.sync.run import sync
-from tests.sync.campus import back_up, import_class, restore, synced
+from tests.sync.campus import back_up, error, import_class, restore, synced
 
 pytestmark = pytest.mark.sync
 NOW = 4_000_000_000.0  # so that nothing has expired by the database server's clock
@@ -93,14 +92,14 @@ def test_another_site_key_is_refused(campus, doors, tmp_path):
     synced(doors[0])
     create_key(tmp_path / "other.key")
     stranger = campus.door("d", at=NOW, site_key_file=str(tmp_path / "other.key"))
-    assert "site key is not the one" in [*sync(stranger)][0].error
+    assert "site key is not the one" in error(stranger)
 
 
 def test_a_template_moved_to_another_student_is_refused(campus, doors):
     enrol(doors[0]), enrol(doors[0], b"cem's face", "cem")
     synced(doors[0])
     campus.central.execute("UPDATE shared_enrolments SET student = 'ben' WHERE student = 'ada'")
-    assert "student ben is damaged" in [*sync(doors[1])][0].error
+    assert "student ben is damaged" in error(doors[1])
     assert (face(doors[1], "ben"), face(doors[1], "cem")) == (None, b"cem's face")
 
 

@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import open_records, operator, print_table
+from rollmark.cli.console import JsonOption, open_records, operator, print_json, print_table
 
 app = typer.Typer(
     name="clock",
-    help="The kiosk's time, and check-ins held while it was unknown.\n\nExample: rollmark clock show",
+    help="""The kiosk's time, and check-ins held while it was unknown.
+
+    Example: rollmark clock show""",
     no_args_is_help=True,
 )
 
@@ -18,20 +20,25 @@ BatchArgument = Annotated[int, typer.Argument(help="Its number in `rollmark cloc
 
 
 @app.command("show")
-def show() -> None:
+def show(as_json: JsonOption = False) -> None:
     """Say whether the time is known, and list the held check-ins that need placing.
 
     Example: rollmark clock show
     """
     from rollmark.records.clock_repair import held_count, unplaced
-    from rollmark.records.times import local
+    from rollmark.records.times import iso_utc, local
 
     records = open_records()
-    stamp = records.clock.stamp()
+    stamp, held, batches = records.clock.stamp(), held_count(records), unplaced(records)
+    if as_json:
+        listed = [{"batch": b.id, "course": b.course, "students": b.students} for b in batches]
+        now = iso_utc(stamp.at)
+        print_json({"time": now, "known": stamp.trusted, "held": held, "batches": listed})
+        return
     standing = "known" if stamp.trusted else "only a guess"
     print(f"The time is {standing}: {local(records, stamp.at):%Y-%m-%d %H:%M %Z}.")
-    print(f"Held check-ins: {held_count(records)}.")
-    if batches := unplaced(records):
+    print(f"Held check-ins: {held}.")
+    if batches:
         print_table(
             ["Batch", "Course", "Clock showed", "Students"],
             (

@@ -1,11 +1,12 @@
 """`rollmark restore`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import operator
+from rollmark.cli.console import JsonOption, operator, print_json
 
 app = typer.Typer()
 
@@ -17,6 +18,7 @@ def restore(
         Path | None, typer.Option(help="The kept rollmark.key; needed on a new machine.")
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Only check the file.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Put a backup in place of the database. Later marks stay, and erased templates stay erased.
 
@@ -26,13 +28,22 @@ def restore(
     from rollmark.settings import load_settings
 
     if check:
-        print(f"{file} is sound. Marks in it: {backup.verify_backup(file):,}.")
+        marks = backup.verify_backup(file)
+        if as_json:
+            print_json({"marks": marks})
+        else:
+            print(f"{file} is sound. Marks in it: {marks:,}.")
         return
     restored = restore.restore(load_settings(), file, key=key, who=operator())
+    if as_json:
+        print_json(asdict(restored) | {"set_aside": list(map(str, restored.set_aside))})
+        return
     print(f"Restored {file}. Marks in it: {restored.marks:,}.")
     if restored.later_marks:
         print(f"Marks made since, and kept: {restored.later_marks:,}.")
     if restored.erased:
         print(f"Templates erased or replaced since, and left out: {restored.erased:,}.")
+    if restored.damaged:
+        print("The database was damaged: check the marks and erasures made since the backup.")
     for kept in restored.set_aside:
         print(f"What it replaced is in {kept}. Delete that once all is well.")

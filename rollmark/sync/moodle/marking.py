@@ -14,7 +14,7 @@ class Plan:
 
 
 def plan(records: Records, session: Session, wanted: dict[int, str], automatic: str) -> Plan:
-    """`wanted` is each user's status in Rollmark; `automatic`, the remark on Moodle's own Absent."""
+    """`wanted` is each user's status here; `automatic`, the remark on Moodle's own Absent."""
     acronyms = records.settings.sync.acronyms.model_dump()
     ids = {status.acronym: status.id for status in session.statuses}
     # Present is checked even if nobody was: in a German Moodle, our A for absent means present.

@@ -22,7 +22,7 @@ class Sitting:
 
 
 def description(lecture: Lecture) -> str:
-    """With the lecture's id, by which a session is found again if the reply to adding it is lost."""
+    """With the lecture's id, which finds the session again if the reply to adding it is lost."""
     return html.escape(f"{lecture.title} {lecture.group} [rollmark {lecture.id}]".strip())
 
 
@@ -54,7 +54,7 @@ def match_sessions(
 
 
 def _near(sittings: list[Sitting], sessions: list[Session]) -> Iterator[tuple[float, int, Sitting]]:
-    """Pairs that start together, or share over half of the shorter, and how far apart they start."""
+    """Pairs that start together or share over half of the shorter, and their starts' distance."""
     for sitting in sittings:
         start, end = sitting.lecture.starts_at, sitting.lecture.ends_at
         for session in sessions:

@@ -76,7 +76,7 @@ def value(central: Central, query: str, arguments: Any = None) -> Any:
 
 @contextmanager
 def one_door_at_a_time(central: Central) -> Iterator[None]:
-    """A transaction for rows that other doors also write, in another order, which could deadlock."""
+    """A transaction for rows that other doors write in another order, which could deadlock."""
     with central.transaction():
         central.execute("SELECT pg_advisory_xact_lock('rollmark.applied_edits'::regclass::int8)")
         central.execute("SET LOCAL rollmark.at_door = on")

@@ -133,21 +133,21 @@ class Pull:
         ).fetchall()
         self._require(STUDENTS, (mark[1] for mark in marks))
         self._require(LECTURES, (mark[2] for mark in marks))
-        records, cursor, new = self.records, self.cursor, 0
-        for part in in_turns(marks):
-            with records.writing():
-                new += store_marks(records, part)
-                self._note_fetched()
-        cursor.notes["marks_at"] = reached
-        save_cursor(records, NAME, cursor)
+        new = sum(self._keep(part) for part in in_turns(marks))
+        self.cursor.notes["marks_at"] = reached
+        save_cursor(self.records, NAME, self.cursor)
         return new
 
-    def _note_fetched(self) -> None:
-        """Keeps the marks just stored from being sent back, or counted as a backlog."""
+    def _keep(self, marks: Sequence[Mark]) -> int:
+        """Stores them so that they are neither sent back nor counted as a backlog."""
         records, cursor = self.records, self.cursor
-        cursor.fetched, cursor.fetched_as = newest(records, "marks"), str(records.fact("door"))
-        first = records.value(
-            f"SELECT n FROM marks WHERE {UNSENT} ORDER BY n LIMIT 1", asdict(cursor)
-        )
-        cursor.marks = cursor.fetched if first is None else first - 1
-        save_cursor(records, NAME, cursor)
+        with records.writing():
+            # Asked first, because a door put back from a disk image fetches marks of its own.
+            unsent = records.value(
+                f"SELECT n FROM marks WHERE {UNSENT} ORDER BY n LIMIT 1", asdict(cursor)
+            )
+            new = store_marks(records, marks)
+            cursor.fetched, cursor.fetched_as = newest(records, "marks"), str(records.fact("door"))
+            cursor.marks = cursor.fetched if unsent is None else unsent - 1
+            save_cursor(records, NAME, cursor)
+        return new

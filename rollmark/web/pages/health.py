@@ -2,7 +2,7 @@
 
 import time
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import JSONResponse
@@ -14,10 +14,11 @@ from rollmark.records.accounts import Account, may_see_course
 from rollmark.records.clock_repair import Batch
 from rollmark.records.courses import get_student
 from rollmark.records.database import Records
+from rollmark.sync.status import is_failing
 from rollmark.web.access import Me, SiteRecords, own_lecture
+from rollmark.web.alerts import STALLED_S
 from rollmark.web.rendering import Link, page, redirect
 
-STUCK_S = 15  # one turn of the door's loop may wait 10 s for the database
 MAX_CHOICES = 40
 
 router = APIRouter()
@@ -30,15 +31,18 @@ def health(request: Request, records: SiteRecords) -> Response:
     """Needs no login, so it names no student, course or file. 503 while anything is wrong."""
     kiosk = request.app.state.kiosk
     door = kiosk and kiosk.health()
-    report: dict[str, Any] = {
-        "running": bool(door) and time.monotonic() - door.progress_s < STUCK_S,
+    running = bool(door) and time.monotonic() - door.progress_s < STALLED_S
+    (disk,) = findings.disk(records)
+    faults = {
         "camera": door and _without_paths(door.camera_fault),
         "pad": door and door.pad_fault,
         "storage": "Marks cannot be saved." if door and door.storage_fault else None,
+        "disk": "The disk is nearly full." if disk.state == "failed" else None,
         "clock": None if records.clock.stamp().trusted else "The time is a guess.",
+        "sync": "The last sync failed." if is_failing(records) else None,
     }
-    ok = report["running"] and not any(report[n] for n in ("camera", "pad", "storage", "clock"))
-    return JSONResponse({"ok": ok} | report, 200 if ok else 503)
+    ok = running and not any(faults.values())
+    return JSONResponse({"ok": ok, "running": running} | faults, 200 if ok else 503)
 
 
 def _without_paths(fault: str | None) -> str | None:
