@@ -4,6 +4,7 @@ from rollmark.records.reviews import PICTURE_DAYS
 from rollmark.settings import Settings
 
 OWN_NOTICE = "notice.txt"
+SHEET_SIGNATURE_DAYS = 35  # long enough for five weekly lectures
 
 _USED = {"both": "face and signature", "face": "face", "signature": "signature"}
 
@@ -32,6 +33,8 @@ def notice(settings: Settings) -> list[str]:
         "No video is kept. When a check-in is left to your lecturer, a small encrypted picture of "
         f"the face and the signature is kept until it is settled, for {PICTURE_DAYS} days at most. "
         "A failed check never makes you absent by itself.",
+        "If you agree but have not enrolled, your signatures on paper sheets are kept encrypted "
+        f"for {SHEET_SIGNATURE_DAYS} days, to compare them with each other.",
         "Two further uses each need your agreement: finding you in a photo of the class, and "
         "comparing your handwriting with an exam script for an examiner.",
         f"Templates are erased {privacy.template_days_after_course} days after your last lecture, "

@@ -92,6 +92,8 @@ def expire(records: Records) -> Expired | None:
             WHERE at < ? AND coalesce(sealed_face, sealed_signature) IS NOT NULL""",
             [stamp.at - PICTURE_DAYS * DAY_S],
         ).rowcount
+        on_sheets = "DELETE FROM sheet_signatures WHERE erase_at < ?"
+        pictures += sql.execute(on_sheets, [stamp.at]).rowcount
         days = privacy.attendance_days
         lectures = _erase_attendance(records, stamp.at - days * DAY_S) if days else 0
     expired = Expired(len(due), pictures, lectures)
@@ -105,7 +107,7 @@ def _erase_attendance(records: Records, before: float) -> int:
     old = "SELECT id FROM lectures WHERE ends_at < ?"
     with records.writing() as sql:
         records.set_fact("expiring", "marks")
-        for table in ("marks", "failed_tries", "reviews"):
+        for table in ("marks", "failed_tries", "reviews", "sheet_rows", "sheet_signatures"):
             sql.execute(f"DELETE FROM {table} WHERE lecture IN ({old})", [before])
         sql.execute("DELETE FROM held_attempts WHERE shown_at < ?", [before])
         sql.execute("DELETE FROM site WHERE name = 'expiring'")
@@ -133,6 +135,8 @@ _HELD = {
     "awaiting_review": """SELECT at, cause, confidence, sealed_face IS NOT NULL AS face_picture,
         sealed_signature IS NOT NULL AS signature_picture FROM reviews WHERE student = ?""",
     "awaiting_the_time": "SELECT method, shown_at FROM held_attempts WHERE student = ?",
+    "sheet_signatures": """SELECT at, erase_at, length(sealed) AS encrypted_bytes
+        FROM sheet_signatures WHERE student = ?""",
     "twins": "SELECT twin FROM twins WHERE student = ?",
     "audit": "SELECT at, who, action FROM audit WHERE subject = ? ORDER BY n",
 }
