@@ -1,0 +1,136 @@
+"""A check-in in classes of 50 and 500: in Python beside the peer, and through `rollmark serve`."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.face_peer import FacePeer
+from benchmarks.served_door import served_door
+from rollmark.camera.photos import read_photo
+from rollmark.demo.doorway import Doorway
+from rollmark.demo.lecture import COURSE, ENROLLED, enrol_class, student_id
+from rollmark.demo.portraits import portraits
+from rollmark.demo.scenes import Head, empty_room
+from rollmark.demo.signatures import invented_signature
+from rollmark.enrollment.gallery import Galleries
+from rollmark.records.clock import SimulatedClock
+from rollmark.records.consents import record_consent
+from rollmark.records.database import Records
+from rollmark.records.lectures import end_lecture, start_lecture
+from rollmark.records.rosters import Entry, Roster, import_roster
+from rollmark.records.templates import save_template
+from rollmark.samples import Image
+from rollmark.settings import load_settings
+from training.datasets import people
+
+VISITORS, PEER_VISITORS = 8, 3
+FPS = 30
+IDLE_S = 10
+
+
+def run(data: Path) -> Iterator[dict[str, object]]:
+    photos = [own[0] for own in people(data, "faces.lfw").values()]
+    with tempfile.TemporaryDirectory() as home, FacePeer() as peer:
+        records = Records(load_settings(Path(home)), SimulatedClock(time.time()))
+        galleries = Galleries(records)
+        enrol_class(galleries, VISITORS)
+        for enrolled, size in ((VISITORS, 50), (50, 500)):
+            _add_classmates(galleries, photos[enrolled:size])
+            yield from _in_python(galleries, size, peer)
+            yield from _through_the_server(Records(records.settings), size)
+
+
+def _add_classmates(galleries: Galleries, photos: list[Path]) -> None:
+    """They never come, so one quick embedding each and a borrowed signature will do."""
+    records, face = galleries.records, galleries.matchers.face
+    entries = [Entry(photo.parent.name, "A classmate") for photo in photos]
+    import_roster(records, COURSE, Roster(entries), who="benchmark", add=True)
+    signature = galleries.matchers.signature.model_id, galleries.signature(student_id(0)).to_bytes()
+    with records.writing():
+        for entry, bgr in zip(entries, map(read_photo, photos), strict=True):
+            template = face.template([face.embed(bgr, face.landmarks(bgr, (70, 75, 110, 110)))])
+            record_consent(records, entry.id, ["face", "signature"], who="benchmark")
+            save_template(records, entry.id, "face", face.model_id, template.to_bytes(), who="")
+            save_template(records, entry.id, "signature", *signature, who="")
+
+
+def _in_python(galleries: Galleries, size: int, peer: FacePeer) -> Iterator[dict[str, object]]:
+    """Every turn of the loop from stepping up to green: tracking, liveness, signature and mark."""
+    records, photos = galleries.records, portraits()
+    records.clock.at = time.time() - 1000
+    lecture = start_lecture(records, COURSE)
+    doorway = Doorway(records, fps=FPS, matchers=galleries.matchers)
+    doorway.wait(0.1)
+    frames: list[Image] = []
+    turns_s: list[float] = []
+    step = doorway.kiosk.step
+
+    def timed_step(now_s: float) -> None:
+        frames.append(doorway.camera.waiting.bgr)
+        started_s = time.process_time()
+        step(now_s)
+        turns_s.append(time.process_time() - started_s)
+
+    doorway.kiosk.step = timed_step
+    ours_s, peer_s, counts, marked = [], [], [], 0
+    for person in range(PEER_VISITORS):
+        del frames[:], turns_s[:]
+        head = Head(photos[person][ENROLLED], seed=size + person)
+        marked += doorway.attempt(head, invented_signature(person, size)).marked
+        started_s = peer.clock()
+        peer.encodings(frames, shrink=4)
+        peer_s.append(peer.clock() - started_s)
+        ours_s.append(sum(turns_s))
+        counts.append(len(frames))
+        doorway.show(None)
+    end_lecture(records, lecture.id)
+    ours, theirs = statistics.median(ours_s), statistics.median(peer_s)
+    yield {
+        "name": f"door: a whole check-in's frames, class of {size}, Python",
+        "peer": f"{peer.name}, quarter-size frames",
+        "ratio": round(theirs / ours, 2),
+        "ms": round(1000 * ours),
+        "peer_ms": round(1000 * theirs),
+        "ms_a_frame": round(1000 * sum(ours_s) / sum(counts), 1),
+        "marked": f"{marked} of {PEER_VISITORS}",
+    }
+
+
+def _through_the_server(records: Records, size: int) -> Iterator[dict[str, object]]:
+    """Liveness is off, because its cue waits for the student. The preview is being watched."""
+    lecture, photos = start_lecture(records, COURSE), portraits()
+    waits_s, marked = [], 0
+    with served_door(records, liveness=False) as (door, ready_s):
+        door.show(empty_room())
+        door.wait(lambda screen: screen["phase"] == "idle" and not screen["warning"])
+        idle_from_s = door.processor_s()
+        time.sleep(IDLE_S)
+        idle_share = (door.processor_s() - idle_from_s) / IDLE_S
+        for person in range(VISITORS):
+            door.show(Head(photos[person][ENROLLED], seed=person).render(0, None))
+            time.sleep(0.5)
+            door.sign(invented_signature(person, size + 1))
+            time.sleep(1.2)
+            started_s = time.perf_counter()
+            door.send(press="done")
+            result = door.wait(lambda screen: screen["result"])["result"]
+            waits_s.append(time.perf_counter() - started_s)
+            marked += result["outcome"] == "present"
+            door.send(press="clear")
+        peak_mb = door.peak_mb()
+    end_lecture(records, lecture.id)
+    for name, measured, unit, budget in (
+        ("Done to green", 1000 * statistics.median(waits_s), "ms", 150),
+        ("ready to serve", ready_s, "s", 3),
+        ("peak resident memory", peak_mb, "mb", 400),
+        ("a core while nobody is there", 100 * idle_share, "percent", 10),
+    ):
+        yield {
+            "name": f"door: {name}, class of {size}, web",
+            "peer": f"a budget of {budget} {unit}",
+            "ratio": round(budget / measured, 2),
+            unit: round(measured, 1),
+            "marked": f"{marked} of {VISITORS}",
+        }
