@@ -11,6 +11,7 @@ FIRST_RETRY_S = 0.1
 SLOWEST_RETRY_S = 2.0
 
 log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # a command reports the fault itself, and once is enough
 
 
 class DeviceThread:
