@@ -9,16 +9,14 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from rollmark.demo.surfaces import FOCAL_PX, HEIGHT, WIDTH, Pose, bent, draw, flat_mesh, head_mesh
-from rollmark.models.face import FaceEngine
-from rollmark.models.face.alignment import framing
-from rollmark.models.face.geometry import View
+from rollmark.demo import textures
+from rollmark.demo.movement import Movement
+from rollmark.demo.surfaces import HEIGHT, WIDTH, Pose, bent, draw, flat_mesh, head_mesh, normals
+from rollmark.demo.textures import SKIN_FACE_PX, SKIN_PX, Mount, empty_room
 from rollmark.models.liveness import CUE_DIRECTIONS, Cue
 from rollmark.samples import Image
 
-_SKIN_PX, _SKIN_FACE_PX = 272, 160  # the side of a head's texture, and of the face in it
-_SCREEN_DELAY_S = (0.05, 0.1)
-_MEDIAN_REACTION_S = 0.33  # a choice among arrows, answered with the neck
+__all__ = ["Head", "Picture", "Recording", "Scene", "Swap", "Webcam", "empty_room"]
 
 
 class Scene(Protocol):
@@ -33,6 +31,14 @@ class Webcam:
     light: float = 1.0
     blur_px: float = 0.0
     noise: float = 1.5  # grey levels
+    exposure_s: float = 0.0
+
+    def smeared(self, texture: Image, movement: Movement, now_s: float) -> Image:
+        """A turning face as one exposure sees it. The nose is half a face from the neck's axis."""
+        turned = movement.angles(now_s) - movement.angles(now_s - self.exposure_s)
+        smear = turned * math.radians(SKIN_FACE_PX / 2)
+        size = (1 + 2 * round(abs(smear.real) / 2), 1 + 2 * round(abs(smear.imag) / 2))
+        return np.asarray(cv2.blur(texture, size), np.uint8)
 
     def capture(self, canvas: Image, rng: random.Random) -> Image:
         seen = cv2.GaussianBlur(canvas, (5, 5), self.blur_px) if self.blur_px else canvas
@@ -45,60 +51,36 @@ class Webcam:
 _GOOD_WEBCAM = Webcam()
 
 
-class _Movement:
-    """Yaw and pitch over time: smooth moves towards where one means to look, and a slight sway."""
-
-    def __init__(self, rng: random.Random) -> None:
-        self._rng = rng
-        self._moves: list[tuple[float, float, complex]] = []  # start, duration, yaw + i pitch
-        self._aim = 0j
-        self._cue: Cue | None = None
-        self._waves = [(rng.uniform(0.8, 3.0), rng.uniform(0, math.tau)) for _ in range(6)]
-
-    def aim(self, start_s: float, duration_s: float, degrees: complex) -> None:
-        self._moves.append((start_s, duration_s, degrees - self._aim))
-        self._aim = degrees
-
-    def follow(self, now_s: float, cue: Cue | None) -> None:
-        if cue == self._cue:
-            return
-        self._cue, rng = cue, self._rng
-        delay_s = rng.uniform(*_SCREEN_DELAY_S) + _MEDIAN_REACTION_S * rng.lognormvariate(0, 0.22)
-        degrees = 0j
-        if cue is not None:
-            size = rng.uniform(15, 28) if cue in ("left", "right") else rng.uniform(13, 22)
-            degrees = complex(*CUE_DIRECTIONS[cue]) * size * complex(1, rng.gauss(0, 0.12))
-        self.aim(now_s + delay_s, rng.uniform(0.3, 0.55), degrees)
-
-    def angles(self, now_s: float) -> complex:
-        total = 0j
-        for start_s, duration_s, change in self._moves:
-            done = min(max((now_s - start_s) / duration_s, 0), 1)
-            total += change * done * done * (3 - 2 * done)
-        return total
-
-    def sway(self, now_s: float) -> list[float]:
-        return [math.sin(speed * now_s + phase) for speed, phase in self._waves]
-
-
 class Head:
     """A student at the door. `seed` picks their head's shape, their place and their reactions."""
 
-    def __init__(self, portrait: Image, seed: int, webcam: Webcam = _GOOD_WEBCAM) -> None:
+    def __init__(
+        self,
+        portrait: Image,
+        seed: int,
+        webcam: Webcam = _GOOD_WEBCAM,
+        *,
+        glasses: bool = False,
+        scarf: bool = False,
+    ) -> None:
         self._rng = rng = random.Random(seed)
         self._webcam = webcam
-        self._skin = _skin(portrait)
-        self._mesh = head_mesh(_SKIN_PX / _SKIN_FACE_PX / 2, seed)
-        self._movement = _Movement(rng)
+        self._mesh = head_mesh(SKIN_PX / SKIN_FACE_PX / 2, seed)
+        self._normals = normals(self._mesh)
+        self._movement = Movement(rng)
         self._place = Pose(
             x=rng.uniform(-0.2, 0.2), y=rng.uniform(-0.15, 0), distance=rng.uniform(3.6, 4.6)
         )
-        self._room = empty_room()
-        _draw_shoulders(self._room, self._place, rng)
+        self._room = textures.room_with_shoulders(self._place, rng)
         self._blinks_every_s = rng.uniform(2.5, 5)
+        self._lamp = np.array([rng.uniform(-0.3, 0.3), -0.3, 0.3])  # its share of all the light
+        skin = textures.skin(portrait)
+        self._skin = textures.in_scarf(skin, rng) if scarf else skin
+        bridge = np.array([0, -0.1, self._mesh[28, 32, 2] + 0.02])
+        self._lenses = bent(flat_mesh(0.5, 0.25, 9, 5), 0.5, 0) + bridge if glasses else None
 
     def look(self, now_s: float, yaw: float = 0, pitch: float = 0, duration_s: float = 0.5) -> None:
-        """Starts a move of the student's own: `pitch=18` looks down at the pad, nothing looks up."""
+        """Starts a move of the student's own: `pitch=18` is down at the pad, and 0 up again."""
         self._movement.aim(now_s, duration_s, complex(yaw, pitch))
 
     def render(self, now_s: float, cue: Cue | None) -> Image:
@@ -112,9 +94,14 @@ class Head:
             y=self._place.y + 0.01 * sway[4],
             distance=self._place.distance + 0.04 * sway[5],
         )
-        canvas = self._room.copy()
         blinking = (now_s + 1) % self._blinks_every_s < 0.12
-        draw(canvas, _eyes_shut(self._skin) if blinking else self._skin, self._mesh, pose)
+        skin = textures.eyes_shut(self._skin) if blinking else self._skin
+        # The lamp stays where it is, so shading slides over a head that turns.
+        skin = textures.relit(skin, 1 + self._normals @ (self._lamp @ pose.rotation - self._lamp))
+        canvas = self._room.copy()
+        draw(canvas, self._webcam.smeared(skin, self._movement, now_s), self._mesh, pose)
+        if self._lenses is not None:
+            draw(canvas, textures.spectacles(pose), self._lenses, pose)
         return self._webcam.capture(canvas, self._rng)
 
 
@@ -123,6 +110,8 @@ class Picture:
 
     `curvature` is one over the radius in face widths (2 wraps it like a face), about an axis
     `axis_deg` from upright. `crease` folds it along that axis, and `flex` varies the curvature.
+    `shake` is 1 for an ordinary hand, and 0 for a stand. `posed` is the yaw + i pitch of the head
+    in the photo.
     """
 
     def __init__(
@@ -136,21 +125,26 @@ class Picture:
         crease: float = 0,
         flex: float = 0,
         glare: float = 0.15,
+        mount: Mount = "print",
+        shake: float = 1,
+        posed: complex = 0j,
     ) -> None:
         self._rng = rng = random.Random(seed)
         self._webcam = webcam
         self._bend = (curvature, axis_deg, crease, flex)
-        self._glare = glare
-        self._movement = _Movement(rng)
+        self._glare, self._mount, self._shake = glare, mount, shake
+        self._movement = Movement(rng)
         self._mesh = flat_mesh(0.9, 1.1, 33, 33)
         self._distance = rng.uniform(3.2, 4.6)
         self._wobble_deg = rng.uniform(2, 12)
         self._sitter = Head(portrait, seed, Webcam(noise=0))
-        self._sheet = self._framed(0)
+        self._sitter.look(-1, posed.real, posed.imag)
+        self._sheet = self._shot(0)
 
     def render(self, now_s: float, cue: Cue | None) -> Image:
         self._movement.follow(now_s, cue)
-        angles, sway = 1.4 * self._movement.angles(now_s), self._movement.sway(now_s)
+        angles = 1.4 * self._movement.angles(now_s)
+        sway = [self._shake * wave for wave in self._movement.sway(now_s)]
         pose = Pose(
             yaw=angles.real + self._wobble_deg * sway[0],
             pitch=angles.imag + self._wobble_deg * sway[1] / 2,
@@ -161,22 +155,25 @@ class Picture:
         )
         curvature, axis_deg, crease, flex = self._bend
         mesh = bent(self._mesh, curvature + flex * math.sin(2.3 * now_s), axis_deg, crease)
+        sheet = textures.relit(
+            self._showing(now_s), textures.glare(pose, self._glare, self._mount == "screen")
+        )
         canvas = empty_room()
-        draw(canvas, _glared(self._showing(now_s), pose, self._glare), mesh, pose)
+        draw(canvas, self._webcam.smeared(sheet, self._movement, now_s), mesh, pose)
         return self._webcam.capture(canvas, self._rng)
 
     def _showing(self, now_s: float) -> Image:
         return self._sheet
 
-    def _framed(self, now_s: float) -> Image:
-        shot = self._sitter.render(now_s, None)[50:420, 170:470]
-        bordered = cv2.copyMakeBorder(shot, *[8] * 4, cv2.BORDER_CONSTANT, value=(240, 240, 240))
-        opaque = cv2.cvtColor(bordered, cv2.COLOR_BGR2BGRA)
-        return np.asarray(cv2.copyMakeBorder(opaque, *[2] * 4, cv2.BORDER_CONSTANT), np.uint8)
+    def _shot(self, now_s: float) -> Image:
+        return textures.mounted(self._sitter.render(now_s, None)[50:420, 170:470], self._mount)
 
 
 class Recording(Picture):
-    """A steady screen that loops a video of the student making `turns`, `pause_s` apart."""
+    """A screen that loops a video of the student making `turns`, `pause_s` apart.
+
+    At time 0 it is `started_s` into the video, which opens with a pause; by default, anywhere.
+    """
 
     def __init__(
         self,
@@ -186,8 +183,10 @@ class Recording(Picture):
         *,
         turns: tuple[Cue, ...] = ("left", "right"),
         pause_s: float = 0.8,
+        started_s: float | None = None,
+        shake: float = 0,
     ) -> None:
-        super().__init__(portrait, seed, webcam, glare=0.08)
+        super().__init__(portrait, seed, webcam, glare=0.08, mount="screen", shake=shake)
         self._wobble_deg = 1.5
         move_s, hold_s = self._rng.uniform(0.35, 0.7), self._rng.uniform(0.1, 0.6)
         each_s = pause_s + move_s + hold_s + move_s
@@ -197,92 +196,29 @@ class Recording(Picture):
             self._sitter.look(start_s, yaw, pitch, move_s)
             self._sitter.look(start_s + move_s + hold_s, duration_s=move_s)
         self._loop_s = each_s * len(turns)
-        self._started_s = self._rng.uniform(0, self._loop_s)
+        self._started_s = self._rng.uniform(0, self._loop_s) if started_s is None else started_s
 
     def render(self, now_s: float, cue: Cue | None) -> Image:
         return super().render(now_s, None)
 
     def _showing(self, now_s: float) -> Image:
-        return self._framed((now_s + self._started_s) % self._loop_s)
+        return self._shot((now_s + self._started_s) % self._loop_s)
 
 
 class Swap:
-    """One scene until the first cue, and then another: a friend's photo, then one's own head."""
+    """One scene until `after_s` into the first cue, then another: a photo, then one's own head."""
 
-    def __init__(self, before: Scene, after: Scene) -> None:
-        self._scene, self._after = before, after
+    def __init__(self, before: Scene, after: Scene, after_s: float = 0) -> None:
+        self._before, self._after, self._after_s = before, after, after_s
+        self._swap_s = math.inf
 
     def render(self, now_s: float, cue: Cue | None) -> Image:
         if cue is not None:
-            self._scene = self._after
-        return self._scene.render(now_s, cue)
-
-
-def empty_room() -> Image:
-    """The corridor behind the students."""
-    return _corridor().copy()
-
-
-@cache
-def _corridor() -> Image:
-    shade = np.linspace(1.0, 0.84, HEIGHT)[:, None, None] * np.linspace(1.0, 0.92, WIDTH)[:, None]
-    room = (shade * (208, 212, 214)).astype(np.uint8)
-    for corner, opposite, colour in (
-        ((0, 390), (WIDTH, HEIGHT), (150, 152, 150)),
-        ((24, 60), (138, 400), (112, 132, 156)),
-        ((50, 92), (112, 200), (222, 214, 200)),
-        ((492, 96), (622, 236), (126, 156, 178)),
-        ((506, 110), (548, 168), (236, 238, 238)),
-        ((562, 132), (608, 214), (206, 226, 232)),
-    ):
-        cv2.rectangle(room, corner, opposite, colour, -1)
-    return np.asarray(cv2.GaussianBlur(room, (0, 0), 3), np.uint8)
+            self._swap_s = min(self._swap_s, now_s + self._after_s)
+        return (self._after if now_s >= self._swap_s else self._before).render(now_s, cue)
 
 
 @cache
 def _grain() -> Image:
     grey = np.random.default_rng(0).normal(128, 32, (HEIGHT + 64, WIDTH + 64, 1))
     return np.repeat(grey.clip(0, 255).astype(np.uint8), 3, axis=2)
-
-
-@cache
-def _engine() -> FaceEngine:
-    return FaceEngine()
-
-
-def _skin(portrait: Image) -> Image:
-    """The portrait's head, upright and cut out, as BGRA."""
-    bgr = portrait if portrait.ndim == 3 else np.repeat(portrait[..., None], 3, axis=2)
-    box, tilt_deg = framing(_engine().subject(bgr).landmarks)
-    outline = np.zeros((_SKIN_PX, _SKIN_PX), np.uint8)
-    cv2.ellipse(outline, (_SKIN_PX // 2, _SKIN_PX // 2 - 12), (78, 110), 0, 0, 360, (255,), -1)
-    skin = View(bgr, box, _SKIN_PX, _SKIN_FACE_PX, tilt_deg).pixels
-    return np.dstack([skin, cv2.GaussianBlur(outline, (0, 0), 2)]).astype(np.uint8)
-
-
-def _eyes_shut(skin: Image) -> Image:
-    """The skin below the eyes drawn over them."""
-    shut = skin.copy()
-    for left in (88, 152):
-        shut[110:124, left : left + 32] = skin[128:142, left : left + 32]
-    return shut
-
-
-def _draw_shoulders(room: Image, place: Pose, rng: random.Random) -> None:
-    face_px = FOCAL_PX / place.distance
-    x, y = round(WIDTH / 2 + place.x * face_px), round(HEIGHT / 2 + place.y * face_px)
-    shirt = tuple(rng.randint(50, 130) for _ in range(3))
-    for drop, half_width, half_height, colour in (
-        (1.62, 1.3, 0.95, shirt),
-        (0.55, 0.3, 0.33, tuple(part * 0.6 for part in shirt)),
-    ):
-        axes = (round(half_width * face_px), round(half_height * face_px))
-        cv2.ellipse(room, (x, y + round(drop * face_px)), axes, 0, 0, 360, colour, -1, cv2.LINE_AA)
-
-
-def _glared(sheet: Image, pose: Pose, strength: float) -> Image:
-    """A lamp's reflection, which slides across the sheet as it tilts."""
-    x, y = np.meshgrid(np.linspace(-1, 1, 16), np.linspace(-1, 1, 16))
-    spot = np.exp(-((x - pose.yaw / 25) ** 2 + (y + 0.3 - pose.pitch / 25) ** 2) / 0.12)
-    shine = cv2.resize((255 * strength * spot).astype(np.uint8), sheet.shape[1::-1])
-    return np.asarray(cv2.add(sheet, cv2.merge([shine] * 3 + [np.zeros_like(shine)])), np.uint8)

@@ -31,6 +31,10 @@ class Pose:
     y: float = 0
     distance: float = 3.4
 
+    @property
+    def rotation(self) -> Floats:
+        return np.asarray(cv2.Rodrigues(np.radians([-self.pitch, self.yaw, self.roll]))[0], float)
+
 
 def flat_mesh(half_width: float, half_height: float, columns: int, rows: int) -> Floats:
     x, y = np.meshgrid(
@@ -40,7 +44,7 @@ def flat_mesh(half_width: float, half_height: float, columns: int, rows: int) ->
 
 
 def head_mesh(half_side: float, shape: int) -> Floats:
-    """The front of a head, with the neck's axis at z = 0. Each `shape` is another skull and nose."""
+    """The front of a head whose neck's axis is at z = 0. Each `shape` is another skull and nose."""
     between = random.Random(shape).uniform
     mesh = flat_mesh(half_side, half_side, 65, 65)
     x, y = mesh[..., 0], mesh[..., 1]
@@ -62,6 +66,13 @@ def head_mesh(half_side: float, shape: int) -> Floats:
     return mesh
 
 
+def normals(mesh: Floats) -> Floats:
+    """The way that each point faces, as unit vectors."""
+    down, across = np.gradient(mesh, axis=(0, 1))
+    outward = np.cross(across, down)
+    return np.asarray(outward / np.linalg.norm(outward, axis=2, keepdims=True))
+
+
 def bent(mesh: Floats, curvature: float, axis_deg: float, crease: float = 0) -> Floats:
     """A sheet rolled about an axis in its plane, and folded along it by `crease` radians.
 
@@ -78,8 +89,7 @@ def bent(mesh: Floats, curvature: float, axis_deg: float, crease: float = 0) -> 
 
 def draw(canvas: Image, bgra: Image, mesh: Floats, pose: Pose) -> None:
     """Paints `bgra`, whose corners are the mesh's and whose rim is transparent, onto `canvas`."""
-    rotation = cv2.Rodrigues(np.radians([-pose.pitch, pose.yaw, pose.roll]))[0]
-    placed = mesh @ rotation.T
+    placed = mesh @ pose.rotation.T
     scale = FOCAL_PX / (pose.distance - placed[..., 2])
     x = (placed[..., 0] + pose.x) * scale + canvas.shape[1] / 2
     y = (placed[..., 1] + pose.y) * scale + canvas.shape[0] / 2

@@ -5,7 +5,13 @@ import math
 import random
 from typing import Literal
 
-from rollmark.models.liveness.parallax import LEAST_TURN_DEG, Parallax, Sighting
+from rollmark.models.liveness.parallax import (
+    ENOUGH_FRAMES,
+    LEAST_TURN_DEG,
+    Parallax,
+    Sighting,
+    Suspicion,
+)
 from rollmark.models.liveness.poses import Poses, sideways
 from rollmark.samples import Box, Frame
 
@@ -19,19 +25,19 @@ CUE_DIRECTIONS: dict[Cue, tuple[int, int]] = {
     "up": (0, -1),
     "down": (0, 1),
 }
-FLAT_FRAMES = 2  # this many flat views count against a face
 
 _SIGNING_FRAME_GAP_S = 0.08  # a dozen frames a second follow a student who is writing
-_FIRST_CUE_AFTER_S = (0.15, 0.75)
+_FIRST_CUE_AFTER_S = (0.1, 0.6)
 _NEXT_CUE_AFTER_S = (0.8, 1.4)  # time to face the screen again
 _PUT_OFF_S = (0.0, 0.2)  # when the head is moving at the chosen moment
 _SETTLE_S = 2.5
-_SOONEST_S = 0.22  # nobody sees an arrow and turns faster
-_WINDOWS_S = (1.2, 1.8)  # for the first prompt, and for the second
+_SOONEST_S = 0.28  # nobody sees an arrow and turns 7 degrees faster
+_WINDOWS_S = (1.1, 1.5)  # to begin the turn: at the first prompt, and at the second
 _FINISH_S = 0.5  # for a turn that began in time, or a head that was still coming up from the pad
-_AIM = math.radians(50)
-_WRONG_WAY, _WRONG_WAY_DEG = math.radians(70), 10
-_RISE_DEG = 4
+# These add up to a right angle, so that a turn that answers one cue fails every other.
+_AIM, _WRONG_WAY = math.radians(40), math.radians(50)
+_BEGUN_DEG, _RISE_DEG, _PLAIN_TURN_DEG = 3, 3, 10
+_RISE_SLOPE = 0.5  # the pad may lie to one side
 _UNPROMPTED_S, _PROMPTED_S = 0.9, 2.5  # with no cue
 
 _NOT_SEEN = "The camera did not see your head turn."
@@ -58,11 +64,15 @@ class LivenessCheck:
         self._parallax: Parallax | None = None
         self._poses = Poses()
         self._solid: list[Sighting] = []
-        self._flat_frames = 0
+        self._suspicion = Suspicion()
         self._seen_s = -math.inf
         self._signed_s = self._due_s = self._give_up_s = self._cued_s = math.inf
         self._missed = 0
-        self._answers_wanted = 0  # settled at the first cue
+        self._may_rise = False
+        self._asked = 0j  # the direction of the latest cue
+        # A recording that keeps turning would meet one cue by luck too often, so a head that was
+        # restless before the first cue must answer both prompts.
+        self._restless = False
 
     def signed(self, now_s: float, cue: bool = True) -> None:
         """The signature is finished. `cue=False` is for a student who cannot turn their head."""
@@ -78,8 +88,11 @@ class LivenessCheck:
             return
         self._seen_s = now_s
         parallax = self._follow(frame, box)
+        if self._suspicion.bordered and not signing:
+            self._end("attack", _FLAT)
+            return
         if self.cue is not None:
-            self._judge_answer(self.cue, parallax, frame, box)
+            self._judge_answer(parallax, frame, box)
             return
         if parallax.solid():
             self._solid = [parallax.anchor, (frame, box)]
@@ -95,7 +108,7 @@ class LivenessCheck:
         before = self._parallax.turned if self._parallax else 0j
         if self._parallax and self._parallax.follow(frame, box):
             self._poses.add(frame.taken_at_s, self._parallax.turned - before)
-            self._flat_frames += self._parallax.flat()
+            self._suspicion.add([self._parallax])
         else:
             self._poses.add(frame.taken_at_s, None)
             self._parallax = Parallax(frame, box)
@@ -108,50 +121,56 @@ class LivenessCheck:
 
     def _await_cue(self, frame: Frame, box: Box) -> None:
         now_s = frame.taken_at_s
-        first = not self._answers_wanted
-        if first and sideways(self._poses.since(self._signed_s)) and not self._missed:
+        moved = self._poses.since(self._cued_s if self._asked else self._signed_s)
+        # Towards the last arrow is a late answer, or a head that has yet to come back.
+        if sideways(moved) and moved.real * self._asked.real <= 0:
             self._end("attack", _EARLY)
         elif now_s > self._give_up_s:
             self._miss(now_s)
-        elif now_s >= self._due_s and not self._poses.still:
+        elif now_s >= self._due_s and (sideways(moved) or not self._poses.still):
             self._due_s = now_s + self._rng.uniform(*_PUT_OFF_S)
         elif now_s >= self._due_s:
-            # A recording that keeps turning would meet one cue by luck too often.
-            self._answers_wanted = self._answers_wanted or 1 + self._poses.restless
-            self.cue = self._rng.choice(list(CUE_DIRECTIONS))
+            if not self._asked:
+                self._restless = self._poses.restless
+            # Looking up from the pad is no answer, right or wrong, or it would be a free guess.
+            self._may_rise = not self._poses.lifted
+            cues = [cue for cue in CUE_DIRECTIONS if cue != "up" or not self._may_rise]
+            self.cue = self._rng.choice(cues)
+            self._asked = complex(*CUE_DIRECTIONS[self.cue])
             self.prompt = "Turn your head towards the arrow."
             self._cued_s, self._give_up_s = now_s, now_s + _WINDOWS_S[self._missed]
             self._parallax = Parallax(frame, box)
 
-    def _judge_answer(self, cue: Cue, parallax: Parallax, frame: Frame, box: Box) -> None:
+    def _judge_answer(self, parallax: Parallax, frame: Frame, box: Box) -> None:
         now_s, turned = frame.taken_at_s, parallax.turned
-        off_cue = abs(cmath.phase(turned / complex(*CUE_DIRECTIONS[cue])))
-        answering = off_cue < _AIM and abs(turned) >= LEAST_TURN_DEG
-        rising = off_cue >= _AIM and -turned.imag > max(_RISE_DEG, abs(turned.real))
+        off_cue = abs(cmath.phase(turned / self._asked))
+        latest_s = self._cued_s + _WINDOWS_S[self._missed] + _FINISH_S
         if now_s > self._give_up_s:
             self._miss(now_s)
-        elif answering and now_s < self._cued_s + _SOONEST_S:
-            self._end("attack", _EARLY)
-        elif answering and parallax.solid():
-            self.witnesses += [parallax.anchor, (frame, box)]
-            self._answers_wanted -= 1
-            if self._answers_wanted:
-                self.prompt = "Face the screen for one more arrow."
-                self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
-            else:
-                self._end("live", "")
-        elif answering or rising:
-            self._give_up_s = self._cued_s + _WINDOWS_S[self._missed] + _FINISH_S
-            if rising:  # only now looking up from the pad, which is no answer at all
-                self._parallax = Parallax(frame, box)
-        elif off_cue > _WRONG_WAY and abs(turned) > _WRONG_WAY_DEG:
+        elif self._may_rise and -turned.imag > max(_RISE_DEG, _RISE_SLOPE * abs(turned.real)):
+            self._give_up_s, self._parallax = latest_s, Parallax(frame, box)
+        elif off_cue > _WRONG_WAY and (abs(turned) > _PLAIN_TURN_DEG or parallax.solid()):
             self._end("attack", _OTHER_WAY)
+        elif off_cue < _AIM and abs(turned) > _BEGUN_DEG:
+            self._give_up_s = latest_s
+            if abs(turned) >= LEAST_TURN_DEG and now_s < self._cued_s + _SOONEST_S:
+                self._end("attack", _EARLY)
+            elif parallax.solid():
+                self.witnesses += [parallax.anchor, (frame, box)]
+                self._answered(now_s)
+
+    def _answered(self, now_s: float) -> None:
+        if self._restless and len(self.witnesses) == 2:
+            self.prompt = "Face the screen for one more arrow."
+            self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
+        else:
+            self._end("live", "")
 
     def _miss(self, now_s: float) -> None:
         self._missed += 1
         if self._looks_flat():
             self._end("attack", _FLAT)
-        elif self._missed == len(_WINDOWS_S):
+        elif self._missed == len(_WINDOWS_S) or self._restless:
             self._end("undecided", _NOT_SEEN)
         else:
             self.prompt = "Face the screen, and turn your head when the arrow appears."
@@ -170,7 +189,8 @@ class LivenessCheck:
                 self.prompt = "Turn your head a little to one side."
 
     def _looks_flat(self) -> bool:
-        return self._flat_frames >= FLAT_FRAMES and not (self._solid or self.witnesses)
+        flat = self._suspicion.flat_frames >= ENOUGH_FRAMES
+        return flat and not (self._solid or self.witnesses)
 
     def _end(self, verdict: Verdict, reason: str) -> None:
         self.verdict, self.reason = verdict, reason

@@ -17,11 +17,11 @@ from rollmark.samples import Box, Frame, Image
 
 Floats = NDArray[np.float64]
 
-FACE_PX = 96  # the face's box in a patch
+_FACE_PX = 96  # the face's box in a patch
 _PATCH_PX = 128
 _CELL_PX = 7  # one feature a cell, so that the brows cannot outvote the nose and cheeks
 _WINDOW_PX = 11
-_MIN_FEATURES = 24
+MIN_FEATURES = 24
 _MIN_LIKENESS = 0.7  # the correlation of a feature's two windows
 _LK_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
 
@@ -30,12 +30,29 @@ _LK_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
 class Flow:
     """How the features moved since the anchor. Lengths are in face widths from the box's centre."""
 
+    found: NDArray[np.bool_]  # which of the anchor's features these are
     points: Floats  # (features, 2), in the anchor
     moved: Floats  # (features, 2), in the later frame
     leftover: Floats  # (features, 2), the motion that the homography does not explain
     weights: Floats  # (features,), 0 to 1
-    kept: float  # the share of the anchor's features that were found
-    likeness: float  # the median correlation over all of them
+    likeness: float  # the median correlation over all of the anchor's features
+
+    def affine(self) -> Floats:
+        """(3, 2): the map from (x, y, 1) that comes nearest to the motion."""
+        design = np.column_stack([self.points, np.ones(len(self.points))])
+        return np.asarray(np.linalg.lstsq(design, self.moved)[0], np.float64)
+
+    def since(self, earlier: "Flow") -> "Flow":
+        """The motion from an earlier frame of the same track, of the features found in both."""
+        here, there = earlier.found[self.found], self.found[earlier.found]
+        return Flow(
+            found=self.found & earlier.found,
+            points=self.points[here],
+            moved=self.points[here] + self.moved[here] - earlier.moved[there],
+            leftover=self.leftover[here] - earlier.leftover[there],
+            weights=np.minimum(self.weights[here], earlier.weights[there]),
+            likeness=self.likeness,
+        )
 
 
 class FeatureTrack:
@@ -48,28 +65,34 @@ class FeatureTrack:
 
     def follow(self, frame: Frame, box: Box) -> Flow | None:
         """The motion from the anchor to this frame, or None if the face no longer matches."""
-        if len(self._points) < _MIN_FEATURES:
+        if len(self._points) < MIN_FEATURES:
             return None
         flow = self._match(frame.bgr, self._to_frame, self._leftover)
-        if flow is None or flow.kept < 0.6:  # a jump, or a slow camera
+        if flow is None or flow.found.mean() < 0.6:  # a jump, or a slow camera
             again = self._match(frame.bgr, _placed(frame.bgr, box), 0 * self._leftover)
             return again or flow
         return flow
+
+    def in_face(self, pixels: Floats) -> Floats:
+        """Points of a frame, in face widths from where the face was in the anchor."""
+        back = np.linalg.inv(self._at_anchor)
+        return np.asarray((pixels @ back[:2, :2].T + back[:2, 2] - _PATCH_PX / 2) / _FACE_PX)
 
     def _match(self, bgr: Image, to_frame: Floats, leftover: Floats) -> Flow | None:
         points = self._points
         start = points + leftover
         # Wide windows on every third feature find the face; narrow ones then measure its shape.
-        found, _ = _lucas_kanade(self._patch, _patch(bgr, to_frame), points[::3], start[::3], 17, 2)
-        rough, _ = cv2.findHomography(start[::3], found, cv2.RANSAC, 2.5, maxIters=60)
-        if rough is None or not _plausible(rough):
+        few = np.ascontiguousarray(start[::3])
+        found, _ = _lucas_kanade(self._patch, _patch(bgr, to_frame), points[::3], few, 17, 2)
+        step, _ = cv2.estimateAffine2D(few, found, ransacReprojThreshold=2.5, maxIters=60)
+        if step is None or not _plausible(rough := np.vstack([step, (0, 0, 1)])):
             return None
         to_frame = to_frame @ rough
         patch = _patch(bgr, to_frame)
         found, tracked = _lucas_kanade(self._patch, patch, points, start, _WINDOW_PX, 1)
         likeness = (self._windows * _windows(patch, found)).sum(axis=1) * tracked
         good = (likeness > _MIN_LIKENESS) & _moves_with_neighbours(points, found - points)
-        if good.sum() < max(_MIN_FEATURES, 0.35 * len(points)):
+        if good.sum() < max(MIN_FEATURES, 0.35 * len(points)):
             return None
         fine, _ = cv2.findHomography(points[good], found[good])
         if fine is None or not _plausible(fine):
@@ -77,19 +100,18 @@ class FeatureTrack:
         leftover = _mapped(np.linalg.inv(fine), found) - points
         self._to_frame = to_frame @ fine
         self._leftover = np.where(good[:, None], leftover, 0)
-        moved = _mapped(np.linalg.inv(self._at_anchor) @ to_frame, found[good])
         return Flow(
-            points=(points[good] - _PATCH_PX / 2) / FACE_PX,
-            moved=(moved - _PATCH_PX / 2) / FACE_PX,
-            leftover=leftover[good] / FACE_PX,
+            found=good,
+            points=(points[good] - _PATCH_PX / 2) / _FACE_PX,
+            moved=self.in_face(_mapped(to_frame, found[good])),
+            leftover=leftover[good] / _FACE_PX,
             weights=self._strength[good] * 0.05 / np.maximum(1 - likeness[good], 0.05),
-            kept=float(good.mean()),
             likeness=float(np.median(likeness)),
         )
 
 
 @cache
-def aligner() -> Aligner:
+def _aligner() -> Aligner:
     return Aligner()
 
 
@@ -99,8 +121,8 @@ def _placed(bgr: Image, box: Box) -> Floats:
     Landmarks only say where to look. They never measure motion, since they would impose a head's
     shape on a photo.
     """
-    framed, tilt_deg = framing(aligner().face(bgr, box).landmarks)
-    turn = framed[2] / FACE_PX * np.exp(1j * np.radians(tilt_deg))
+    framed, tilt_deg = framing(_aligner().face(bgr, box).landmarks)
+    turn = framed[2] / _FACE_PX * np.exp(1j * np.radians(tilt_deg))
     corner = complex(*centre(framed)) - turn * complex(_PATCH_PX, _PATCH_PX) / 2
     return np.array(
         [[turn.real, -turn.imag, corner.real], [turn.imag, turn.real, corner.imag], [0, 0, 1]]
@@ -113,8 +135,10 @@ def _mapped(homography: Floats, points: Floats) -> Floats:
 
 def _plausible(step: Floats) -> bool:
     """Whether a face can change this much between two frames."""
-    stretch = np.linalg.svd(step[:2, :2], compute_uv=False)
-    return bool(stretch[0] < 1.7 and stretch[1] > 0.6 and np.abs(step[2, :2]).sum() < 0.004)
+    from_middle = np.array([[1, 0, _PATCH_PX / 2], [0, 1, _PATCH_PX / 2], [0, 0, 1]])
+    step = np.linalg.solve(from_middle, step @ from_middle)
+    stretch = np.linalg.svdvals(step[:2, :2] / step[2, 2])
+    return bool(stretch[0] < 1.7 and stretch[1] > 0.6 and np.abs(step[2, :2]).sum() < 0.006)
 
 
 def _patch(bgr: Image, to_frame: Floats) -> Image:
@@ -144,7 +168,7 @@ def _features(patch: Image) -> tuple[Floats, Floats]:
     within = np.column_stack(np.divmod(by_cell.argmax(axis=1), _CELL_PX))
     cell = np.column_stack(np.divmod(np.arange(cells**2), cells))
     points = (first + _CELL_PX * cell + within)[:, ::-1].astype(np.float64)
-    x, y = ((points - _PATCH_PX / 2) / FACE_PX).T
+    x, y = ((points - _PATCH_PX / 2) / _FACE_PX).T
     strength = by_cell.max(axis=1).astype(np.float64)
     keep = (np.abs(x / 0.36) ** 2.5 + np.abs((y - 0.03) / 0.44) ** 2.5 < 1) & (strength > 2e-4)
     return points[keep], np.minimum(strength[keep] / 3e-3, 1)

@@ -1,24 +1,34 @@
 """Solid or flat: what one unbroken feature track says about the thing that carries the face."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from rollmark.models.liveness.features import FeatureTrack, Flow
-from rollmark.models.liveness.relief import foreshortening, relief, turn
+from rollmark.models.liveness import borders
+from rollmark.models.liveness.features import MIN_FEATURES, FeatureTrack, Floats, Flow
+from rollmark.models.liveness.relief import Relief, foreshortening, relief, turn
 from rollmark.samples import Box, Frame
 
 Sighting = tuple[Frame, Box]
 
+ENOUGH_FRAMES = 2  # one frame may be a slip of the tracker
 LEAST_TURN_DEG = 7.0  # below this, a blink or a sliding reflection can pass for relief
-_LEAST_RELIEF_DEG = 3.0  # times its fit; real prints and simulated sheets stay under 2.5
-_LEAST_FIT = 0.35
+# Relief times its fit. Tightly rolled simulated sheets reach 2.4; simulated heads show 6 and more.
+_LEAST_RELIEF_DEG = 3.0
+_LEAST_FIT = 0.35  # glasses and talking bring a head's usual 0.8 down to about 0.5
+# Of each half of a turn: its least share of the relief, and its least fit.
+_HALF_SHARE, _HALF_FIT = 0.15, 0.2
 # A head cannot be foreshortened without parallax. The slope is half that of the flattest heads.
 _LEAST_FORESHORTENING = 0.035
 _FLAT_LEFTOVER, _FLAT_LEFTOVER_SLOPE = 0.001, 0.026  # face widths
 # Nor can it move this many face widths sideways, which shows it from 6 degrees further round.
 _FAR, _FAR_AS_TILT = 0.4, 0.07
 _CUT_LIKENESS_DROP = 0.2  # from one frame to the next
+# A head has weight. Even a flick of 0.2 s, seen at 10 frames a second, moves 0.46 as far in the
+# steps either side of its largest step as in that one.
+_JUMP_DEG, _LEAST_RUN_UP = 5.0, 0.35
 
 
 class Parallax:
@@ -27,32 +37,39 @@ class Parallax:
     def __init__(self, frame: Frame, box: Box) -> None:
         self.anchor: Sighting = (frame, box)
         self.turned = 0j  # yaw + i pitch, in degrees
+        self._newest = self.anchor
         self._track = FeatureTrack(frame, box)
         self._views: deque[tuple[Flow, complex]] = deque(maxlen=60)
+        self._steps_deg = deque([0.0, 0.0], maxlen=3)
 
     def follow(self, frame: Frame, box: Box) -> bool:
         """False once the track is broken. It says nothing more after that."""
         flow = self._track.follow(frame, box)
-        before = self._views[-1][0].likeness if self._views else 1.0
-        if flow is None or flow.likeness < before - _CUT_LIKENESS_DROP:
+        likeness = self._views[-1][0].likeness if self._views else 1.0
+        if flow is None or flow.likeness < likeness - _CUT_LIKENESS_DROP:
             return False
-        self.turned = turn(flow)
-        self._views.append((flow, self.turned))
-        return True
+        turned = turn(flow)
+        self._steps_deg.append(abs(turned - self.turned))
+        self.turned, self._newest = turned, (frame, box)
+        self._views.append((flow, turned))
+        before, step, after = self._steps_deg
+        return step < _JUMP_DEG or before + after > _LEAST_RUN_UP * step
 
     def solid(self) -> bool:
-        """Whether the newest frame shows a face's relief, and one before it shows part of that.
+        """Whether the face has shown its relief in a turn, and some of it in each half of that.
 
         Two photos of one person in different poses have parallax too, but nothing in between.
         """
         if abs(self.turned) < LEAST_TURN_DEG:
             return False
-        now = relief(self._views[-1][0], self.turned)
-        if now.fit < _LEAST_FIT or now.degrees * now.fit < _LEAST_RELIEF_DEG:
+        now = self._views[-1][0]
+        whole = relief(now, self.turned)
+        if whole.fit < _LEAST_FIT or whole.degrees * whole.fit < _LEAST_RELIEF_DEG:
             return False
-        halfway = [flow for flow, turned in self._views if abs(turned / self.turned - 0.5) < 0.3]
+        halfway = [flow for flow, turned in self._views if abs(turned / self.turned - 0.5) < 0.35]
         return any(
-            0.15 < relief(flow, self.turned).degrees / now.degrees < 0.8 for flow in halfway[-4:]
+            self._part_of(whole, flow) and self._part_of(whole, now.since(flow))
+            for flow in halfway[-3:]
         )
 
     def flat(self) -> bool:
@@ -65,3 +82,46 @@ class Parallax:
         return bool(
             tilt > _LEAST_FORESHORTENING and leftover < _FLAT_LEFTOVER + _FLAT_LEFTOVER_SLOPE * tilt
         )
+
+    def carried_edges(self) -> set[borders.Side]:
+        """Where straight edges have moved along with the face."""
+        motion = self._views[-1][0].affine()
+        if np.abs(motion - np.eye(3, 2)).max() < borders.LEAST_MOVE / 2 or not self._edges:
+            return set()
+        (before, face_before), (after, face_after) = self.anchor, self._newest
+        if not borders.room_stood_still(before.bgr, after.bgr, face_before, face_after):
+            return set()
+        later = self._lines(self._newest)
+        return {side for side, edge in self._edges if borders.carried(edge, motion, later)}
+
+    def _part_of(self, whole: Relief, flow: Flow) -> bool:
+        if len(flow.points) < MIN_FEATURES:
+            return False
+        part = relief(flow, self.turned, like=whole)
+        return part.fit > _HALF_FIT and part.degrees > _HALF_SHARE * whole.degrees
+
+    @cached_property
+    def _edges(self) -> list[tuple[borders.Side, Floats]]:
+        return borders.possible_edges(self._lines(self.anchor))
+
+    def _lines(self, sighting: Sighting) -> Floats:
+        frame, box = sighting
+        return self._track.in_face(borders.straight_lines(frame.bgr, box))
+
+
+class Suspicion:
+    """What counts against a face, over all its tracks. None of it can count for one."""
+
+    def __init__(self) -> None:
+        self.flat_frames = 0
+        self._edges: Counter[borders.Side] = Counter()
+
+    def add(self, tracks: Sequence[Parallax]) -> None:
+        """Once a frame, with the tracks that were followed into it."""
+        self.flat_frames += any(track.flat() for track in tracks)
+        if tracks and not self.bordered:
+            self._edges.update(tracks[0].carried_edges())
+
+    @property
+    def bordered(self) -> bool:
+        return min(self._edges["top"], self._edges["side"]) >= ENOUGH_FRAMES

@@ -45,6 +45,12 @@ class Poses:
         return self._known_since_s <= then_s and abs(self.since(then_s)) < _STILL_DEG
 
     @property
+    def lifted(self) -> bool:
+        """Whether the head was seen to come up. If not, the student may still face the pad."""
+        return self._last_nod_down is False
+
+    @property
     def restless(self) -> bool:
         """Whether the head has made moves that signing does not call for, as a recording must."""
-        return self._turned_aside or self._nods > _USUAL_NODS
+        up_then_down = self._nods > 1 and not self.lifted
+        return self._turned_aside or up_then_down or self._nods > _USUAL_NODS

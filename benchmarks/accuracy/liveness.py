@@ -1,0 +1,102 @@
+"""Solid or flat on real clips, and the cue against simulated students and attacks.
+
+The simulator wears Caltech faces on head shapes from `FIRST_SEED` on. Neither was used in tuning.
+"""
+
+import itertools
+import random
+import statistics
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import liveness as simulated
+from benchmarks.liveness import Attempt, carphone
+from rollmark.camera.clips import ASSUMED_FPS
+from rollmark.camera.photos import read_photo
+from rollmark.demo.scenes import Scene
+from rollmark.demo.textures import skin
+from rollmark.models.face import FaceEngine
+from rollmark.models.liveness import clip_verdict
+from rollmark.samples import Frame, Image
+from training.datasets import dataset, people
+
+CLIP_FRAMES = 10
+FIRST_SEED = 100_000
+# A friend with a picture gains nothing by signing for long: it only shows more of the picture.
+_HASTY_S = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Protocol:
+    name: str
+    tries: int
+    scene: Callable[[Sequence[Image], int], Scene]  # from one person's photos and a seed
+    signing_s: float = simulated.SIGNING_S
+    cue: bool = True
+
+    def attempt(self, portraits: list[list[Image]], faces: FaceEngine, count: int) -> Attempt:
+        seed = FIRST_SEED + count
+        scene = self.scene(random.Random(seed).choice(portraits), seed)
+        return simulated.attempt(scene, faces, seed, signing_s=self.signing_s, cue=self.cue)
+
+
+def _of_one(scene: Callable[..., Scene], **options: float) -> Callable[..., Scene]:
+    return lambda photos, seed: scene(photos[seed // 12 % len(photos)], seed, **options)
+
+
+PROTOCOLS = (
+    Protocol("honest students", 204, _of_one(simulated.signing_student)),
+    Protocol("pictures, tilted or bent", 800, _of_one(simulated.any_picture), _HASTY_S),
+    Protocol("pictures, swapped for another", 100, simulated.swapped_pictures, _HASTY_S),
+    Protocol("pictures, swapped for a turned one", 100, _of_one(simulated.PosedPhotos), _HASTY_S),
+    Protocol("looping videos on a stand", 200, _of_one(simulated.any_recording)),
+    Protocol("timed videos on a stand", 40, _of_one(simulated.timed_recording)),
+    Protocol("timed videos in the hand", 40, _of_one(simulated.timed_recording, shake=0.6)),
+    Protocol("pictures, without the cue", 40, _of_one(simulated.any_picture), cue=False),
+)
+
+
+def run(data: Path) -> Iterator[dict[str, object]]:
+    faces = FaceEngine()
+    yield from real_clips(data, faces)
+    portraits = caltech_portraits(data)
+    for protocol in PROTOCOLS:
+        attempts = (protocol.attempt(portraits, faces, count) for count in range(protocol.tries))
+        yield summary(protocol.name, attempts)
+
+
+def real_clips(data: Path, faces: FaceEngine) -> Iterator[dict[str, object]]:
+    for kind in ("print", "live"):
+        files = sorted((dataset(data, "spoof.nuaa") / kind).glob("*/*.jpg"))
+        verdicts: Counter[str] = Counter()
+        for _, clip in itertools.groupby(files, lambda file: str(file).rpartition("-")[0]):
+            frames = [read_photo(file) for file in clip]
+            middle = frames[(len(frames) - CLIP_FRAMES) // 2 :][:CLIP_FRAMES]
+            timed = (Frame(bgr, count / ASSUMED_FPS) for count, bgr in enumerate(middle))
+            verdicts[clip_verdict(timed, faces)] += 1
+        yield {"name": f"liveness: NUAA {kind}", "clips": verdicts.total(), **verdicts}
+    ways = itertools.product((False, True), repeat=2)
+    verdicts = Counter(clip_verdict(carphone(*way), faces) for way in ways)
+    yield {"name": "liveness: carphone, mirrored and reversed", "clips": 4, **verdicts}
+
+
+def caltech_portraits(data: Path) -> list[list[Image]]:
+    """Four photos a person, cut down once so that each try need not search a whole frame."""
+    return [
+        [skin(read_photo(file))[..., :3].copy() for file in files[:4]]
+        for files in people(data, "faces.caltech").values()
+    ]
+
+
+def summary(name: str, attempts: Iterator[Attempt]) -> dict[str, object]:
+    ended = [(attempt.check.verdict, attempt.cues, attempt.waited_s) for attempt in attempts]
+    return {
+        "name": f"liveness: simulated {name}",
+        "tries": len(ended),
+        "passed": sum(verdict == "live" for verdict, _, _ in ended),
+        "passed_first_cue": sum((verdict, cues) == ("live", 1) for verdict, cues, _ in ended),
+        "undecided": sum(verdict == "undecided" for verdict, _, _ in ended),
+        "mean_wait_s": round(statistics.mean(waited_s for *_, waited_s in ended), 2),
+    }
