@@ -82,7 +82,7 @@ class SystemClock:
 
     def _told_boot_time(self) -> float | None:
         with suppress(ValueError):
-            boot_id, booted_at = _text(self._told).split() if self._told else ()
+            boot_id, booted_at = (_text(self._told) if self._told else "").split()
             if boot_id == self._boot_id:
                 return float(booted_at)
         return None
@@ -97,7 +97,7 @@ def kernel_synchronised() -> bool:
     """What chrony and ntpd report, which leave no file. With no modes set, adjtimex only reads."""
     time_error = 5
     timex = ctypes.create_string_buffer(512)
-    return sys.platform == "linux" and 0 <= ctypes.CDLL(None).adjtimex(timex) < time_error
+    return sys.platform == "linux" and ctypes.CDLL(None).adjtimex(timex) in range(time_error)
 
 
 def _since_boot_s() -> float:

@@ -184,6 +184,14 @@ def test_a_wrong_acronym_cannot_mark_the_absent_present(door, moodle):
     assert moodle.marks() == {}
 
 
+def test_an_account_that_may_not_add_sessions_still_marks_those_there_are(door, moodle):
+    add_lecture(door, "week0", start=PAST - 86400, taken=True)
+    moodle.new_session(PAST)
+    moodle.refusals = {"mod_attendance_add_session": "nopermissions"}
+    assert "editing teacher" in error(door)
+    assert moodle.marks() == {"ada": "P", "ben": "A", "cem": "A"}
+
+
 def test_marks_are_read_back(door, moodle):
     moodle.keeps_marks = False
     assert "did not keep 3" in error(door)

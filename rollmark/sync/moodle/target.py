@@ -80,7 +80,8 @@ class _Visit:
         matched = match_sessions(records, instance, course, list(wanted), list(sessions.values()))
         if not self.dry_run:
             remember_sessions(records, instance, matched)
-        for sitting, statuses in wanted.items():
+        # Adding comes last: an account that may not add sessions can still mark those there are.
+        for sitting, statuses in sorted(wanted.items(), key=lambda pair: pair[0] not in matched):
             if sitting not in matched:
                 self._add(sitting, statuses)
             elif matched[sitting] in sessions:

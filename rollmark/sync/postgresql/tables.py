@@ -72,7 +72,7 @@ def _read_memberships(records: Records, keys: list[Key]) -> list[Row]:
     """One row for a student in a course, so that two doors cannot each open a spell for them."""
 
     def gather(table: str, columns: str, order: str) -> dict[Key, list[Any]]:
-        found = defaultdict(list)
+        found: dict[Key, list[Any]] = defaultdict(list)
         for course, student, *values in records.rows(
             f"""SELECT course, student, {columns} FROM {table} WHERE (course, student) IN (
                 SELECT value ->> 0, value ->> 1 FROM json_each(?)) ORDER BY {order}""",
