@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from rollmark.records.database import Records
@@ -14,6 +15,7 @@ STUDENTS = 5_000
 COURSES = 50
 MARKS = 500_000
 LECTURES = 60
+CORRECTED_ONE_IN = 30
 LARGEST = "C00"  # the others have 200 students
 FIRST_LECTURE = 1_736_154_000  # Monday 6 January 2025, 09:00 UTC
 
@@ -47,7 +49,9 @@ def build(home: Path, courses: int = COURSES, largest: int = 500) -> Records:
             members = everyone[100 * number :][: largest if course == LARGEST else 200]
             import_roster(records, course, Roster(members), who="benchmark")
             wanted = 50 * largest if course == LARGEST else (MARKS - made) // (COURSES - number)
-            seats = sorted(rng.sample(range(LECTURES * len(members)), wanted))
+            corrected = wanted // CORRECTED_ONE_IN
+            seats = rng.sample(range(LECTURES * len(members)), wanted - corrected)
+            seats = sorted(seats + seats[:corrected])
             lectures = [_lecture(course, number, index) for index in range(LECTURES)]
             for lecture in lectures:
                 save_lecture(records, lecture)
@@ -67,7 +71,7 @@ def _lecture(course: str, number: int, index: int) -> Lecture:
 def _marks(
     rng: random.Random, lectures: list[Lecture], members: list[Entry], seats: list[int], made: int
 ) -> Iterator[Mark]:
-    for sequence, seat in enumerate(seats, made + 1):
+    for sequence, (before, seat) in enumerate(pairwise([-1, *seats]), made + 1):
         lecture, student = lectures[seat // len(members)], members[seat % len(members)]
         late = rng.random() < 0.1
         at = lecture.starts_at + (900 if late else -120)
@@ -75,8 +79,8 @@ def _marks(
             id=f"{rng.getrandbits(128):032x}",
             student=student.id,
             lecture=lecture.id,
-            status="late" if late else "present",
-            method="face and signature",
+            status="excused" if seat == before else "late" if late else "present",
+            method="lecturer" if seat == before else "face and signature",
             confidence=0.999,
             who="door",
             reason="",
@@ -86,6 +90,6 @@ def _marks(
             clock_trusted=True,
             boot_id="benchmark",
             monotonic_s=at,
-            revision=0,
+            revision=int(seat == before),
             replaces=None,
         )

@@ -4,17 +4,26 @@ import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
 HEADINGS = ("Student ID", "First name", "Last name", "Email", "Group", "Mark")
 
 
-def import_roster(file: Path, database: Path) -> None:
+def read_roster(file: Path | BinaryIO) -> pd.DataFrame:
     table = pd.read_excel(file, dtype=str, engine="openpyxl")
     table["Name"] = table["First name"] + " " + table["Last name"]
+    return table[["Student ID", "Name", "Email", "Group"]]
+
+
+def store_roster(table: pd.DataFrame, database: Path) -> None:
     with closing(sqlite3.connect(database)) as sql:
-        table[["Student ID", "Name", "Email", "Group"]].to_sql("students", sql, index=False)
+        table.to_sql("students", sql, index=False)
+
+
+def import_roster(file: Path, database: Path) -> None:
+    store_roster(read_roster(file), database)
 
 
 def export(database: Path, file: Path) -> None:
@@ -22,10 +31,11 @@ def export(database: Path, file: Path) -> None:
     with closing(sqlite3.connect(database)) as sql:
         marks = pd.read_sql(
             """SELECT s.id, s.name, l.starts_at, m.status FROM marks m
-            JOIN students s ON s.id = m.student JOIN lectures l ON l.id = m.lecture""",
+            JOIN students s ON s.id = m.student JOIN lectures l ON l.id = m.lecture ORDER BY m.n""",
             sql,
             parse_dates={"starts_at": "s"},
         )
+    marks = marks.drop_duplicates(["id", "starts_at"], keep="last")
     words = marks.pivot(index=["id", "name"], columns="starts_at", values="status").fillna("absent")
     came = words.ne("absent").astype(int)
     with pd.ExcelWriter(file, engine="openpyxl") as book:

@@ -14,6 +14,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import xlsxwriter
+from fastapi import FastAPI, Response, UploadFile
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.testclient import TestClient
 
 from benchmarks import big_site, pandas_peer
 from benchmarks.timing import race
@@ -65,27 +68,60 @@ def _peak_mb(work: Callable[[], object]) -> float:
     return round(peak / 2**20, 1)
 
 
+def _upload(client: TestClient, course: str, content: bytes) -> None:
+    preview = client.post("/import?kind=roster", data={"course": course}, files={"file": content})
+    done = client.post(preview.url.copy_with(path="/import/confirm"), follow_redirects=False)
+    if done.status_code != 303:
+        raise RuntimeError(done.text)
+
+
+def _peer_site(databases: Iterator[Path]) -> FastAPI:
+    """The same three requests, with no login, and as many rows in the preview."""
+    app = FastAPI()
+
+    @app.post("/import")
+    def upload(file: UploadFile) -> Response:
+        app.state.table = pandas_peer.read_roster(file.file)
+        return RedirectResponse("/import/preview", 303)
+
+    @app.get("/import/preview")
+    def preview() -> Response:
+        return HTMLResponse(app.state.table.head(200).to_html())
+
+    @app.post("/import/confirm")
+    def confirm() -> Response:
+        pandas_peer.store_roster(app.state.table, next(databases))
+        return RedirectResponse("/", 303)
+
+    return app
+
+
 def _imports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
     """Each import is into an empty site, so that every student is new."""
     file = scratch / "class.xlsx"
     file.write_bytes(_roster(size))
     sites = [Records(load_settings(scratch / f"{size}-{n}")) for n in range(3 * REPEATS + 1)]
     clients = [logged_in(create_app(site), administrator(site)) for site in sites[:REPEATS]]
+    for client in clients:  # a running server has compiled its pages
+        _upload(client, "EARLIER", b"ID,Name\n1,Ann Lee")
     databases = (scratch / f"peer-{size}-{n}.db" for n in itertools.count())
 
     def python() -> None:
-        import_roster(sites.pop(), "C", read_roster(file), who="benchmark")
+        import_roster(sites.pop(), "C", read_roster(file.read_bytes()), who="benchmark")
 
     def command() -> None:
         _python(sites.pop().settings.home, "rollmark", "roster", "import", file, "--course", "C")
 
     def web() -> None:
-        client, files = clients.pop(), {"file": (file.name, file.read_bytes())}
-        preview = client.post("/import?kind=roster", data={"course": "C"}, files=files)
-        client.post(preview.url.copy_with(path="/import/confirm")).raise_for_status()
+        _upload(clients.pop(), "C", file.read_bytes())
 
     def peer() -> None:
         pandas_peer.import_roster(file, next(databases))
+
+    peer_client = TestClient(_peer_site(databases))
+
+    def peer_web() -> None:
+        _upload(peer_client, "C", file.read_bytes())
 
     def peer_command() -> None:
         _python(scratch, "benchmarks.pandas_peer", "import", file, next(databases))
@@ -93,7 +129,7 @@ def _imports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
     name = f"roster import, {size:,} rows"
     yield _race(f"{name}, Python", python, peer) | {"peak_mb": _peak_mb(python)}
     yield _race(f"{name}, command", command, peer_command)
-    yield _race(f"{name}, web: upload, preview and confirm", web, peer)
+    yield _race(f"{name}, web: upload, preview and confirm", web, peer_web)
 
 
 def _exports(scratch: Path, size: int) -> Iterator[dict[str, object]]:

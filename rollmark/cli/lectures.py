@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rollmark.records.lectures import Lecture
 
 SHORT_ID = 8
+DAY = ["%Y-%m-%d"]
 
 LectureOption = Annotated[
     str | None,

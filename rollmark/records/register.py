@@ -1,10 +1,13 @@
 """Who was where: one lecture's roster and a course's register, with absence derived."""
 
+import json
 import math
-from collections import Counter, defaultdict
+import sys
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from itertools import compress
+from typing import Literal, NamedTuple, cast
 
 from rollmark.records.courses import Course, Student, get_course, get_student
 from rollmark.records.database import Records
@@ -98,9 +101,9 @@ class _Member:
         return "absent" if lecture.taken else "not taken"
 
 
-def tally(statuses: Iterable[Standing]) -> Tally:
-    counts = Counter(statuses)
-    return Tally(counts["present"], counts["late"], counts["excused"], counts["absent"])
+def tally(statuses: list[Standing]) -> Tally:
+    count = statuses.count
+    return Tally(count("present"), count("late"), count("excused"), count("absent"))
 
 
 def lecture_roster(records: Records, lecture: str) -> list[RosterRow]:
@@ -121,22 +124,19 @@ def term_register(records: Records, course: str) -> Register:
     """Students by lectures. One who has left stays in it only if they have a history here."""
     found = get_course(records, course)
     lectures = list_lectures(records, course)
-    marked: defaultdict[str, dict[str, Status]] = defaultdict(dict)
-    for student, lecture, status in records.rows(
-        f"""SELECT m.student, l.counts_as, m.status FROM {COUNTING}
-        WHERE l.course = ? ORDER BY {PRECEDENCE}""",
-        [course],
-    ):
-        marked[student][lecture] = status
+    marked = [_statuses(records, lecture.id) for lecture in lectures]
+    with_marks = {student: None for statuses in marked for student in statuses}
     now = records.now()
-    held = [index for index, lecture in enumerate(lectures) if not lecture.cancelled]
+    held = [not lecture.cancelled for lecture in lectures]
     rows = []
-    for student, member in _members(records, course, marked).items():
-        marks = marked.get(student, {})
-        statuses = [marks.get(lecture.id) or member.unmarked(lecture, now) for lecture in lectures]
-        counts = tally([statuses[index] for index in held])
+    for student, member in _members(records, course, with_marks).items():
+        statuses = [
+            marks.get(student) or member.unmarked(lecture, now)
+            for lecture, marks in zip(lectures, marked, strict=True)
+        ]
+        counts = tally(list(compress(statuses, held)))
         left = not member.belongs("", math.inf, math.inf)
-        if marks or counts.absent or not left:
+        if student in with_marks or counts.absent or not left:
             below = not left and counts.rate is not None and counts.rate < found.required_share
             groups = tuple(member.groups)
             rows.append(RegisterRow(member.student, groups, statuses, counts, left, below))
@@ -145,6 +145,24 @@ def term_register(records: Records, course: str) -> Register:
         for index, lecture in enumerate(lectures)
     ]
     return Register(found, lectures, rows, totals)
+
+
+def _statuses(records: Records, lecture: str) -> dict[str, Status]:
+    """The status in force for each student who has a mark.
+
+    Fetching and sorting every mark as a row is most of a register's time, so they come as two
+    arrays, and only those of students with several are put in order.
+    """
+    marks = f"FROM {COUNTING} WHERE l.counts_as = ?"
+    sql = f"SELECT json_group_array(m.student), json_group_array(m.status) {marks}"
+    students, statuses = map(json.loads, records.rows(sql, [lecture])[0])
+    found = dict(zip(students, map(sys.intern, statuses), strict=True))
+    if len(found) < len(students):
+        several = [student for student, count in Counter(students).items() if count > 1]
+        sql = f"""SELECT m.student, m.status {marks}
+            AND m.student IN (SELECT value FROM json_each(?)) ORDER BY {PRECEDENCE}"""
+        found.update(map(tuple, records.rows(sql, [lecture, json.dumps(several)])))
+    return cast("dict[str, Status]", found)
 
 
 def _members(records: Records, course: str, marked: Iterable[str]) -> dict[str, _Member]:

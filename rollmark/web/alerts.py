@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rollmark.records.clock_repair import held_count
 from rollmark.records.database import Records
-from rollmark.sync.status import target_statuses
+from rollmark.sync.status import target_names, target_statuses
 
 if TYPE_CHECKING:
     from rollmark.kiosk.service import Kiosk
@@ -50,6 +50,9 @@ class SyncLine(NamedTuple):
 
 def sync_lines(records: Records) -> list[SyncLine]:
     """The export folder is on by default, so it is left out until sync has run."""
+    has_run = records.value("SELECT 1 FROM sync_targets")
+    if not has_run and target_names(records.settings) == ["folder"]:
+        return []  # and its backlog, which is every mark, is not counted
     return [
         SyncLine(TARGETS[status.name], status.last_success, status.last_error, status.backlog)
         for status in target_statuses(records)

@@ -77,6 +77,7 @@ def page(request: Request, template: str, /, status: int = 200, **values: Any) -
         "settings": state.records.settings,
         "now": state.records.now(),
         "at_kiosk": is_at_kiosk(request),
+        "framed": request.headers.get("sec-fetch-dest") == "iframe",
         "login": login,
         "me": login and login.account,
         "csrf_field": Markup('<input type="hidden" name="csrf" value="{}">').format(csrf),

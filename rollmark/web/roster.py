@@ -7,7 +7,7 @@ from starlette.datastructures import State
 
 from rollmark.records.courses import get_course, get_student
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, get_lecture
+from rollmark.records.lectures import Lecture, get_lecture, open_lectures
 from rollmark.records.marks import Mark
 from rollmark.records.register import lecture_roster
 from rollmark.records.reviews import list_reviews
@@ -94,11 +94,13 @@ def lecture_board(state: State, lecture_id: str) -> Board:
     parts = state.templates.get_template("lecture_parts.html").module
     queue = [(review, get_student(records, review.student)) for review in reviews]
     now = phase(lecture, course.early_minutes, records.now())
-    return Board(
-        rows,
-        {"when": parts.when(lecture, now), "controls": parts.controls(lecture, now)}
-        | {"reviews": parts.reviews(queue)},
-    )
+    shut = now == "open" and lecture not in open_lectures(records, records.now())
+    shown = {
+        "when": parts.when(lecture, now, shut and records.settings.site.room),
+        "controls": parts.controls(lecture, now),
+        "reviews": parts.reviews(queue),
+    }
+    return Board(rows, shown)
 
 
 def site_parts(state: State) -> dict[str, str]:

@@ -40,7 +40,8 @@ def ods(rows):
     def cell(value):
         number, shown = value if isinstance(value, tuple) else (None, value)
         kind = '"string"' if number is None else f'"float" office:value="{number}"'
-        return f"<table:table-cell office:value-type={kind}><text:p>{shown}</text:p></table:table-cell>"
+        text = f"<text:p>{shown}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
 
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'

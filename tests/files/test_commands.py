@@ -82,6 +82,16 @@ def test_a_term_runs_from_the_command_line(run, cli, records, tmp_path):
     ]
 
 
+def test_a_moved_lecture_keeps_its_id_and_its_marks(run, records):
+    run("timetable", "weekly", "Mon", "9", "11", "--from", "2025-01-06", "--until", "2025-01-06")
+    (before,) = list_lectures(records, "CS101")
+    run("mark", "set", "007", "excused", "--lecture", "2025-01-06")
+    run("lecture", "move", "2025-01-08", "2pm", "15:30", "--room", "B2", "--lecture", "2025-01-06")
+    (after,) = list_lectures(records, "CS101")
+    assert (after.id, after.room, after.ends_at - after.starts_at) == (before.id, "B2", 5400)
+    assert run("lecture", "show", "--lecture", "2025-01-08", "--json")[0]["status"] == "excused"
+
+
 def test_filling_in_never_overwrites_the_lecturer_s_own_file(run, cli, tmp_path):
     own = xlsx(List=[["ID", "Name"], ["007", "Ada"]])
     (tmp_path / "own.xlsx").write_bytes(own)

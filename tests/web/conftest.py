@@ -1,7 +1,9 @@
 import pytest
 
+from rollmark.records.lectures import start_lecture
 from rollmark.web.app import create_app
 from rollmark.web.pages.login import login_link
+from tests.factories import add_students
 from tests.web.site import administrator, browsing, logged_in, running
 
 
@@ -23,6 +25,14 @@ def admin(records):
 @pytest.fixture
 def client(app, admin):
     return logged_in(app, admin)
+
+
+@pytest.fixture
+def lecture(records):
+    """CS101, with Ada and Ben, is under way. MA201 has Cy."""
+    add_students(records, ada="Ada Obi", ben="Ben Wu")
+    add_students(records, "MA201", cy="Cy Fox")
+    return start_lecture(records, "CS101")
 
 
 @pytest.fixture

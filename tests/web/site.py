@@ -3,15 +3,19 @@ import re
 import threading
 from contextlib import contextmanager
 
+import cv2
 import httpx
+import numpy as np
 from axe_playwright_python.sync_playwright import Axe
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
 
 from rollmark.records.accounts import add_account, has_accounts, set_courses
 from rollmark.web.pages.login import login_link
 from rollmark.web.server import serve
 
 PASSWORD = "plum kettle orbit"
+PICTURE = cv2.imencode(".png", np.full((40, 80), 200, np.uint8))[1].tobytes()
 HTML = {"Accept": "text/html"}
 
 
@@ -60,6 +64,7 @@ def running(app, port=0):
 def browsing(browser, url, **options):
     """A page that fails the test on a script error, or on anything that the CSP blocked."""
     context = browser.new_context(base_url=url, reduced_motion="reduce", **options)
+    expect.set_options(timeout=30_000)  # for a busy machine; nothing waits this long to pass
     faults = []
     context.on("weberror", lambda error: faults.append(str(error.error)))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))

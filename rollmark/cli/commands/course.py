@@ -60,8 +60,8 @@ def set_(
     Example: rollmark course set --course CS101 --late 5 --required 75
     """
     from rollmark.errors import InputError
-    from rollmark.records.audit import audit
-    from rollmark.records.courses import get_course, save_course
+    from rollmark.records.courses import get_course
+    from rollmark.records.lecturing import change_course
 
     if required is not None and 0 < required < 1:
         raise InputError(f"--required is in percent: did you mean {required * 100:g}?")
@@ -75,8 +75,7 @@ def set_(
             late_minutes=old.late_minutes if late is None else late,
             required_share=old.required_share if required is None else required / 100,
         )
-        save_course(records, new)
-        audit(records, operator(), "changed a course's settings", course)
+        change_course(records, new, who=operator())
     print(
         f"{course}: the door opens {new.early_minutes} minutes early, late is after "
         f"{new.late_minutes} minutes, and {new.required_share * 100:g}% attendance is required."

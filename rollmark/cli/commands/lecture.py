@@ -1,6 +1,8 @@
-"""One lecture: starting, watching, ending and cancelling it."""
+"""One lecture: starting, watching, ending, moving and cancelling it."""
 
 import time
+from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,8 +15,7 @@ from rollmark.cli.console import (
     print_json,
     print_table,
 )
-from rollmark.cli.lectures import LectureOption, describe, find_lecture, when
-from rollmark.errors import InputError
+from rollmark.cli.lectures import DAY, LectureOption, describe, find_lecture, when
 
 if TYPE_CHECKING:
     from rollmark.records.database import Records
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(
     name="lecture",
-    help="Start, watch, end or cancel a lecture.\n\nExample: rollmark lecture start --course CS101",
+    help="Start, watch, end, move or cancel.\n\nExample: rollmark lecture start --course CS101",
     no_args_is_help=True,
 )
 
@@ -40,12 +41,12 @@ def start(
 
     Example: rollmark lecture start --course CS101 --minutes 90
     """
-    from rollmark.records.audit import audit
-    from rollmark.records.lectures import start_lecture
+    from rollmark.records import lecturing
 
     records = open_records()
-    lecture = start_lecture(records, course, minutes=minutes, group=group, title=title)
-    audit(records, operator(), "started a lecture", lecture.id)
+    lecture = lecturing.start(
+        records, course, minutes=minutes, group=group, title=title, who=operator()
+    )
     print(f"{course} is open until {when(records, lecture.ends_at)}.")
 
 
@@ -55,15 +56,11 @@ def end(course: CourseOption, lecture: LectureOption = None) -> None:
 
     Example: rollmark lecture end --course CS101
     """
-    from rollmark.records.audit import audit
-    from rollmark.records.lectures import end_lecture
+    from rollmark.records import lecturing
 
     records = open_records()
     found = find_lecture(records, course, lecture)
-    if found.starts_at > records.now() and not found.taken:
-        raise InputError("That lecture has not begun. To call it off: rollmark lecture cancel")
-    end_lecture(records, found.id)
-    audit(records, operator(), "ended a lecture", found.id)
+    lecturing.end(records, found, who=operator())
     print(f"Ended: {describe(records, found)}.")
 
 
@@ -77,15 +74,36 @@ def cancel(
 
     Example: rollmark lecture cancel --course CS101 --lecture 2026-10-05
     """
-    from rollmark.records.audit import audit
-    from rollmark.records.lectures import cancel_lecture
+    from rollmark.records import lecturing
 
     records = open_records()
     found = find_lecture(records, course, lecture)
-    cancel_lecture(records, found.id, not undo)
-    done = "restored" if undo else "cancelled"
-    audit(records, operator(), f"{done} a lecture", found.id)
-    print(f"{done.capitalize()}: {describe(records, found)}.")
+    lecturing.cancel(records, found, not undo, who=operator())
+    print(f"{'Restored' if undo else 'Cancelled'}: {describe(records, found)}.")
+
+
+@app.command("move")
+def move(
+    day: Annotated[datetime, typer.Argument(formats=DAY, metavar="DAY", help="As 2026-10-07.")],
+    start: Annotated[str, typer.Argument(help="Such as 9:00.")],
+    end: Annotated[str, typer.Argument(help="Such as 10:30.")],
+    course: CourseOption,
+    lecture: LectureOption = None,
+    room: Annotated[str | None, typer.Option(help="Default: the same room.")] = None,
+    title: Annotated[str | None, typer.Option(help="Default: the same title.")] = None,
+) -> None:
+    """Move one lecture to another time or room. Its marks go with it.
+
+    Example: rollmark lecture move 2026-10-07 14:00 16:00 --course CS101 --lecture 2026-10-05
+    """
+    from rollmark.records import lecturing
+    from rollmark.records.tables.dates import time_of_day
+
+    records = open_records()
+    found = find_lecture(records, course, lecture)
+    found = replace(found, room=found.room if room is None else room, title=title or found.title)
+    times = day.date(), time_of_day(start), time_of_day(end)
+    print(f"Moved to: {describe(records, lecturing.move(records, found, *times, who=operator()))}.")
 
 
 @app.command("show")

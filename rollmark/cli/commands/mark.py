@@ -13,7 +13,6 @@ from rollmark.cli.console import (
     print_table,
 )
 from rollmark.cli.lectures import LectureOption, describe, find_lecture, when
-from rollmark.errors import NotFoundError
 
 app = typer.Typer(
     name="mark",
@@ -36,16 +35,11 @@ def set_(
 
     Example: rollmark mark set 0012345 excused --course CS101 --lecture 2026-10-05 --reason Ill
     """
-    from rollmark.records.courses import get_student
-    from rollmark.records.marks import correct
+    from rollmark.records.lecturing import set_status
 
     records = open_records()
     found = find_lecture(records, course, lecture)
-    name = get_student(records, student).name
-    sql = "SELECT 1 FROM memberships WHERE course = ? AND student = ?"
-    if not records.value(sql, [course, student]):
-        raise NotFoundError(f"{student} has never been in {course}.")
-    correct(records, found.id, student, status, who=operator(), reason=reason)
+    name = set_status(records, found, student, status, reason=reason, who=operator()).name
     print(f"{name} is {status}: {describe(records, found)}.")
 
 

@@ -26,7 +26,7 @@ AttemptArgument = Annotated[str, typer.Argument(help="Its id, from `rollmark rev
 
 @app.command("list")
 def list_(course: CourseOption, as_json: JsonOption = False) -> None:
-    """List the attempts that await the lecturer. Their pictures are on the review page.
+    """List the attempts that await the lecturer. Their pictures are on the lecture's page.
 
     Example: rollmark review list --course CS101
     """

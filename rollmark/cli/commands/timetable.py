@@ -14,7 +14,7 @@ from rollmark.cli.console import (
     print_json,
     print_table,
 )
-from rollmark.cli.lectures import SHORT_ID, describe, when
+from rollmark.cli.lectures import DAY, SHORT_ID, describe, when
 from rollmark.cli.questions import DatesOption, DryRunOption, EncodingOption, SheetOption, asking
 from rollmark.errors import InputError
 
@@ -27,8 +27,6 @@ app = typer.Typer(
     help="Import and list lectures.\n\nExample: rollmark timetable list --course CS101",
     no_args_is_help=True,
 )
-
-DAY = ["%Y-%m-%d"]
 
 
 @app.command("import")
@@ -56,13 +54,11 @@ def import_(
     from rollmark.records.timetables import read_timetable
 
     records = open_records()
-    options = {"match": match, "zone": zone, "until": until, "dates": dates}
+    options = {"match": match, "zone": zone, "until": until, "dates": dates, "group": group}
     slots = asking(
         lambda answers: read_timetable(file, records.settings.site.zone, answers=answers),
         options | {"sheet": sheet, "encoding": encoding},
     )
-    if group:
-        slots = [slot._replace(key=f"{group} {slot.key}", group=group) for slot in slots]
     _apply(records, course, slots, add, dry_run)
 
 
@@ -87,15 +83,13 @@ def weekly_(
 
     Example: rollmark timetable weekly Mon 9 11 --course C --from 2026-10-05 --until 2026-12-18
     """
-    from rollmark.records.tables.dates import read_time, weekdays
+    from rollmark.records.tables.dates import time_of_day, weekdays
     from rollmark.records.timetables import weekly
 
     named = [weekdays(day.strip()) for day in days.split(",")]
-    starts, ends = read_time(start), read_time(end)
+    starts, ends = time_of_day(start), time_of_day(end)
     if not all(named):
         raise InputError(f"{days} is not a list of weekdays, such as Mon,Thu.")
-    if starts is None or ends is None:
-        raise InputError(f"{end if starts else start} is not a time of day, such as 14:30.")
     records = open_records()
     slots = weekly(
         [day for each in named for day in each],

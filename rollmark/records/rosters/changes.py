@@ -142,6 +142,8 @@ def import_roster(
 def _under_known_ids(roster: Roster, members: dict[str, Student]) -> list[Entry]:
     """A member keeps their id when one list has ids and the other only emails."""
     by_email = {each.email.lower(): each.id for each in members.values() if each.email}
+    if not by_email:
+        return list(roster.entries)
     entries = []
     for entry in roster.entries:
         email = (entry.email or "").lower()

@@ -70,7 +70,8 @@ def _varied(layout: Layout, column: int, share: float) -> bool:
 
 
 def _counts_rows(layout: Layout, column: int) -> bool:
-    numbers = [int(cell) for cell in layout.values(column) if re.fullmatch(r"[1-9]\d{0,5}", cell)]
+    cells = layout.values(column)[:_SAMPLE]
+    numbers = [int(cell) for cell in cells if re.fullmatch(r"[1-9]\d{0,5}", cell)]
     return numbers[:1] == [1] and all(b in (a + 1, 1) for a, b in pairwise(numbers))
 
 

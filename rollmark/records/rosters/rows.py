@@ -172,9 +172,8 @@ class _Body:
         logins = [row[at] for at in self._logins]
         signs = " ".join(["", own_id, name, *logins]).lower()
         # Canvas names its test student in the user's language, but gives it a hash for a login.
-        hashed = any(map(_HASH.fullmatch, logins)) and not self.email(row)
-        unlisted = (hashed or name.lower() in _TEST_NAMES) and not own_id
-        unlisted = unlisted or (hashed and name.lower() in _TEST_NAMES)
+        hashed = any(map(_HASH.fullmatch, logins))
+        unlisted = hashed + (name.lower() in _TEST_NAMES) + (not own_id) >= 2
         return "a test account" if unlisted or _TEST_ACCOUNT.search(signs) else None
 
     def email(self, row: list[str]) -> str | None:
@@ -200,7 +199,7 @@ def _plain(cell: str) -> str:
 
 def _name(cells: list[str]) -> str:
     if len(cells) > 1:
-        return " ".join(cell for cell in cells if cell not in ("", "-", "."))
+        return " ".join([cell for cell in cells if cell not in ("", "-", ".")])
     if "," not in cells[0] or re.search(r"[=<(\"].*,", cells[0]):
         return cells[0]
     parts = [part.strip() for part in cells[0].split(",") if part.strip()]

@@ -94,8 +94,14 @@ def read_date(cell: str, day_first: bool) -> date | None:
     return _date(moment.year, moment.month, moment.day) if moment else None
 
 
-def read_time(cell: str) -> time | None:
+def time_of_day(cell: str) -> time:
     """Such as 9:00, 09.30, 9h30, 0930, 2 pm or 14 Uhr, alone or after a date."""
+    if (found := _time(cell)) is None:
+        raise InputError(f'"{cell}" is not a time of day, such as 14:30.')
+    return found
+
+
+def _time(cell: str) -> time | None:
     if fraction := re.fullmatch(r"(?:0|[3-7]\d{4})(\.\d{3,}|\.25|\.5|\.75)", cell):
         return time(*divmod(round(float(fraction[1]) * 1440) % 1440, 60))
     if re.fullmatch(r"\d\d?\.\d", cell):  # 9.30 typed in a number cell

@@ -26,9 +26,6 @@ class Table:
     def place(self) -> str:
         return f"{self.file}, sheet {self.sheet}" if self.sheet else self.file
 
-    def column(self, index: int, first_row: int = 0) -> list[str]:
-        return [row[index] for row in self.rows[first_row:]]
-
 
 def read_file(source: Path | bytes, name: str | None) -> tuple[bytes, str]:
     """The content, and what to call the file in messages."""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rollmark.errors import InputError
 from rollmark.records.tables.files import Table
@@ -41,17 +41,21 @@ class Layout:
     first_row: int  # of the body; 0 when there are no headings
     headings: list[str]
     meanings: list[str | None]
+    _values: dict[int, list[str]] = field(default_factory=dict, init=False, compare=False)
 
     def find(self, *meanings: str | None) -> list[int]:
         """The columns that mean one of these and hold something."""
         return [
             index
             for index, meaning in enumerate(self.meanings)
-            if meaning in meanings and any(self.table.column(index, self.first_row))
+            if meaning in meanings and self.values(index)
         ]
 
     def values(self, column: int) -> list[str]:
-        return [cell for cell in self.table.column(column, self.first_row) if cell]
+        if column not in self._values:
+            body = self.table.rows[self.first_row :]
+            self._values[column] = [row[column] for row in body if row[column]]
+        return self._values[column]
 
     def label(self, column: int) -> str:
         """What an answer calls this column: its heading, or else its number from 1."""

@@ -30,9 +30,9 @@ _INVISIBLE = re.compile(
 
 def clean(cell: str) -> str:
     """One line with single spaces, and one spelling of each accent."""
-    if not (cell.isascii() and cell.isprintable()):
-        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
-    return " ".join(cell.split())
+    if not cell.isprintable():
+        cell = _INVISIBLE.sub("", cell)
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def decode(

@@ -36,7 +36,7 @@ def workbook_rows(
                 cells += (last_row + 1) * (last_column + 1)
                 check_size(name, 1, min(cells, MAX_CELLS + 1))
                 rows = sheet.to_python(skip_empty_area=False)
-                sheets[about.name] = [[_text(cell) for cell in row] for row in rows]
+                sheets[about.name] = [list(map(_text, row)) for row in rows]
                 merged[about.name] = (merges and sheet.merged_cell_ranges) or []
         for title, row, column, shown in padded_numbers(content, members):
             if title in sheets and sheets[title][row][column].isdecimal():

@@ -97,18 +97,23 @@ def import_timetable(
             save_lecture(records, lecture)
             sql.execute("DELETE FROM dropped_lectures WHERE lecture = ?", [lecture.id])
         for _, lecture in changes.moved:
-            save_lecture(records, lecture)
-            if lecture.starts_at > records.now():  # the door's visit to its old time is void
-                sql.execute(
-                    """UPDATE lectures SET taken = 0 WHERE id = :id AND NOT EXISTS (
-                        SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
-                    {"id": lecture.id},
-                )
+            save_moved(records, lecture)
         for lecture in changes.cancelled:
             save_lecture(records, replace(lecture, cancelled=True))
             sql.execute("INSERT OR IGNORE INTO dropped_lectures VALUES (?)", [lecture.id])
         audit(records, who, "imported a timetable", f"{course}: {changes.summary}")
         return changes
+
+
+def save_moved(records: Records, lecture: Lecture) -> None:
+    with records.writing() as sql:
+        save_lecture(records, lecture)
+        if lecture.starts_at > records.now():  # the door's visit to its old time is void
+            sql.execute(
+                """UPDATE lectures SET taken = 0 WHERE id = :id AND NOT EXISTS (
+                    SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
+                {"id": lecture.id},
+            )
 
 
 def _lecture_id(course: str, key: str) -> str:

@@ -39,4 +39,6 @@ def read_timetable(
         raise InputError(
             f"{name} has no lectures" + (f' with "{wanted}" in the title.' if wanted else ".")
         )
+    if group := answers.get("group"):
+        slots = [slot._replace(key=f"{group} {slot.key}", group=group) for slot in slots]
     return sorted(slots, key=lambda slot: (slot.starts_at, slot.key))

@@ -8,7 +8,7 @@ from rollmark.errors import InputError
 from rollmark.records.questions import Answers, Question
 from rollmark.records.rosters.meanings import GROUPS
 from rollmark.records.tables import Layout, Table, find_layout, fold, vocabulary
-from rollmark.records.tables.dates import is_day_first, read_date, read_time, weekdays
+from rollmark.records.tables.dates import is_day_first, read_date, time_of_day, weekdays
 from rollmark.records.timetables.slots import Slot, check_count, slot_on, weekly
 
 _MEANINGS = vocabulary(
@@ -57,7 +57,6 @@ _RANGE = re.compile(r" ?(?:[-–—~]|\b(?:to|bis|à|a|tot)\b(?= \d)) ?")
 _WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[-+]\d\d:?\d\d)")
 _YES = {"true", "yes", "y", "x", "1", "wahr", "ja", "ein", "vrai", "oui", "verdadero", "si"}
 _CANCELLED = re.compile("(?i)cancel|abgesagt|entfällt|annul|no class|no lecture")
-LONGEST_NIGHT_H = 8  # from 11:00 to 1:00 is a slip for 13:00, not a lecture across midnight
 
 
 def read_sheets(tables: list[Table], name: str, zone: tzinfo, answers: Answers) -> list[Slot]:
@@ -143,27 +142,19 @@ def _date(cell: str, day_first: bool) -> date:
     raise InputError(f'"{cell}" is not a date with a day, a month and a year.')
 
 
-def _time(cell: str) -> time:
-    if (found := read_time(cell)) is None:
-        raise InputError(f'"{cell}" is not a time of day, such as 14:30.')
-    return found
-
-
 def _times(row: dict[str, str]) -> tuple[time, time]:
     first, second = row["start"], row.get("end", "")
     if not second and len(both := _RANGE.split(first)) == 2:
         first, second = both
-    start = _time(first)
+    start = time_of_day(first)
     if not second:
         if not row.get("duration"):
             raise InputError("the lecture has no end time or duration.")
         return start, (datetime.combine(date.min, start) + _duration(row["duration"])).time()
-    end = _time(second)
+    end = time_of_day(second)
     if re.search("(?i)p", second) and not re.search("(?i)[ap]", first):  # 2-4 pm
         afternoon = start.replace(hour=start.hour % 12 + 12)
         start = afternoon if afternoon < end else start
-    if end < start and end.hour + 24 - start.hour > LONGEST_NIGHT_H:
-        raise InputError(f"the lecture ends ({second}) before it starts ({first}).")
     return start, end
 
 

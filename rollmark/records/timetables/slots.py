@@ -9,6 +9,7 @@ from rollmark.errors import InputError
 MAX_LECTURES = 5_000
 MAX_YEARS = 5
 MAX_TEXT = 300
+LONGEST_NIGHT_H = 8  # from 11:00 to 1:00 is a slip for 13:00, not a lecture across midnight
 
 
 class Slot(NamedTuple):
@@ -23,9 +24,13 @@ class Slot(NamedTuple):
 def slot_on(
     day: date, start: time, end: time, zone: tzinfo, title: str, room: str, group: str
 ) -> Slot:
-    """An end at or before the start is on the next day."""
+    """An end before the start is on the next day."""
     if start == end:
         raise InputError("A lecture ends after it starts.")
+    if end < start and end.hour + 24 - start.hour > LONGEST_NIGHT_H:
+        raise InputError(f"The lecture ends ({end:%H:%M}) before it starts ({start:%H:%M}).")
+    if not 1970 <= day.year < 2200:
+        raise InputError(f"{day} is not a day for a lecture.")
     starts_at = datetime.combine(day, start, zone).timestamp()
     ends_at = datetime.combine(day + timedelta(days=end < start), end, zone).timestamp()
     return Slot(f"{group} {starts_at:.0f}", starts_at, ends_at, title, room, group)
@@ -47,7 +52,7 @@ def weekly(
 ) -> list[Slot]:
     """On those days (0 is Monday) from `first` to `last` inclusive, every so many weeks."""
     weekdays, skipped = set(days), set(skip)
-    if not 0 <= (last - first).days <= MAX_YEARS * 366 or first.year < 1970 or last.year > 9000:
+    if not 0 <= (last - first).days <= MAX_YEARS * 366:
         raise InputError(f"The last day is after the first, and within {MAX_YEARS} years of it.")
     if every < 1:
         raise InputError("Lectures repeat every 1 or more weeks.")

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from rollmark.errors import InputError
-from rollmark.records.audit import audit
-from rollmark.records.courses import list_groups, list_students, save_course
+from rollmark.records.courses import list_groups, list_students
+from rollmark.records.lecturing import change_course
 from rollmark.records.register import term_register
 from rollmark.records.templates import enrolled_kinds
 from rollmark.records.ways_in import without_biometrics
@@ -44,9 +44,15 @@ def students(
     everyone = list_students(records, course.id)
     kinds = enrolled_kinds(records, (student.id for student in everyone))
     pins = without_biometrics(records)
+    in_groups = records.rows(
+        """SELECT student, group_concat(group_name, ', ') FROM group_members WHERE course = ?
+        GROUP BY student""",
+        [course.id],
+    )
     return render(
         request,
         "course_students.html",
+        in_groups=dict(map(tuple, in_groups)),
         course=course,
         groups=list_groups(records, course.id),
         students=listing(everyone, lambda student: student, search, page),
@@ -92,7 +98,7 @@ def course_settings(request: Request, records: SiteRecords, course: OwnCourse) -
 
 
 @router.post("/course/settings")
-def change_course(
+def save_settings(
     request: Request,
     records: SiteRecords,
     me: Me,
@@ -109,7 +115,5 @@ def change_course(
         late_minutes=late_minutes,
         required_share=required_percent / 100,
     )
-    with records.writing():
-        save_course(records, changed)
-        audit(records, me.name, "changed a course's settings", course.id)
+    change_course(records, changed, who=me.name)
     return redirect(request, url("/course/settings", course=course.id), "Saved.")

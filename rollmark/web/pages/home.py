@@ -8,8 +8,9 @@ from rollmark.records.accounts import courses_of
 from rollmark.records.database import Records
 from rollmark.records.lectures import get_lecture
 from rollmark.web.access import Me, SiteRecords
+from rollmark.web.alerts import site_alerts
 from rollmark.web.rendering import page, redirect
-from rollmark.web.roster import phase, site_parts
+from rollmark.web.roster import phase
 
 COMING_SHOWN = 4
 _MINE = "IN (SELECT value FROM json_each(:courses))"
@@ -48,7 +49,7 @@ def home(request: Request, records: SiteRecords, me: Me) -> Response:
         reviews=[(get_lecture(records, lecture), count) for lecture, count in reviews],
         steps=steps,
         first_course=next(iter(courses), None),
-        alerts=site_parts(request.app.state)["alerts"],
+        alerts=site_alerts(records, request.app.state.kiosk),
     )
 
 

@@ -4,22 +4,26 @@ The answers so far travel in the query, as `answer-<key>`, so that Back takes on
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, time
 from pathlib import PurePath
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
 from rollmark.errors import InputError
 from rollmark.records.accounts import Account, courses_of, may_see_course, set_courses
 from rollmark.records.audit import audit
-from rollmark.records.courses import list_courses, list_groups
+from rollmark.records.courses import get_course, list_courses, list_groups, save_course
 from rollmark.records.database import Records
 from rollmark.records.questions import Answers, Question
 from rollmark.web.access import Me, OwnCourse, SiteRecords, own_course
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import XLSX, download, page, redirect, url
 from rollmark.web.uploads import Upload
+
+if TYPE_CHECKING:
+    from rollmark.records.rosters import Roster
 
 Kind = Literal["roster", "timetable", "workbook"]
 PREFIX = "answer-"
@@ -35,7 +39,8 @@ def _waiting(request: Request, records: SiteRecords, me: Me, kind: Kind, upload:
 
 def _answers(request: Request) -> Answers:
     query = request.query_params
-    return {name.removeprefix(PREFIX): query[name] for name in query if name.startswith(PREFIX)}
+    given = (name for name in query if name.startswith(PREFIX) and query[name].strip())
+    return {name.removeprefix(PREFIX): query[name].strip() for name in given}
 
 
 Waiting = Annotated[Upload, Depends(_waiting)]
@@ -44,8 +49,24 @@ Answered = Annotated[Answers, Depends(_answers)]
 
 def _check_course(records: Records, me: Account, kind: Kind, course: str) -> None:
     """A roster may create a course; everything else needs one's own."""
-    if kind != "roster" or course in (known.id for known in list_courses(records)):
+    if kind != "roster" or _exists(records, course):
         own_course(records, me, course)
+
+
+def _exists(records: Records, course: str) -> bool:
+    return any(known.id == course for known in list_courses(records))
+
+
+def _roster(upload: Upload, answers: Answers) -> "Roster":
+    """Read once for the preview and its confirmation."""
+    from rollmark.records.rosters import read_roster
+
+    key = tuple(answers.items())
+    if (roster := upload.readings.get(key)) is None:
+        roster = read_roster(upload.content, upload.name, course=upload.course, answers=answers)
+        upload.readings.clear()
+        upload.readings[key] = roster
+    return roster
 
 
 @router.get("/import")
@@ -67,8 +88,10 @@ def take_file(
     file: UploadFile,
     course: Annotated[str, Form()],
     add: Annotated[bool, Form()] = False,
+    title: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
-    upload = Upload(me.name, course.strip(), file.filename or "The file", file.file.read(), add)
+    name = file.filename or "The file"
+    upload = Upload(me.name, course.strip(), name, file.file.read(), add, title.strip())
     if not upload.course:
         raise InputError("Give the course a code, such as CS101.")
     _check_course(records, me, kind, upload.course)
@@ -80,11 +103,12 @@ def take_file(
 def preview(
     request: Request, records: SiteRecords, kind: Kind, upload: Waiting, answers: Answered
 ) -> Response:
-    known = upload.course in (course.id for course in list_courses(records))
+    known = _exists(records, upload.course)
     shared = {
         "kind": kind,
         "upload": upload,
         "query": dict(request.query_params),
+        "answers": answers,
         "again": url("/import", kind=kind, course=upload.course if known else None),
     }
     try:
@@ -97,9 +121,9 @@ def preview(
 
 
 def _roster_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.records.rosters import preview_roster, read_roster
+    from rollmark.records.rosters import preview_roster
 
-    roster = read_roster(upload.content, upload.name, course=upload.course, answers=answers)
+    roster = _roster(upload, answers)
     changes = preview_roster(records, upload.course, roster, add=upload.add)
     return {"roster": roster, "changes": changes}
 
@@ -108,7 +132,8 @@ def _timetable_preview(records: Records, upload: Upload, answers: Answers) -> di
     from rollmark.records.timetables import preview_timetable, read_timetable
 
     slots = read_timetable(upload.content, records.settings.site.zone, upload.name, answers=answers)
-    return {"changes": preview_timetable(records, upload.course, slots, add=upload.add)}
+    changes = preview_timetable(records, upload.course, slots, add=upload.add)
+    return {"changes": changes, "groups": list_groups(records, upload.course)}
 
 
 def _workbook_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
@@ -136,7 +161,7 @@ def confirm(
     renamed: Annotated[str, Form()] = "",
 ) -> Response:
     from rollmark.records.export import fill_workbook
-    from rollmark.records.rosters import import_roster, read_roster
+    from rollmark.records.rosters import import_roster
     from rollmark.records.timetables import import_timetable, read_timetable
 
     course, content, name = upload.course, upload.content, upload.name
@@ -148,19 +173,21 @@ def confirm(
         slots = read_timetable(content, records.settings.site.zone, name, answers=answers)
         summary = import_timetable(records, course, slots, who=me.name, add=upload.add).summary
     else:
-        roster = read_roster(content, name, course=course, answers=answers)
+        roster = _roster(upload, answers)
         agreed = {"renamed": renamed} if renamed else {}
         with records.writing():
             _check_course(records, me, kind, course)  # somebody else may just have created it
             summary = import_roster(
                 records, course, roster, who=me.name, add=upload.add, answers=agreed
             ).summary
+            if upload.title:
+                save_course(records, replace(get_course(records, course), title=upload.title))
             if not may_see_course(records, me, course):
                 own = [known.id for known in courses_of(records, me)]
                 set_courses(records, me.name, [*own, course], who=me.name)
     request.app.state.uploads.drop(upload)
     to = url("/course/students" if kind == "roster" else "/course", course=course)
-    return redirect(request, to, f"Imported. {summary}")
+    return redirect(request, to, f"Imported: {summary}.")
 
 
 @router.post("/import/weekly")
@@ -188,4 +215,4 @@ def add_weekly(
         days, start, end, first, last, zone, title=title, room=room, group=group, every=every
     )
     changes = import_timetable(records, course.id, slots, who=me.name, add=True)
-    return redirect(request, url("/course", course=course.id), changes.summary)
+    return redirect(request, url("/course", course=course.id), f"Lectures: {changes.summary}.")

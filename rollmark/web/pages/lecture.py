@@ -1,21 +1,20 @@
 """The live roster, corrections and the review queue."""
 
+import base64
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from dataclasses import replace
+from datetime import date, time
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from rollmark.errors import NotFoundError
+from rollmark.records import lecturing
 from rollmark.records.accounts import Account, may_see_course
-from rollmark.records.audit import audit
-from rollmark.records.courses import Student, get_course
+from rollmark.records.courses import get_course
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, cancel_lecture, end_lecture, start_lecture
-from rollmark.records.marks import Status, correct, history
-from rollmark.records.register import lecture_roster
-from rollmark.records.reviews import Review, get_review, list_reviews, review_picture, settle
-from rollmark.records.times import iso_utc
+from rollmark.records.marks import Status, history
+from rollmark.records.reviews import Review, get_review, review_picture, settle
 from rollmark.web.access import Me, OwnCourse, OwnLecture, SiteRecords, own_lecture
 from rollmark.web.events import event_stream
 from rollmark.web.guard import current_login
@@ -63,24 +62,37 @@ def start(
     group: Annotated[str, Form()] = "",
     title: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
-    with records.writing():
-        lecture = start_lecture(records, course.id, minutes=minutes, group=group, title=title)
-        _audit(records, me, "started a lecture", lecture)
+    lecture = lecturing.start(
+        records, course.id, minutes=minutes, group=group, title=title.strip(), who=me.name
+    )
     return redirect(request, url("/lecture", lecture=lecture.id))
 
 
 @router.post("/lecture/end", status_code=204)
 def end(records: SiteRecords, me: Me, lecture: OwnLecture) -> None:
-    with records.writing():
-        end_lecture(records, lecture.id)
-        _audit(records, me, "ended a lecture", lecture)
+    lecturing.end(records, lecture, who=me.name)
 
 
 @router.post("/lecture/cancel", status_code=204)
 def cancel(records: SiteRecords, me: Me, lecture: OwnLecture, cancelled: bool = True) -> None:
-    with records.writing():
-        cancel_lecture(records, lecture.id, cancelled)
-        _audit(records, me, "cancelled a lecture" if cancelled else "restored a lecture", lecture)
+    lecturing.cancel(records, lecture, cancelled, who=me.name)
+
+
+@router.post("/lecture/move")
+def move(
+    request: Request,
+    records: SiteRecords,
+    me: Me,
+    lecture: OwnLecture,
+    day: Annotated[date, Form()],
+    start: Annotated[time, Form()],
+    end: Annotated[time, Form()],
+    title: Annotated[str, Form(max_length=300)] = "",
+    room: Annotated[str, Form(max_length=300)] = "",
+) -> Response:
+    changed = replace(lecture, title=title.strip(), room=room.strip())
+    lecturing.move(records, changed, day, start, end, who=me.name)
+    return redirect(request, url("/lecture", lecture=lecture.id), "Saved.")
 
 
 @router.post("/lecture/mark", status_code=204)
@@ -92,11 +104,7 @@ def set_status(
     status: Annotated[Status, Form()],
     reason: Annotated[str, Form()] = "",
 ) -> None:
-    _on_roster(records, lecture, student)
-    had_pictures = any(review.student == student for review in list_reviews(records, lecture.id))
-    correct(records, lecture.id, student, status, who=me.name, reason=reason.strip())
-    if had_pictures:
-        records.purge()
+    lecturing.set_status(records, lecture, student, status, reason=reason, who=me.name)
 
 
 @router.get("/lecture/history")
@@ -108,7 +116,7 @@ def mark_history(
         request,
         "lecture_history.html",
         lecture=lecture,
-        student=_on_roster(records, lecture, student),
+        student=lecturing.member(records, lecture.course, student),
         marks=[(mark, describe(records, mark)) for mark in reversed(marks)],
     )
 
@@ -129,8 +137,6 @@ def kept_picture(
 @router.get("/review/references")
 def references(request: Request, records: SiteRecords, me: Me, review: str) -> list[str]:
     """As data URLs. They would teach a forger, so they are shown only beside a waiting attempt."""
-    import base64
-
     import cv2
 
     student = _own_review(records, me, review).student
@@ -145,14 +151,3 @@ def _own_review(records: Records, me: Account, review: str) -> Review:
     found = get_review(records, review)
     own_lecture(records, me, found.lecture)
     return found
-
-
-def _on_roster(records: Records, lecture: Lecture, student: str) -> Student:
-    for row in lecture_roster(records, lecture.id):
-        if row.student.id == student:
-            return row.student
-    raise NotFoundError(f"Student {student} is not on this lecture's roster.")
-
-
-def _audit(records: Records, me: Account, action: str, lecture: Lecture) -> None:
-    audit(records, me.name, action, f"{lecture.course} at {iso_utc(lecture.starts_at)}")
