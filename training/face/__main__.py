@@ -10,11 +10,13 @@ from rollmark.models.face.model_folder import CALIBRATION_FILE, ModelFile
 from rollmark.models.face.scoring import Space, UnitSphere
 from rollmark.models.packing import pack
 from rollmark.models.weights import SHIPPED
+from training import datasets
 from training.face.fitting import fit_calibration, fit_population
 from training.face.samples import face_samples, usable
+from training.face.unseen import LFW, training_people
 
 # LBPH tells light apart better than people, so it is calibrated where all share a camera.
-_SETS = {"cnn": "faces.lfw", "lbph": "faces.gatech-crop"}
+_SETS = {"cnn": LFW, "lbph": "faces.gatech-crop"}
 
 
 def main() -> None:
@@ -25,7 +27,9 @@ def main() -> None:
     options = parser.parse_args()
     name = options.set or _SETS.get(options.embedder, _SETS["cnn"])
     everyone = face_samples(options.data, name, FaceEngine(embedder=options.embedder))
-    people = [samples for person in everyone if (samples := usable(person))]
+    named = dict(zip(datasets.people(options.data, name), everyone, strict=True))
+    chosen = training_people(options.data) if name == LFW else named
+    people = [samples for person in chosen if (samples := usable(named[person]))]
     if sum(len(person) > 3 for person in people) < 10:
         raise SystemExit(f"{name} needs at least ten people with four or more usable photos.")
     spaces: list[Space] = [UnitSphere()] * len(people)

@@ -7,10 +7,12 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
+from rollmark.atomic import replacing
 from rollmark.camera.photos import read_photo
 from rollmark.errors import SampleError
 from rollmark.models import face
 from rollmark.models.face import FaceEngine, FaceSample
+from rollmark.models.face.embedders import EIGHT_BIT_NETWORK
 from rollmark.models.packing import pack, unpack
 from rollmark.models.weights import cache_folder
 from training.datasets import people
@@ -30,7 +32,8 @@ def face_samples(data: Path, name: str, engine: FaceEngine) -> list[Person]:
             except SampleError:
                 continue
             found[str(index)] = np.append(sample.vector, np.float32(sample.weight))
-        cached.write_bytes(pack({**found}))
+        with replacing(cached) as scratch:
+            scratch.write_bytes(pack({**found}))
     rows = unpack(cached.read_bytes())
     samples = {paths[int(at)]: FaceSample(row[:-1], float(row[-1])) for at, row in rows.items()}
     return [[samples.get(path) for path in own] for own in photos]
@@ -43,6 +46,6 @@ def usable(person: Person) -> list[FaceSample]:
 def _fingerprint(photos: list[Path]) -> str:
     """Changes with the photos and with the code that embeds them."""
     digest = hashlib.sha256(repr([(str(path), path.stat().st_size) for path in photos]).encode())
-    for source in sorted(Path(face.__file__).parent.glob("*.py")):
+    for source in [*sorted(Path(face.__file__).parent.glob("*.py")), EIGHT_BIT_NETWORK]:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]

@@ -17,3 +17,9 @@ def unseen_people(data: Path) -> tuple[Photos, Photos]:
     students = {name: photos for name, photos in everyone if len(photos) >= STUDENT_PHOTOS}
     singles = [(name, photos) for name, photos in everyone if len(photos) == 1]
     return students, dict(singles[::STRANGER_EVERY])
+
+
+def training_people(data: Path) -> Photos:
+    students, strangers = unseen_people(data)
+    unseen = students | strangers
+    return {name: photos for name, photos in people(data, LFW).items() if name not in unseen}

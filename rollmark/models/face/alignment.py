@@ -1,15 +1,20 @@
 """Five landmarks from dlib's shape predictor, and the upright chip that they define."""
 
+import cmath
+import math
+
 import dlib
 import numpy as np
 
 from rollmark.models.face.dlib_files import dlib_file
-from rollmark.models.face.geometry import Face, Points, View, square, window
+from rollmark.models.face.geometry import Face, Points, View, centre, square, window
 from rollmark.samples import Box, Image
 
 # The median landmarks of LFW faces, from the centre of Haar's box and in units of its width.
 _USUAL = np.array([[0.248, -0.1], [0.107, -0.098], [-0.248, -0.1], [-0.107, -0.098], [0, 0.17]])
-_MIRRORED_ORDER = [2, 3, 0, 1, 4]
+# As complex numbers, landmarks = turn * usual + middle; this solves for both by least squares.
+_TO_FRAMING = np.linalg.pinv(np.vander(_USUAL @ (1, 1j), 2))
+_MOST_ASKEW, _MOST_TILT_DEG = 0.25, 12  # within these, a second look gains nothing on LFW
 _VIEW_PX, _BOX_PX = 160, 110
 
 
@@ -24,29 +29,25 @@ class Aligner:
         shape = self._predictor(picture, dlib.rectangle(x, y, x + width, y + height))
         return np.array([(point.x, point.y) for point in shape.parts()], np.float64)
 
-    def face(self, bgr: Image, box: Box, tilt_deg: float = 0.0, passes: int = 2) -> Face:
-        """Each further pass looks again at the face as the last one turned and framed it."""
-        landmarks = self._in_view(bgr, box, tilt_deg, both_ways=False)
-        for _ in range(passes - 1):
-            landmarks = self._in_view(bgr, *framing(landmarks), both_ways=passes > 2)
+    def face(self, bgr: Image, box: Box, tilt_deg: float = 0.0) -> Face:
+        """Looks again, turned and framed better, if the face proves to sit badly in the box."""
+        landmarks = self._in_view(bgr, box, tilt_deg)
+        better, better_deg = framing(landmarks)
+        askew = math.dist(centre(better), centre(box)) + abs(better[2] - box[2])
+        if askew > _MOST_ASKEW * box[2] or abs(better_deg - tilt_deg) > _MOST_TILT_DEG:
+            landmarks = self._in_view(bgr, better, better_deg)
         return Face(box, landmarks)
 
-    def _in_view(self, bgr: Image, box: Box, tilt_deg: float, both_ways: bool) -> Points:
+    def _in_view(self, bgr: Image, box: Box, tilt_deg: float) -> Points:
         view = View(bgr, box, _VIEW_PX, _BOX_PX, tilt_deg)
         middle = square(_VIEW_PX / 2, _VIEW_PX / 2, _BOX_PX)
-        points = self.predict(view.pixels, middle)
-        if both_ways:
-            mirrored = self.predict(view.pixels[:, ::-1].copy(), middle)[_MIRRORED_ORDER]
-            points = (points + mirrored * (-1, 1) + (_VIEW_PX - 1, 0)) / 2
-        return view.in_picture(points)
+        return view.in_picture(self.predict(view.pixels, middle))
 
 
 def framing(landmarks: Points) -> tuple[Box, float]:
     """The box and tilt in which these landmarks would lie where they usually do."""
-    usual, seen = _USUAL @ (1, 1j), landmarks @ (1, 1j)
-    turn = np.vdot(usual - usual.mean(), seen) / np.var(usual) / len(usual)
-    middle = seen.mean() - turn * usual.mean()
-    return square(middle.real, middle.imag, max(abs(turn), 4)), float(np.angle(turn, deg=True))
+    turn, middle = map(complex, _TO_FRAMING @ landmarks @ (1, 1j))
+    return square(middle.real, middle.imag, max(abs(turn), 4)), math.degrees(cmath.phase(turn))
 
 
 def chip(bgr: Image, face: Face, side: int = 150, padding: float = 0.25) -> Image:

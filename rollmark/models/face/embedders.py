@@ -1,5 +1,6 @@
 """The three ways to turn an aligned face into a vector."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -11,27 +12,29 @@ from rollmark.models.face.alignment import chip
 from rollmark.models.face.dlib_files import converted, network_input
 from rollmark.models.face.geometry import Face, View, grey, square
 from rollmark.models.face.templates import Vector
-from rollmark.models.weights import open_network
+from rollmark.models.weights import SHIPPED, open_network
 from rollmark.samples import Image
+
+EIGHT_BIT_NETWORK = SHIPPED / "face-embedder-int8.onnx"
 
 
 class Embedder(Protocol):
-    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
-        """Averages up to `views` of the face: itself, its mirror image, then other framings."""
+    def embed(self, bgr: Image, face: Face, mirror: bool) -> Vector:
+        """With `mirror`, the mean for the face and its mirror image."""
 
 
 class DlibEmbedder:
-    """face_recognition's network."""
+    """face_recognition's network: `exact`, or in eight bits and three times as fast."""
 
-    _PADDINGS = (0.25, 0.18, 0.33)
+    def __init__(self, threads: int, exact: bool) -> None:
+        self._network = open_network(converted("embedder") if exact else EIGHT_BIT_NETWORK, threads)
 
-    def __init__(self, threads: int) -> None:
-        self._network = open_network(converted("embedder"), threads)
+    def embed(self, bgr: Image, face: Face, mirror: bool) -> Vector:
+        return np.asarray(self.vectors(_views(chip(bgr, face), mirror)).mean(axis=0))
 
-    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
-        framings = (chip(bgr, face, padding=room) for room in self._PADDINGS[: (views + 1) // 2])
-        chips = [view for framed in framings for view in _views(framed, views)]
-        return np.asarray(self._network.run(None, {"rgb": network_input(chips)})[0].mean(axis=0))
+    def vectors(self, chips: Sequence[Image]) -> Vector:
+        """(chips, 128)"""
+        return np.asarray(self._network.run(None, {"rgb": network_input(chips)})[0])
 
 
 class LbphEmbedder:
@@ -46,10 +49,10 @@ class LbphEmbedder:
         _, bins = np.unique(np.where(changes <= 2, codes, 0b01010101), return_inverse=True)
         self._bins = np.eye(bins.max() + 1, dtype=np.float32)[bins]
 
-    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
+    def embed(self, bgr: Image, face: Face, mirror: bool) -> Vector:
         even = cv2.equalizeHist(grey(chip(bgr, face, self._SIDE_PX, self._PADDING)))
         smooth = np.asarray(cv2.GaussianBlur(even, (0, 0), 0.8), np.uint8)
-        chips = _views(smooth, views)
+        chips = _views(smooth, mirror)
         patterns = cv2.face.LBPHFaceRecognizer.create(2, 8, self._GRID, self._GRID)
         patterns.train(chips, np.zeros(len(chips), np.int32))
         histograms = np.mean(patterns.getHistograms(), axis=0).reshape(-1, 256) @ self._bins
@@ -75,8 +78,8 @@ class OnnxEmbedder:
             raise ModelError(f"{path} takes {shape}, not a 112 by 112 colour face as floats.")
         self._channels_first = shape[0] == 3
 
-    def embed(self, bgr: Image, face: Face, views: int) -> Vector:
-        vectors = [self._vector(view) for view in _views(self._chip(bgr, face), views)]
+    def embed(self, bgr: Image, face: Face, mirror: bool) -> Vector:
+        vectors = [self._vector(view) for view in _views(self._chip(bgr, face), mirror)]
         return np.asarray(np.mean(vectors, axis=0), np.float32)
 
     def _chip(self, bgr: Image, face: Face) -> Image:
@@ -96,5 +99,5 @@ class OnnxEmbedder:
         return np.asarray(vector / (np.linalg.norm(vector) or 1))
 
 
-def _views(aligned: Image, views: int) -> list[Image]:
-    return [aligned, aligned[:, ::-1].copy()] if views > 1 else [aligned]
+def _views(aligned: Image, mirror: bool) -> list[Image]:
+    return [aligned, np.asarray(cv2.flip(aligned, 1), np.uint8)] if mirror else [aligned]

@@ -50,7 +50,8 @@ class FaceEngine:
     def __init__(
         self, detector: DetectorName = "haar", embedder: str = "cnn", threads: int = 1
     ) -> None:
-        self._embedder_name = embedder
+        self._exact = embedder == "cnn-exact"  # the same network, so templates serve both
+        self._embedder_name = "cnn" if self._exact else embedder
         self._threads = threads
         self._finder = FaceFinder(detector, threads)
 
@@ -69,10 +70,10 @@ class FaceEngine:
     def subject(self, bgr: Image) -> Face:
         """The large central face of a photo. SampleError if there is none, or none stands out."""
         found = self._finder.subject(bgr)
-        return self._aligner.face(bgr, found.box, found.tilt_deg, passes=3)
+        return self._aligner.face(bgr, found.box, found.tilt_deg)
 
     def photo_sample(self, bgr: Image) -> FaceSample:
-        return self._sample(bgr, self.subject(bgr), views=6)
+        return self.embed(bgr, self.subject(bgr), alone=True)
 
     def nearest(self, bgr: Image) -> Face | None:
         """The largest face in one camera frame, with no tracking."""
@@ -81,10 +82,7 @@ class FaceEngine:
 
     def detect_all(self, bgr: Image) -> list[Face]:
         """Every face of a class photo."""
-        return [
-            self._aligner.face(bgr, found.box, found.tilt_deg, passes=3)
-            for found in self._finder.crowd(bgr)
-        ]
+        return [self.landmarks(bgr, found.box) for found in self._finder.crowd.faces(bgr)]
 
     def landmarks(self, bgr: Image, box: Box) -> Face:
         return self._aligner.face(bgr, box)
@@ -92,12 +90,9 @@ class FaceEngine:
     def quality(self, bgr: Image, face: Face) -> FaceQuality:
         return quality(bgr, face)
 
-    def embed(self, bgr: Image, face: Face, thorough: bool = False) -> FaceSample:
-        """`thorough` averages the mirror image in: twice the time, and fewer errors."""
-        return self._sample(bgr, face, views=2 if thorough else 1)
-
-    def _sample(self, bgr: Image, face: Face, views: int) -> FaceSample:
-        return FaceSample(self._embedder.embed(bgr, face, views), quality(bgr, face).weight)
+    def embed(self, bgr: Image, face: Face, alone: bool = False) -> FaceSample:
+        """A picture that stands `alone`, with no other frames to pool, is embedded mirrored too."""
+        return FaceSample(self._embedder.embed(bgr, face, mirror=alone), quality(bgr, face).weight)
 
     def template(self, samples: Sequence[FaceSample]) -> FaceTemplate:
         return FaceTemplate.of(self.model_id, samples)
@@ -164,7 +159,7 @@ class FaceEngine:
     @cached_property
     def _embedder(self) -> Embedder:
         if self._embedder_name == "cnn":
-            return DlibEmbedder(self._threads)
+            return DlibEmbedder(self._threads, self._exact)
         if self._embedder_name == "lbph":
             return LbphEmbedder()
         file = self._model_file

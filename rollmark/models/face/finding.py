@@ -7,10 +7,19 @@ from typing import Literal
 import numpy as np
 
 from rollmark.errors import SampleError
-from rollmark.models.face.geometry import Detection, View, centre, distinct, square
+from rollmark.models.face.crowd import CrowdFinder
+from rollmark.models.face.geometry import (
+    SAME_PLACE,
+    Detection,
+    View,
+    centre,
+    distinct,
+    overlap,
+    square,
+)
 from rollmark.models.face.haar import HaarDetector, grouped
 from rollmark.models.face.mmod import FACE_SCORE, MmodDetector
-from rollmark.samples import Image
+from rollmark.samples import Box, Image
 
 DetectorName = Literal["haar", "cnn"]
 
@@ -34,13 +43,17 @@ class FaceFinder:
     def mmod(self) -> MmodDetector:
         return MmodDetector(self._threads)
 
+    @cached_property
+    def crowd(self) -> CrowdFinder:
+        return CrowdFinder(self.mmod, thorough=self._detector == "cnn")
+
     def at_door(self, bgr: Image, nearest_only: bool = False) -> list[Detection]:
         """The faces within a few steps of the camera, largest first, from the chosen detector."""
         height = min(bgr.shape[:2])
         if self._detector == "cnn":
             return _largest_first(self.mmod.scan(bgr, height / 4))
         windows: list[Detection] = []
-        for octave in self.haar.octaves(bgr, max(height / 6, SMALLEST_FACE_PX)):
+        for _, octave in self.haar.octaves(bgr, max(height / 6, SMALLEST_FACE_PX)):
             windows += octave
             if nearest_only and grouped(windows, least_votes=3):
                 break
@@ -57,31 +70,43 @@ class FaceFinder:
         height = min(bgr.shape[:2])
         if height < SMALLEST_FACE_PX:
             raise SampleError("The picture is too small to show a face.")
-        faces = self._checked_haar(bgr, height / 8) if self._detector == "haar" else []
+        faces = self._prominent(bgr, height / 8) if self._detector == "haar" else []
         if not any(_centrality(face, bgr) > _CENTRAL for face in faces):
             faces = distinct(faces + self.mmod.scan(bgr, max(height / 5, 40)))
-        faces = faces or self._checked_haar(bgr, height / 30) or self._tilted(bgr)
+        faces = faces or self._prominent(bgr, height / 30) or self._tilted(bgr)
+        faces = faces or self.crowd.faces(bgr)
         if not faces:
             raise SampleError("No face was found in the picture.")
-        prominence = [face.box[2] * _centrality(face, bgr) for face in faces]
+        prominence = [_prominence(face, bgr) for face in faces]
         best = int(np.argmax(prominence))
         if sum(_STANDS_OUT * value > prominence[best] for value in prominence) > 1:
-            raise SampleError(f"The picture shows {len(faces)} faces, and none stands out.")
+            raise SampleError("The picture shows several faces, and none stands out.")
         return faces[best]
 
-    def crowd(self, bgr: Image) -> list[Detection]:
-        """Every face of a class photo."""
-        return self._checked_haar(bgr, math.sqrt(bgr.shape[0] * bgr.shape[1]) / 70)
+    def _prominent(self, bgr: Image, smallest_px: float) -> list[Detection]:
+        """A portrait's subject and its rivals. Sizes too small to rival it are never searched."""
+        faces: list[Detection] = []
+        bar = 0.0
+        for least_px, windows in self.haar.octaves(bgr, max(smallest_px, SMALLEST_FACE_PX)):
+            proposals = grouped(windows, least_votes=1)
+            for proposal in sorted(proposals, key=lambda found: -found.score):
+                prominence = _prominence(proposal, bgr)
+                new = all(overlap(proposal.box, face.box) < SAME_PLACE for face in faces)
+                if new and prominence > bar and self.is_face(bgr, proposal.box):
+                    faces.append(proposal)
+                    bar = max(bar, prominence / _STANDS_OUT)
+            if least_px < bar:
+                break
+        return faces
+
+    def is_face(self, bgr: Image, box: Box) -> bool:
+        return self.mmod.check(bgr, box).score > FACE_SCORE
 
     def _checked_haar(self, bgr: Image, smallest_px: float) -> list[Detection]:
         """Haar proposes freely, and the network keeps what is a face."""
         octaves = self.haar.octaves(bgr, max(smallest_px, SMALLEST_FACE_PX))
-        proposals = grouped([window for octave in octaves for window in octave], least_votes=1)
-        return distinct(
-            Detection(proposal.box, score)
-            for proposal in proposals
-            if (score := self.mmod.check(bgr, proposal.box).score) > FACE_SCORE
-        )
+        proposals = grouped([window for _, octave in octaves for window in octave], least_votes=1)
+        return distinct(found for found in proposals if self.is_face(bgr, found.box))
 
     def _tilted(self, bgr: Image) -> list[Detection]:
         side = 300
@@ -98,6 +123,10 @@ class FaceFinder:
 
 def _largest_first(faces: list[Detection]) -> list[Detection]:
     return sorted(faces, key=lambda face: -face.box[2])
+
+
+def _prominence(face: Detection, bgr: Image) -> float:
+    return face.box[2] * _centrality(face, bgr)
 
 
 def _centrality(face: Detection, bgr: Image) -> float:

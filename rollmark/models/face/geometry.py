@@ -1,5 +1,6 @@
 """Faces as boxes and landmarks, and square views of them."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from rollmark.samples import Box, Image
 
 Points = NDArray[np.float64]  # (count, 2), x then y
+
+SAME_PLACE = 0.5  # boxes that `overlap` this much are on one face
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +52,11 @@ def overlap(first: Box, second: Box) -> float:
     return max(width, 0) * max(height, 0) / min(first[2] * first[3], second[2] * second[3])
 
 
-def distinct(detections: Iterable[Detection], most_overlap: float = 0.5) -> list[Detection]:
+def distinct(detections: Iterable[Detection]) -> list[Detection]:
     """The best detection of each face, best first."""
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda found: -found.score):
-        if all(overlap(detection.box, other.box) <= most_overlap for other in kept):
+        if all(overlap(detection.box, other.box) < SAME_PLACE for other in kept):
             kept.append(detection)
     return kept
 
@@ -70,17 +73,25 @@ def scaled(picture: Image, scale: float) -> Image:
     while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
         half = picture.shape[1] // 2, picture.shape[0] // 2
         picture = np.asarray(cv2.resize(picture, half), np.uint8)
-    return np.asarray(cv2.resize(picture, size), np.uint8)
+    return (
+        picture if picture.shape[1::-1] == size else np.asarray(cv2.resize(picture, size), np.uint8)
+    )
+
+
+def bordered(picture: Image, margin_px: int) -> Image:
+    """With the picture's edges drawn out on all sides."""
+    pixels = cv2.copyMakeBorder(
+        picture, margin_px, margin_px, margin_px, margin_px, cv2.BORDER_REPLICATE
+    )
+    return np.asarray(pixels, np.uint8)
 
 
 def window(picture: Image, box: Box) -> Image:
-    """A copy of the box, with the picture's edges drawn out where it reaches past them."""
+    """A copy of the square box, with the picture's edges drawn out where it reaches past them."""
     x, y, width, height = box
-    shift = np.array([[1, 0, -x], [0, 1, -y]], np.float64)
-    pixels = cv2.warpAffine(
-        picture, shift, (width, height), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-    )
-    return np.asarray(pixels, np.uint8)
+    if clipped(box, picture) == box:
+        return picture[y : y + height, x : x + width].copy()
+    return View(picture, box, width, width).pixels
 
 
 class View:
@@ -90,7 +101,7 @@ class View:
         self, picture: Image, box: Box, side: int, box_side: float, tilt_deg: float = 0.0
     ) -> None:
         step = box[2] / box_side
-        cos, sin = step * np.cos(np.radians(tilt_deg)), step * np.sin(np.radians(tilt_deg))
+        cos, sin = step * math.cos(math.radians(tilt_deg)), step * math.sin(math.radians(tilt_deg))
         self._turn = np.array([[cos, -sin], [sin, cos]])
         self._origin = np.array(centre(box)) - self._turn @ (side / 2, side / 2)
         # A view much smaller than its face is sampled finely and then shrunk, or it would alias.

@@ -5,19 +5,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.models.face.dlib_files import converted, network_input
-from rollmark.models.face.geometry import Detection, View, distinct, scaled, square
+from rollmark.models.face.geometry import Detection, View, bordered, distinct, grey, scaled, square
 from rollmark.models.weights import open_network
 from rollmark.samples import Box, Image
 
 # Scores are near +1 on a face and -1 elsewhere; dlib accepts from 0.
 FACE_SCORE = 0.0
 
-_FACE_PX = 88  # the width of Haar's box around a face of the size that the network likes best
+_FACE_PX = 90  # the width of Haar's box around a face of the size that the network likes best
 _CELL_PX, _FIRST_CELL_PX = 8, 14  # score (row, column) is for the pixel 8 * index + 14
-_LEVEL_STEP = 1.35  # the network forgives about a fifth in size either way
+_LEVEL_STEP = 1.33  # the network forgives about a seventh in size either way
 _MARGIN_PX = 24  # lets it see a face that the picture's edge cuts
 _TILE_PX, _TILE_RIM_PX = 640, 64  # tiles bound the memory that a large picture takes
 _VIEW_PX = 125
+_USUAL_LEVEL, _USUAL_SPREAD, _MOST_GAIN = 125, 40, 4  # grey levels of a well-lit face
 
 
 class MmodDetector:
@@ -31,12 +32,7 @@ class MmodDetector:
         found = []
         side = smallest_px
         while side < 1.2 * min(bgr.shape[:2]):
-            level = np.asarray(
-                cv2.copyMakeBorder(
-                    scaled(bgr, _FACE_PX / side), *[_MARGIN_PX] * 4, cv2.BORDER_REPLICATE
-                ),
-                np.uint8,
-            )
+            level = bordered(scaled(bgr, _FACE_PX / side), _MARGIN_PX)
             scores = self._tiled_scores(level)
             peaks = (scores > least_score) & (scores == cv2.dilate(scores, np.ones((3, 3))))
             for row, column in np.argwhere(peaks):
@@ -45,14 +41,17 @@ class MmodDetector:
             side *= _LEVEL_STEP
         return distinct(found)
 
-    def check(self, bgr: Image, box: Box, tilt_deg: float = 0.0) -> Detection:
-        """The best place for a face of this size close to the box, however poor its score."""
-        view = View(bgr, box, _VIEW_PX, _FACE_PX, tilt_deg)
-        near = self._scores(view.pixels)[4:-4, 4:-4]
+    def check(self, bgr: Image, box: Box, cleaned: bool = False) -> Detection:
+        """The best place for a face of this size close to the box, however poor its score.
+
+        A dim or grainy face does better `cleaned`.
+        """
+        view = View(bgr, box, _VIEW_PX, _FACE_PX)
+        near = self._scores(_cleaned(view.pixels) if cleaned else view.pixels)[4:-4, 4:-4]
         # Scores are flat across a face, so the middle of the best ones is steadier than the peak.
         rows, columns = np.nonzero(near > near.max() - 0.15)
         x, y = view.in_picture(_pixel(columns.mean() + 4, rows.mean() + 4))
-        return Detection(square(x, y, box[2]), float(near.max()), tilt_deg)
+        return Detection(square(x, y, box[2]), float(near.max()))
 
     def _scores(self, bgr: Image) -> NDArray[np.float32]:
         return np.asarray(self._network.run(None, {"rgb": network_input([bgr])})[0][0, 0])
@@ -78,6 +77,14 @@ class MmodDetector:
                 for ys, rows in spans(bgr.shape[0])
             ]
         )
+
+
+def _cleaned(view: Image) -> Image:
+    smooth = np.asarray(cv2.GaussianBlur(view, (0, 0), 2), np.uint8)
+    rim = _VIEW_PX // 2 - _FACE_PX // 3
+    features = grey(smooth)[rim:-rim, rim:-rim]
+    gain = _USUAL_SPREAD / max(features.std(), _USUAL_SPREAD / _MOST_GAIN)
+    return np.asarray(((smooth - features.mean()) * gain + _USUAL_LEVEL).clip(0, 255), np.uint8)
 
 
 def _pixel(column: float, row: float) -> NDArray[np.float64]:

@@ -31,7 +31,7 @@ class ModelFile:
             return cls(place)
         if not place.is_dir():
             raise ModelError(
-                f"The face embedder '{source}' is not cnn, lbph, a folder or a Hugging Face name."
+                f"The face embedder '{source}' is not cnn, cnn-exact, lbph, a folder or a hub name."
             )
         files = sorted(place.rglob("*.onnx"))
         if len(files) != 1:

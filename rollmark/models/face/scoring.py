@@ -13,7 +13,7 @@ from rollmark.models.face.templates import Vector
 Scores = NDArray[np.float64]
 
 # Chosen by cross-validation on LFW; the results are flat around them.
-_NEAREST_GROUPS, _ROOM_SHARE = 2, 0.44
+_NEAREST_GROUPS, _ROOM_SHARE = 2, 0.33
 _RIVALS = 5
 _RIVALS_SHARE, _RIVALS_HALF_TRUST = 0.3, 10  # a class of 10 earns half that share
 _MOST_CREDIT = 1.5  # nats that a probe may gain for resembling nobody else in the class

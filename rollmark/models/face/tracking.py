@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.models.face.finding import FaceFinder
-from rollmark.models.face.geometry import View, centre, grey, overlap, square
+from rollmark.models.face.geometry import SAME_PLACE, View, centre, grey, overlap, square
 from rollmark.models.face.mmod import FACE_SCORE
 from rollmark.samples import Box, Frame, Image
 
@@ -18,7 +18,6 @@ _DETECT_EVERY_S = 0.25
 _SECOND_CHANCE_EVERY_S = 0.5
 _UNSEEN_S = 0.8  # a track that no detector has confirmed for this long is dropped
 _STALE_S = 2.0  # after a gap in the frames, anyone could be standing there
-_SAME_PLACE = 0.5  # overlap of boxes
 _FACE_PX, _PATCH_PX, _SEARCH_PX = 48, 36, 84
 # Correlation of a face's fine detail from one frame to the next. Different people, aligned as
 # well as a shift can, stay under the first; below the second there is no face left to follow.
@@ -85,20 +84,20 @@ class FaceTracker:
         self._followed = [
             face for face in self._followed if self._confirm(face, boxes, frame, unchanged)
         ]
-        boxes = [box for box in boxes if self._is_face(frame.bgr, box)]
+        boxes = [box for box in boxes if self._finder.is_face(frame.bgr, box)]
         # A backlit student is looked for while idle too, but seldom: it is the costly search.
         wait_s = _SECOND_CHANCE_EVERY_S * (1 if busy else 4)
         if not (boxes or self._followed) and now_s - self._second_chance_at_s >= wait_s:
             self._second_chance_at_s = now_s
             boxes = [found.box for found in self._finder.second_chance(frame.bgr)]
         for box in boxes:
-            if all(overlap(box, face.box) < _SAME_PLACE for face in self._followed):
+            if all(overlap(box, face.box) < SAME_PLACE for face in self._followed):
                 self._followed.append(_Followed(next(self._ids), box, (frame.bgr, box), now_s))
 
     def _confirm(self, face: _Followed, boxes: list[Box], frame: Frame, unchanged: float) -> bool:
         """Whether the face is still there. Takes its box out of `boxes`."""
         for box in boxes:
-            if overlap(box, face.box) >= _SAME_PLACE and 0.6 < box[2] / face.box[2] < 1.6:
+            if overlap(box, face.box) >= SAME_PLACE and 0.6 < box[2] / face.box[2] < 1.6:
                 boxes.remove(box)
                 face.box = _blend(face.box, box, 0.3 if face.likeness >= unchanged else 1)
                 face.confirmed_at_s = frame.taken_at_s
@@ -110,9 +109,6 @@ class FaceTracker:
             face.box, face.confirmed_at_s = _blend(face.box, checked.box, 0.3), frame.taken_at_s
             return True
         return face.likeness >= 0.6 and frame.taken_at_s - face.confirmed_at_s < _UNSEEN_S
-
-    def _is_face(self, bgr: Image, box: Box) -> bool:
-        return self._finder.mmod.check(bgr, box).score > FACE_SCORE
 
 
 def _blend(box: Box, towards: Box, share: float) -> Box:

@@ -1,0 +1,62 @@
+"""Every face of a class photo: Haar and the network both propose, and the network judges."""
+
+import math
+
+from rollmark.models.face.geometry import Detection, distinct
+from rollmark.models.face.haar import HaarDetector, grouped
+from rollmark.models.face.mmod import MmodDetector
+from rollmark.samples import Image
+
+# Chosen on CMU+MIT's group photos. There, what is no face scores below -1.2 almost always.
+_STAGES, _STEP = 17, 1.12
+_VOTES_WORTH, _LEAST_SCORE = 0.3, -0.8
+_WORTH_A_SECOND_LOOK = -1.8
+_LEAST_SCANNED_SCORE = -0.5
+
+# A search's cost grows with the square of how many of its smallest faces span the picture.
+_SMALLEST_PX, _FACES_ACROSS = 18, 60
+_SMALLEST_SCANNED_PX, _SCANNED_ACROSS, _THOROUGHLY_SCANNED_ACROSS = 44, 11, 60
+_NEAR_THE_SMALLEST = 1.2
+
+
+class CrowdFinder:
+    def __init__(self, mmod: MmodDetector, thorough: bool) -> None:
+        """`thorough` has the network scan for small faces too, which takes several times longer."""
+        self._haar = HaarDetector(_STAGES)
+        self._mmod = mmod
+        self._scanned_across = _THOROUGHLY_SCANNED_ACROSS if thorough else _SCANNED_ACROSS
+
+    def faces(self, bgr: Image) -> list[Detection]:
+        """In reading order, roughly."""
+        side = math.sqrt(bgr.shape[0] * bgr.shape[1])
+        smallest_px = max(side / _FACES_ACROSS, _SMALLEST_PX)
+        scanned_px = max(side / self._scanned_across, _SMALLEST_SCANNED_PX)
+        scanned = self._mmod.scan(bgr, scanned_px, _LEAST_SCANNED_SCORE)
+        faces = self._judged(bgr, [Detection(found.box, 1) for found in scanned])
+        faces = distinct(faces + self._proposed(bgr, smallest_px))
+        # A face near the smallest size means that the rows go on behind it.
+        least_px = min((face.box[2] for face in faces), default=0)
+        if smallest_px > _SMALLEST_PX and least_px < _NEAR_THE_SMALLEST * smallest_px:
+            finer_px = max(smallest_px / 2, _SMALLEST_PX)
+            faces = distinct(faces + self._proposed(bgr, finer_px, smallest_px))
+        row_px = 2 * max((face.box[2] for face in faces), default=1)
+        return sorted(faces, key=lambda face: (face.box[1] // row_px, face.box[0]))
+
+    def _proposed(
+        self, bgr: Image, smallest_px: float, largest_px: float | None = None
+    ) -> list[Detection]:
+        octaves = self._haar.octaves(bgr, smallest_px, largest_px, _STEP)
+        windows = [window for _, octave in octaves for window in octave]
+        return self._judged(bgr, grouped(windows, least_votes=1))
+
+    def _judged(self, bgr: Image, proposals: list[Detection]) -> list[Detection]:
+        """Each proposal's score is its number of votes."""
+        faces = []
+        for proposal in proposals:
+            votes = _VOTES_WORTH * math.log(proposal.score)
+            score = self._mmod.check(bgr, proposal.box).score
+            if _WORTH_A_SECOND_LOOK < score <= _LEAST_SCORE - votes:
+                score = self._mmod.check(bgr, proposal.box, cleaned=True).score
+            if score + votes > _LEAST_SCORE:
+                faces.append(Detection(proposal.box, score + votes))
+        return faces
