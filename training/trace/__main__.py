@@ -11,7 +11,8 @@ from rollmark.models.signature.trace.matcher import NAME, network_file
 from rollmark.models.weights import SHIPPED, open_network
 from training.trace.combination import compare_fold, fit_combinations
 from training.trace.network import export, train
-from training.trace.writers import FOLDS, read_writers
+FOLDS = 4
+from training.trace.writers import read_writers
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.trace", description=__doc__)

@@ -13,7 +13,8 @@ from rollmark.models.signature.trace.motion import Floats
 from rollmark.models.signature.trace.sample import sample_of
 from rollmark.samples import Trace
 from training.trace.distortions import hurried, on_touch_screen
-from training.trace.writers import FOLDS, Writer
+FOLDS = 4
+from training.trace.writers import Writer
 
 REFERENCE_COUNTS = (1, 2, 3, 4, 5, 8)
 GENUINE, FORGED, OTHER_WRITER = range(3)
