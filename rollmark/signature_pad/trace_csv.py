@@ -18,6 +18,8 @@ MAX_FILE_BYTES = MAX_TRACE_POINTS * 200
 PEN_DOWN = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 CLOCK_WRAP_MS = 2**32 / 1000  # some tablets' 32-bit microsecond clocks leap by this much at a lift
 GROUPED_DIGITS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+NO_PRESSURE = ("", "nan", "na", "n/a", "null", "none")
 
 
 def read_trace(source: Path | bytes, name: str | None = None) -> Trace:
@@ -59,48 +61,68 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-            if set(REQUIRED) <= set(names):
+            missing = [column for column in REQUIRED if column not in names]
+            if len(missing) == 1:
+                raise SampleError(f"the column {missing[0]} is missing.")
+            if not missing:
                 if twice := [column for column in COLUMNS if names.count(column) > 1]:
                     raise SampleError(f"the column {twice[0]} appears twice.")
                 return index, delimiter, names
     raise SampleError(f"not a pen trace, which starts with the header {','.join(COLUMNS)}.")
 
 
-def _parse(text: str) -> Trace:
+def _rows(text: str) -> dict[int, dict[str, str]]:
+    """Each point's cells by column, under its line number."""
     lines = text.splitlines()
     start, delimiter, names = _header(lines)
-    rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-    points = []
-    for line, row in enumerate(rows, start + 2):
+    rows = {}
+    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+    for line, row in enumerate(reader, start + 2):
         cells = [cell.strip() for cell in row]
-        if not any(cells):
-            continue
+        if any(cells[len(names) :]):
+            raise SampleError(f"line {line} has more cells than the header.")
+        if any(cells):
+            rows[line] = dict(zip(names, cells, strict=False))
+        if len(rows) > MAX_TRACE_POINTS:
+            break  # Trace names the limit
+    if not rows:
+        raise SampleError("there are no points below the header.")
+    return rows
+
+
+def _parse(text: str) -> Trace:
+    rows = _rows(text)
+    with_comma = [cell for row in rows.values() for cell in row.values() if "," in cell]
+    # One number such as 0,5 shows what the comma in 1,250 means.
+    decimal = any(
+        DECIMAL_COMMA.fullmatch(c) and not GROUPED_DIGITS.fullmatch(c) for c in with_comma
+    )
+    points = []
+    for line, cells in rows.items():
         try:
-            if any(cells[len(names) :]):
-                raise SampleError("has more cells than the header.")
-            points.append(_point(dict(zip(names, cells, strict=False))))
+            points.append(_point(cells, decimal))
         except SampleError as error:
             raise SampleError(f"line {line} {error}") from error
-        if len(points) > MAX_TRACE_POINTS:
-            break  # Trace names the limit
-    table = np.array(points, dtype=np.float64).reshape(-1, len(COLUMNS))
+    table = np.array(points, dtype=np.float64)
     pressure = None if np.isnan(table[:, 3]).all() else np.nan_to_num(table[:, 3])
     t_ms = table[:, 0]
     wraps = np.diff(t_ms, prepend=t_ms[:1]).clip(0) // CLOCK_WRAP_MS
     return Trace(t_ms - CLOCK_WRAP_MS * np.cumsum(wraps), table[:, 1:3], table[:, 4] > 0, pressure)
 
 
-def _point(cells: dict[str, str]) -> tuple[float, ...]:
+def _point(cells: dict[str, str], decimal_comma: bool) -> tuple[float, ...]:
     pen_down = PEN_DOWN.get(re.sub(r"[.,]0+$", "", cells.get("pen_down", "").lower()))
     if pen_down is None:
         raise SampleError(f"has {cells.get('pen_down', '')[:20]!r} for pen_down, not 1 or 0.")
-    pressure = _number(cells, "pressure") if cells.get("pressure") else math.nan
-    return _number(cells, "t_ms"), _number(cells, "x"), _number(cells, "y"), pressure, pen_down
+    t_ms, x, y = (_number(cells, column, decimal_comma) for column in COLUMNS[:3])
+    unmeasured = cells.get("pressure", "").lower() in NO_PRESSURE
+    pressure = math.nan if unmeasured else _number(cells, "pressure", decimal_comma)
+    return t_ms, x, y, pressure, pen_down
 
 
-def _number(cells: dict[str, str], column: str) -> float:
+def _number(cells: dict[str, str], column: str, decimal_comma: bool) -> float:
     cell = cells.get(column, "")
-    if GROUPED_DIGITS.fullmatch(cell):
+    if not decimal_comma and GROUPED_DIGITS.fullmatch(cell):
         raise SampleError(
             f"has {cell!r} for {column}, where the comma could mark thousands or decimals. "
             "Save numbers as 1234.5."
