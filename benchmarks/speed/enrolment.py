@@ -1,4 +1,4 @@
-"""Bulk enrolment from one photo a student. The peer only encodes; Rollmark also checks and stores."""
+"""Bulk enrolment from one photo each. The peer only encodes; Rollmark also checks and stores."""
 
 import os
 import subprocess
