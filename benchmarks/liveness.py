@@ -2,18 +2,27 @@
 
 import importlib.metadata
 import random
-from collections.abc import Sequence
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from rollmark.camera.clips import read_clip
+from rollmark.demo.doorway import Doorway
+from rollmark.demo.lecture import enrol_class
 from rollmark.demo.scenes import Head, Picture, Recording, Scene, Swap, Webcam
 from rollmark.models.face import FaceEngine
 from rollmark.models.liveness import CUE_DIRECTIONS, Cue, LivenessCheck
+from rollmark.records.clock import SimulatedClock
+from rollmark.records.database import Records
 from rollmark.samples import Frame, Image
+from rollmark.settings import load_settings
 
 FPS = 10
+DOOR_CLASS = 4
 SIGNING_S = 2.5
 _LONGEST_WAIT_S = 15
 
@@ -53,6 +62,19 @@ def attempt(
             check.observe(frame, tracks[0].box)
         cues += shown is None and check.cue is not None
     return Attempt(check, cues, now_s - signing_s)
+
+
+@contextmanager
+def demo_door(fps: float) -> Iterator[Doorway]:
+    """A whole door in a site of its own, with the demo's first students enrolled."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        closing(Records(load_settings(Path(home)), SimulatedClock(time.time()))) as records,
+    ):
+        doorway = Doorway(records, fps=fps)
+        enrol_class(doorway.kiosk.galleries, DOOR_CLASS)
+        doorway.kiosk.warm()
+        yield doorway
 
 
 def any_webcam(rng: random.Random) -> Webcam:

@@ -12,18 +12,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import liveness as simulated
-from benchmarks.liveness import Attempt, carphone
+from benchmarks.liveness import DOOR_CLASS, Attempt, carphone, demo_door
 from rollmark.camera.clips import ASSUMED_FPS
 from rollmark.camera.photos import read_photo
-from rollmark.demo.scenes import Scene
+from rollmark.demo.lecture import COURSE, ENROLLED
+from rollmark.demo.portraits import portraits as demo_portraits
+from rollmark.demo.scenes import Head, Picture, Scene, Swap
+from rollmark.demo.signatures import invented_signature
 from rollmark.demo.textures import skin
 from rollmark.models.face import FaceEngine
 from rollmark.models.liveness import clip_verdict
+from rollmark.records.lectures import end_lecture, start_lecture
 from rollmark.samples import Frame, Image
 from training.datasets import dataset, people
 
 CLIP_FRAMES = 10
-FIRST_SEED = 100_000
+DOOR_TRIES = 20
+FIRST_SEED = 200_000
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
 
@@ -65,6 +70,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
     for protocol in PROTOCOLS:
         attempts = (protocol.attempt(portraits, faces, count) for count in range(protocol.tries))
         yield summary(protocol.name, attempts)
+    yield photo_then_own_head()
 
 
 def real_clips(data: Path, faces: FaceEngine) -> Iterator[dict[str, object]]:
@@ -100,3 +106,21 @@ def summary(name: str, attempts: Iterator[Attempt]) -> dict[str, object]:
         "undecided": sum(verdict == "undecided" for verdict, _, _ in ended),
         "mean_wait_s": round(statistics.mean(waited_s for *_, waited_s in ended), 2),
     }
+
+
+def photo_then_own_head() -> dict[str, object]:
+    """Through the whole door, which makes the check. A friend has a perfect signature too."""
+    photos, outcomes = demo_portraits(), Counter[str]()
+    with demo_door(simulated.FPS) as doorway:
+        for count in range(DOOR_TRIES):
+            seed, student = FIRST_SEED + count, count % DOOR_CLASS
+            photo = Picture(photos[student][ENROLLED], seed, mount="cut-out", shake=0)
+            friend = Head(photos[DOOR_CLASS + count % 9][ENROLLED], seed)
+            lecture = start_lecture(doorway.kiosk.records, COURSE)  # with three fresh tries
+            result = doorway.attempt(Swap(photo, friend), invented_signature(student, seed))
+            outcomes[f"{result.outcome}: {result.reason}"] += 1
+            end_lecture(doorway.kiosk.records, lecture.id)
+            doorway.show(None)
+    name = "liveness: simulated photo, then the friend's own head"
+    passed = sum(result.marked for result in doorway.results)
+    return {"name": name, "tries": DOOR_TRIES, "passed": passed, "outcomes": dict(outcomes)}

@@ -12,6 +12,7 @@ from rollmark.errors import InputError
 from rollmark.samples import Frame
 
 ASSUMED_FPS = 10  # for a folder, and for a video that does not state its rate
+_HIGHEST_FPS = 240  # a browser's recording states 1,000, its clock's rate
 _FRAME_SUFFIXES = {
     ".bmp", ".heic", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"
 }  # fmt: skip
@@ -44,11 +45,12 @@ def _video_frames(file: Path) -> Iterator[Frame]:
     video = cv2.VideoCapture(str(file.resolve()), cv2.CAP_FFMPEG)
     try:
         fps = video.get(cv2.CAP_PROP_FPS)
+        fps = fps if 0 < fps <= _HIGHEST_FPS else ASSUMED_FPS
         count = 0
         while video.grab():
             read, bgr = video.retrieve()
             if read:
-                yield Frame(np.asarray(bgr, np.uint8), count / (fps if fps > 0 else ASSUMED_FPS))
+                yield Frame(np.asarray(bgr, np.uint8), count / fps)
             count += 1
     finally:
         video.release()

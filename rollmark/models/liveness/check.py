@@ -26,7 +26,8 @@ CUE_DIRECTIONS: dict[Cue, tuple[int, int]] = {
     "down": (0, 1),
 }
 
-_SIGNING_FRAME_GAP_S = 0.08  # a dozen frames a second follow a student who is writing
+# A dozen frames a second follow a student who is writing, and twenty the answer to a cue.
+_SIGNING_FRAME_GAP_S, _FRAME_GAP_S = 0.08, 0.045
 _FIRST_CUE_AFTER_S = (0.1, 0.6)
 _NEXT_CUE_AFTER_S = (0.8, 1.4)  # time to face the screen again
 _PUT_OFF_S = (0.0, 0.2)  # when the head is moving at the chosen moment
@@ -49,7 +50,7 @@ _OTHER_WAY = "Please turn your head the way the arrow points."
 class LivenessCheck:
     """Give it every frame of one face from pen-down on. All its times come from those frames.
 
-    `attack` means that this try failed, and `undecided` that both prompts went unanswered.
+    `attack` means that this try failed, and `undecided` that no turn was made out.
     `witnesses` are the two ends of each feature track that the verdict `live` rests on: the caller
     must check that they show the student who was recognised.
     """
@@ -83,7 +84,7 @@ class LivenessCheck:
     def observe(self, frame: Frame, box: Box) -> None:
         now_s = frame.taken_at_s
         signing = now_s < self._signed_s
-        gap_s = _SIGNING_FRAME_GAP_S if signing else 0
+        gap_s = _SIGNING_FRAME_GAP_S if signing else _FRAME_GAP_S
         if self.verdict != "pending" or now_s <= self._seen_s + gap_s:
             return
         self._seen_s = now_s

@@ -4,6 +4,7 @@ Each frame is first warped back onto the anchor by the best homography. A flat p
 just as it did, however it was tilted, and tracking errors do not add up from frame to frame.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,6 +22,7 @@ _FACE_PX = 96  # the face's box in a patch
 _PATCH_PX = 128
 _CELL_PX = 7  # one feature a cell, so that the brows cannot outvote the nose and cheeks
 _WINDOW_PX = 11
+_NEAR_ENOUGH_PX = 1.0  # the narrow windows find a face that has moved less than this
 MIN_FEATURES = 24
 _MIN_LIKENESS = 0.7  # the correlation of a feature's two windows
 _LK_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
@@ -83,12 +85,14 @@ class FeatureTrack:
         start = points + leftover
         # Wide windows on every third feature find the face; narrow ones then measure its shape.
         few = np.ascontiguousarray(start[::3])
-        found, _ = _lucas_kanade(self._patch, _patch(bgr, to_frame), points[::3], few, 17, 2)
+        patch = _patch(bgr, to_frame)
+        found, _ = _lucas_kanade(self._patch, patch, points[::3], few, 17, 2)
         step, _ = cv2.estimateAffine2D(few, found, ransacReprojThreshold=2.5, maxIters=60)
         if step is None or not _plausible(rough := np.vstack([step, (0, 0, 1)])):
             return None
-        to_frame = to_frame @ rough
-        patch = _patch(bgr, to_frame)
+        if np.abs(_mapped(rough, few) - few).max() > _NEAR_ENOUGH_PX:
+            to_frame = to_frame @ rough
+            patch = _patch(bgr, to_frame)
         found, tracked = _lucas_kanade(self._patch, patch, points, start, _WINDOW_PX, 1)
         likeness = (self._windows * _windows(patch, found)).sum(axis=1) * tracked
         good = (likeness > _MIN_LIKENESS) & _moves_with_neighbours(points, found - points)
@@ -106,8 +110,13 @@ class FeatureTrack:
             moved=self.in_face(_mapped(to_frame, found[good])),
             leftover=leftover[good] / _FACE_PX,
             weights=self._strength[good] * 0.05 / np.maximum(1 - likeness[good], 0.05),
-            likeness=float(np.median(likeness)),
+            likeness=median(likeness),
         )
+
+
+def median(values: Floats) -> float:
+    """The upper middle value. On a hundred values, np.median takes ten times as long."""
+    return float(np.sort(values)[len(values) // 2])
 
 
 @cache
@@ -135,10 +144,16 @@ def _mapped(homography: Floats, points: Floats) -> Floats:
 
 def _plausible(step: Floats) -> bool:
     """Whether a face can change this much between two frames."""
-    from_middle = np.array([[1, 0, _PATCH_PX / 2], [0, 1, _PATCH_PX / 2], [0, 0, 1]])
-    step = np.linalg.solve(from_middle, step @ from_middle)
-    stretch = np.linalg.svdvals(step[:2, :2] / step[2, 2])
-    return bool(stretch[0] < 1.7 and stretch[1] > 0.6 and np.abs(step[2, :2]).sum() < 0.006)
+    (a, b, e), (c, d, f), (g, h, i) = step.tolist()
+    middle = _PATCH_PX / 2
+    depth = (g + h) * middle + i
+    if abs(g) + abs(h) >= 0.006 or depth <= 0:
+        return False
+    # The stretches at the patch's middle: the singular values of the map's slope there.
+    x, y = ((a + b) * middle + e) / depth, ((c + d) * middle + f) / depth
+    a, b, c, d = a - x * g, b - x * h, c - y * g, d - y * h
+    even, uneven = math.hypot(a + d, c - b) / 2 / depth, math.hypot(a - d, c + b) / 2 / depth
+    return bool(even + uneven < 1.7 and even - uneven > 0.6)
 
 
 def _patch(bgr: Image, to_frame: Floats) -> Image:
@@ -201,4 +216,4 @@ def _moves_with_neighbours(points: Floats, motion: Floats) -> NDArray[np.bool_]:
     z = points[:, 0] + 1j * points[:, 1]
     nearest = np.argpartition(np.abs(z[:, None] - z), 7, axis=1)[:, :7]
     stray = np.linalg.norm(motion - np.sort(motion[nearest], axis=1)[:, 3], axis=1)
-    return np.asarray(stray < 0.6 + 4 * np.median(stray))
+    return np.asarray(stray < 0.6 + 4 * median(stray))

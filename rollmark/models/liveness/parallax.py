@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rollmark.models.liveness import borders
-from rollmark.models.liveness.features import MIN_FEATURES, FeatureTrack, Floats, Flow
+from rollmark.models.liveness.features import MIN_FEATURES, FeatureTrack, Floats, Flow, median
 from rollmark.models.liveness.relief import Relief, foreshortening, relief, turn
 from rollmark.samples import Box, Frame
 
@@ -15,11 +15,14 @@ Sighting = tuple[Frame, Box]
 
 ENOUGH_FRAMES = 2  # one frame may be a slip of the tracker
 LEAST_TURN_DEG = 7.0  # below this, a blink or a sliding reflection can pass for relief
-# Relief times its fit. Tightly rolled simulated sheets reach 2.4; simulated heads show 6 and more.
-_LEAST_RELIEF_DEG = 3.0
+# Relief times its fit. Tightly rolled simulated sheets reach about 2.5, and bare heads show 6.
+_LEAST_RELIEF_DEG, _SURE_RELIEF_DEG = 3.0, 4.5  # in two frames running, or in one
+# A rolled sheet must tilt far to mimic a small turn, and narrows more than simulated heads do.
+_NARROWING, _NARROWING_SLOPE = 0.05, 0.007  # the slope is for each degree
 _LEAST_FIT = 0.35  # glasses and talking bring a head's usual 0.8 down to about 0.5
 # Of each half of a turn: its least share of the relief, and its least fit.
 _HALF_SHARE, _HALF_FIT = 0.15, 0.2
+_OFF_MIDDLE = 0.35  # how far from halfway, as a share of the turn, the frame between them may lie
 # A head cannot be foreshortened without parallax. The slope is half that of the flattest heads.
 _LEAST_FORESHORTENING = 0.035
 _FLAT_LEFTOVER, _FLAT_LEFTOVER_SLOPE = 0.001, 0.026  # face widths
@@ -29,6 +32,7 @@ _CUT_LIKENESS_DROP = 0.2  # from one frame to the next
 # A head has weight. Even a flick of 0.2 s, seen at 10 frames a second, moves 0.46 as far in the
 # steps either side of its largest step as in that one.
 _JUMP_DEG, _LEAST_RUN_UP = 5.0, 0.35
+_FASTEST_START_DEG_S = 100  # from rest; a step may be twice the one before it on top of that
 
 
 class Parallax:
@@ -50,33 +54,38 @@ class Parallax:
             return False
         turned = turn(flow)
         self._steps_deg.append(abs(turned - self.turned))
+        from_rest_deg = _FASTEST_START_DEG_S * (frame.taken_at_s - self._newest[0].taken_at_s)
         self.turned, self._newest = turned, (frame, box)
         self._views.append((flow, turned))
         before, step, after = self._steps_deg
-        return step < _JUMP_DEG or before + after > _LEAST_RUN_UP * step
+        sudden = after > max(_JUMP_DEG, from_rest_deg) + 2 * step
+        return not sudden and (step < _JUMP_DEG or before + after > _LEAST_RUN_UP * step)
 
     def solid(self) -> bool:
         """Whether the face has shown its relief in a turn, and some of it in each half of that.
 
         Two photos of one person in different poses have parallax too, but nothing in between.
         """
-        if abs(self.turned) < LEAST_TURN_DEG:
+        if len(self._views) < 2 or not (whole := _head_like(*self._views[-1])):
+            return False
+        if whole.degrees * whole.fit < _SURE_RELIEF_DEG and not _head_like(*self._views[-2]):
             return False
         now = self._views[-1][0]
-        whole = relief(now, self.turned)
-        if whole.fit < _LEAST_FIT or whole.degrees * whole.fit < _LEAST_RELIEF_DEG:
-            return False
-        halfway = [flow for flow, turned in self._views if abs(turned / self.turned - 0.5) < 0.35]
+        by_middle = sorted(
+            ((abs(turned / self.turned - 0.5), flow) for flow, turned in self._views),
+            key=lambda view: view[0],
+        )
         return any(
             self._part_of(whole, flow) and self._part_of(whole, now.since(flow))
-            for flow in halfway[-3:]
+            for off_middle, flow in by_middle[:2]
+            if off_middle < _OFF_MIDDLE
         )
 
     def flat(self) -> bool:
         """Whether one homography explains a face that has tilted, or crossed the camera's view."""
         flow = self._views[-1][0]
         tilt = foreshortening(flow)
-        leftover = np.median(np.linalg.norm(flow.leftover, axis=1))
+        leftover = median(np.linalg.norm(flow.leftover, axis=1))
         if np.linalg.norm((flow.moved - flow.points).mean(axis=0)) > _FAR:
             tilt = max(tilt, _FAR_AS_TILT)
         return bool(
@@ -102,11 +111,21 @@ class Parallax:
 
     @cached_property
     def _edges(self) -> list[tuple[borders.Side, Floats]]:
-        return borders.possible_edges(self._lines(self.anchor))
+        edges = borders.possible_edges(self._lines(self.anchor))
+        return edges if len({side for side, _ in edges}) > 1 else []
 
     def _lines(self, sighting: Sighting) -> Floats:
         frame, box = sighting
         return self._track.in_face(borders.straight_lines(frame.bgr, box))
+
+
+def _head_like(flow: Flow, turned: complex) -> Relief | None:
+    """The relief of one frame, if it and the foreshortening are those of a head turned so far."""
+    degrees = abs(turned)
+    if degrees < LEAST_TURN_DEG or foreshortening(flow) > _NARROWING + _NARROWING_SLOPE * degrees:
+        return None
+    seen = relief(flow, turned)
+    return seen if seen.fit >= _LEAST_FIT and seen.degrees * seen.fit >= _LEAST_RELIEF_DEG else None
 
 
 class Suspicion:

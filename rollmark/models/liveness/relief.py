@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollmark.models.liveness.features import Floats, Flow
+from rollmark.models.liveness.features import Floats, Flow, median
 
 _BEND_ANGLES = np.radians(np.arange(0, 180, 10))
 _BENDS = np.column_stack([np.cos(_BEND_ANGLES), np.sin(_BEND_ANGLES)])  # across each bend's axis
@@ -121,5 +121,5 @@ def _robust_fit(
         steadied = weighted @ design + 1e-9 * np.eye(design.shape[1])
         fitted = np.linalg.solve(steadied, weighted @ motion)
         error = np.linalg.norm(motion - design @ fitted, axis=1)
-        weights = trust / (1 + (error / (tolerance * np.median(error) + 1e-6)) ** 2) ** 2
+        weights = trust / (1 + (error / (tolerance * median(error) + 1e-6)) ** 2) ** 2
     return np.asarray(fitted, np.float64), weights
