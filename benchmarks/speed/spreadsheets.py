@@ -11,6 +11,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import xlsxwriter
@@ -68,6 +69,11 @@ def _peak_mb(work: Callable[[], object]) -> float:
     return round(peak / 2**20, 1)
 
 
+def _client(records: Records, running: ExitStack) -> TestClient:
+    """While it is entered, its threads and their connections last, as a server's do."""
+    return running.enter_context(logged_in(create_app(records), administrator(records)))
+
+
 def _upload(client: TestClient, course: str, content: bytes) -> None:
     preview = client.post("/import?kind=roster", data={"course": course}, files={"file": content})
     done = client.post(preview.url.copy_with(path="/import/confirm"), follow_redirects=False)
@@ -96,12 +102,12 @@ def _peer_site(databases: Iterator[Path]) -> FastAPI:
     return app
 
 
-def _imports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
+def _imports(scratch: Path, size: int, running: ExitStack) -> Iterator[dict[str, object]]:
     """Each import is into an empty site, so that every student is new."""
     file = scratch / "class.xlsx"
     file.write_bytes(_roster(size))
     sites = [Records(load_settings(scratch / f"{size}-{n}")) for n in range(3 * REPEATS + 1)]
-    clients = [logged_in(create_app(site), administrator(site)) for site in sites[:REPEATS]]
+    clients = [_client(site, running) for site in sites[:REPEATS]]
     for client in clients:  # a running server has compiled its pages
         _upload(client, "EARLIER", b"ID,Name\n1,Ann Lee")
     databases = (scratch / f"peer-{size}-{n}.db" for n in itertools.count())
@@ -118,7 +124,7 @@ def _imports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
     def peer() -> None:
         pandas_peer.import_roster(file, next(databases))
 
-    peer_client = TestClient(_peer_site(databases))
+    peer_client = running.enter_context(TestClient(_peer_site(databases)))
 
     def peer_web() -> None:
         _upload(peer_client, "C", file.read_bytes())
@@ -132,9 +138,9 @@ def _imports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
     yield _race(f"{name}, web: upload, preview and confirm", web, peer_web)
 
 
-def _exports(scratch: Path, size: int) -> Iterator[dict[str, object]]:
+def _exports(scratch: Path, size: int, running: ExitStack) -> Iterator[dict[str, object]]:
     records = big_site.build(scratch / f"site-{size}", courses=1, largest=size)
-    client, course = logged_in(create_app(records), administrator(records)), big_site.LARGEST
+    client, course = _client(records, running), big_site.LARGEST
     home, out = records.settings.home, scratch / "register.xlsx"
 
     def python() -> None:
@@ -167,9 +173,9 @@ def _start_up(scratch: Path) -> dict[str, object]:
 
 
 def run(data: Path) -> Iterator[dict[str, object]]:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
         for size in (500, 5_000):
-            yield from _imports(Path(scratch), size)
+            yield from _imports(Path(scratch), size, running)
         for size in (50, 500):
-            yield from _exports(Path(scratch), size)
+            yield from _exports(Path(scratch), size, running)
         yield _start_up(Path(scratch))

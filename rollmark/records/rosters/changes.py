@@ -1,9 +1,12 @@
 """Bringing a course in line with a class list, with no history lost."""
 
 import json
+import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import chain
 
 from rollmark.records.audit import audit
 from rollmark.records.courses import Student, ensure_course
@@ -12,6 +15,7 @@ from rollmark.records.questions import NO_ANSWERS, Answers, Question
 from rollmark.records.rosters.roster import Entry, Roster, merged
 from rollmark.records.tables import words
 
+ROWS_AT_ONCE = 200
 SAME_PEOPLE = "same-people"
 SAME_SPELLING = 0.85  # about one slip of the keyboard in a short name
 
@@ -103,15 +107,17 @@ def import_roster(
         first = not records.value("SELECT 1 FROM memberships WHERE course = ?", [course])
         now = records.now()
         students = changes.joined + [new for _, new in changes.renamed]
-        sql.executemany(
-            """INSERT INTO students VALUES (?, ?, ?)
-            ON CONFLICT DO UPDATE SET name = excluded.name, email = excluded.email""",
+        _insert(
+            sql,
+            "students",
             [(student.id, student.name, student.email) for student in students],
+            "ON CONFLICT DO UPDATE SET name = excluded.name, email = excluded.email",
         )
-        sql.executemany(
-            """INSERT INTO memberships VALUES (?, ?, ?, NULL)
-            ON CONFLICT DO UPDATE SET left_at = NULL""",
-            [(course, student.id, 0 if first else now) for student in changes.joined],
+        _insert(
+            sql,
+            "memberships",
+            [(course, student.id, 0 if first else now, None) for student in changes.joined],
+            "ON CONFLICT DO UPDATE SET left_at = NULL",
         )
         sql.executemany(
             """UPDATE memberships SET left_at = ?
@@ -119,10 +125,8 @@ def import_roster(
             [(now, course, student.id) for student in changes.left],
         )
         moves = [(course, *move) for move in changes.group_moves]
-        sql.executemany(
-            "INSERT INTO group_members (course, student, group_name) VALUES (?, ?, ?)",
-            [move[:3] for move in moves if move[3]],
-        )
+        joins = [move[:3] for move in moves if move[3]]
+        _insert(sql, "group_members (course, student, group_name)", joins)
         sql.executemany(
             "DELETE FROM group_members WHERE course = ? AND student = ? AND group_name = ?",
             [move[:3] for move in moves if not move[3]],
@@ -137,6 +141,16 @@ def import_roster(
         for _, student in changes.doubtful:
             audit(records, who, "confirmed a change of name", student.id)
         return changes
+
+
+def _insert(
+    sql: sqlite3.Connection, table: str, rows: Sequence[tuple[object, ...]], conflict: str = ""
+) -> None:
+    """Many rows to a statement: with the tables' triggers, each statement has its own journal."""
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        some = rows[start : start + ROWS_AT_ONCE]
+        slots = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
+        sql.execute(f"INSERT INTO {table} VALUES {slots} {conflict}", [*chain(*some)])
 
 
 def _under_known_ids(roster: Roster, members: dict[str, Student]) -> list[Entry]:
