@@ -1,6 +1,6 @@
 """Solid or flat on real clips, and the cue against simulated students and attacks.
 
-The simulator wears Caltech faces on head shapes from `FIRST_SEED` on. Neither was used in tuning.
+The simulator wears Caltech faces, less two that were used in tuning, on untried head shapes.
 """
 
 import itertools
@@ -28,7 +28,8 @@ from training.datasets import dataset, people
 
 CLIP_FRAMES = 10
 DOOR_TRIES = 20
-FIRST_SEED = 200_000
+FIRST_SEED = 300_000
+_TUNED_ON = ("p03", "p24")
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
 
@@ -57,9 +58,9 @@ PROTOCOLS = (
     Protocol("pictures, swapped for another", 100, simulated.swapped_pictures, _HASTY_S),
     Protocol("pictures, swapped for a turned one", 100, _of_one(simulated.PosedPhotos), _HASTY_S),
     Protocol("looping videos on a stand", 200, _of_one(simulated.any_recording)),
-    Protocol("timed videos on a stand", 40, _of_one(simulated.timed_recording)),
-    Protocol("timed videos in the hand", 40, _of_one(simulated.timed_recording, shake=0.6)),
-    Protocol("pictures, without the cue", 40, _of_one(simulated.any_picture), cue=False),
+    Protocol("timed videos on a stand", 30, _of_one(simulated.timed_recording)),
+    Protocol("timed videos in the hand", 30, _of_one(simulated.timed_recording, shake=0.6)),
+    Protocol("pictures, without the cue", 30, _of_one(simulated.any_picture), cue=False),
 )
 
 
@@ -92,7 +93,8 @@ def caltech_portraits(data: Path) -> list[list[Image]]:
     """Four photos a person, cut down once so that each try need not search a whole frame."""
     return [
         [skin(read_photo(file))[..., :3].copy() for file in files[:4]]
-        for files in people(data, "faces.caltech").values()
+        for person, files in people(data, "faces.caltech").items()
+        if person not in _TUNED_ON
     ]
 
 

@@ -38,7 +38,9 @@ class Webcam:
         turned = movement.angles(now_s) - movement.angles(now_s - self.exposure_s)
         smear = turned * math.radians(SKIN_FACE_PX / 2)
         size = (1 + 2 * round(abs(smear.real) / 2), 1 + 2 * round(abs(smear.imag) / 2))
-        return np.asarray(cv2.blur(texture, size), np.uint8)
+        blurred = np.asarray(cv2.blur(texture, size), np.uint8)
+        blurred[[0, -1]] = blurred[:, [0, -1]] = 0  # a surface's rim must stay transparent
+        return blurred
 
     def capture(self, canvas: Image, rng: random.Random) -> Image:
         seen = cv2.GaussianBlur(canvas, (5, 5), self.blur_px) if self.blur_px else canvas

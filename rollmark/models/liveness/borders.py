@@ -58,7 +58,9 @@ def carried(edge: Floats, face_motion: Floats, later: Floats) -> bool:
 
 def room_stood_still(before: Image, after: Image, face_before: Box, face_after: Box) -> bool:
     """False if the frame's far left and right moved like the face, as when the camera is jogged."""
-    first, second = (grey(cv2.resize(bgr, _ROOM_PX)) for bgr in (before, after))
+    first, second = (
+        grey(np.asarray(cv2.resize(bgr, _ROOM_PX), np.uint8)) for bgr in (before, after)
+    )
     moved = np.subtract(centre(face_after), centre(face_before)) * _ROOM_PX / after.shape[1::-1]
     shift = np.column_stack([np.eye(2), moved])
     jogged = cv2.warpAffine(first, shift, _ROOM_PX, borderMode=cv2.BORDER_REPLICATE)

@@ -45,6 +45,7 @@ class Parallax:
         self._track = FeatureTrack(frame, box)
         self._views: deque[tuple[Flow, complex]] = deque(maxlen=60)
         self._steps_deg = deque([0.0, 0.0], maxlen=3)
+        self._narrowed_frames = 0
 
     def follow(self, frame: Frame, box: Box) -> bool:
         """False once the track is broken. It says nothing more after that."""
@@ -57,6 +58,7 @@ class Parallax:
         from_rest_deg = _FASTEST_START_DEG_S * (frame.taken_at_s - self._newest[0].taken_at_s)
         self.turned, self._newest = turned, (frame, box)
         self._views.append((flow, turned))
+        self._narrowed_frames += _too_narrow(flow, turned)
         before, step, after = self._steps_deg
         sudden = after > max(_JUMP_DEG, from_rest_deg) + 2 * step
         return not sudden and (step < _JUMP_DEG or before + after > _LEAST_RUN_UP * step)
@@ -66,7 +68,9 @@ class Parallax:
 
         Two photos of one person in different poses have parallax too, but nothing in between.
         """
-        if len(self._views) < 2 or not (whole := _head_like(*self._views[-1])):
+        if len(self._views) < 2 or self._narrowed_frames >= ENOUGH_FRAMES:
+            return False
+        if not (whole := _head_like(*self._views[-1])):
             return False
         if whole.degrees * whole.fit < _SURE_RELIEF_DEG and not _head_like(*self._views[-2]):
             return False
@@ -119,10 +123,13 @@ class Parallax:
         return self._track.in_face(borders.straight_lines(frame.bgr, box))
 
 
+def _too_narrow(flow: Flow, turned: complex) -> bool:
+    return foreshortening(flow) > _NARROWING + _NARROWING_SLOPE * abs(turned)
+
+
 def _head_like(flow: Flow, turned: complex) -> Relief | None:
     """The relief of one frame, if it and the foreshortening are those of a head turned so far."""
-    degrees = abs(turned)
-    if degrees < LEAST_TURN_DEG or foreshortening(flow) > _NARROWING + _NARROWING_SLOPE * degrees:
+    if abs(turned) < LEAST_TURN_DEG or _too_narrow(flow, turned):
         return None
     seen = relief(flow, turned)
     return seen if seen.fit >= _LEAST_FIT and seen.degrees * seen.fit >= _LEAST_RELIEF_DEG else None
