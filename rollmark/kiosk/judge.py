@@ -205,6 +205,7 @@ class RegisterJudge:
         confidence = case.decision.confidence if case.decision.candidate else None
         if not records.clock.stamp().trusted:
             if hold(records, lecture.id, student, method, confidence=confidence):
+                self.storage_fault = None
                 return Result("present", "Saved. It is entered once the time is set.", name)
             return Result("already marked", first_name=name)
         if record_attendance(records, lecture.id, student, status, method, confidence=confidence):
