@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 from fastapi import FastAPI
+from fastapi.testclient import TestClient
 from playwright.sync_api import sync_playwright
 
 from benchmarks import big_site
@@ -35,7 +36,7 @@ PAGES = (
     "/student?student=0012345",
     "/students?search=zoe",
     f"/api/v1/register?course={COURSE}",
-    *("/", "/accounts", "/audit", "/settings", "/me"),
+    *("/", "/accounts", "/audit", "/settings", "/me", "/kiosk"),
 )
 NOTE_CHANGES = """new MutationObserver(() =>
     requestAnimationFrame(() => window.drawnAt = Date.now()))
@@ -50,19 +51,29 @@ def _plain_register(records: Records) -> str:
     return marks.pivot(index="student", columns="lecture", values="status").head(100).to_html()
 
 
-def _pages(app: FastAPI, records: Records, admin: Account) -> Iterator[dict[str, object]]:
+def _pages(app: FastAPI, records: Records, admin: Account) -> dict[str, object]:
     client = logged_in(app, admin)
     client.headers["Authorization"] = f"Bearer {create_token(records, admin.name, 'A', who='')}"
-    for address in PAGES:
-        client.get(address).raise_for_status()
-        yield race(
-            f"page {address}",
+    with client:
+        times_ms = {address: _page_ms(client, address) for address in PAGES}
+        result = race(
+            "the register page of a class of 500",
             client.get,
-            "pandas, pivoting the course's marks into a table of 100 rows",
+            "pandas, pivoting the course's marks into a table of as many rows",
             lambda _: _plain_register(records),
-            [address] * 3,
+            [f"/course/register?course={COURSE}"] * 5,
             time.process_time,
         )
+    return result | {"slowest_page_ms": max(times_ms.values()), "pages_ms": times_ms}
+
+
+def _page_ms(client: TestClient, address: str) -> float:
+    times = []
+    for _ in range(5):
+        started = time.process_time()
+        client.get(address).raise_for_status()
+        times.append(time.process_time() - started)
+    return round(1000 * statistics.median(times), 1)
 
 
 def _viewer(url: str, path: str, cookie: str) -> socket.socket:
@@ -127,5 +138,5 @@ def run(data: Path) -> Iterator[dict[str, object]]:
     with tempfile.TemporaryDirectory() as scratch:
         records = big_site.build(Path(scratch))
         app, admin = create_app(records), administrator(records)
-        yield from _pages(app, records, admin)
+        yield _pages(app, records, admin)
         yield _live(app, records, admin)

@@ -161,6 +161,10 @@ def test_a_group_merged_over_its_students_belongs_to_each():
     assert [entry.groups for entry in entries(saved.getvalue())] == [("A",), ("A",), ()]
 
 
+def test_a_list_with_only_half_of_each_name_says_so():
+    assert read_roster(b"ID,Surname\n101,Lee").notes == ["The file has only family names."]
+
+
 def test_a_list_printed_in_two_halves_is_read_whole():
     text = "No,ID,Name,,No,ID,Name\n1,101,Ann,,3,103,Cy\n2,102,Bo,,,,"
     assert [entry.name for entry in entries(text)] == ["Ann", "Bo", "Cy"]

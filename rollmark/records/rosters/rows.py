@@ -38,6 +38,8 @@ def read_sheet(sheet: Layout, answers: Answers) -> Roster:
     layout, *beside = _side_by_side(sheet)
     columns = find_columns(layout, answers)
     notes: list[str] = []
+    if len(columns.name) == 1 and (half := layout.meanings[columns.name[0]]) in ("given", "family"):
+        notes.append(f"The file has only {half} names.")
     lists = (numbered_entries(each, columns, notes) for each in (layout, *beside))
     entries = merged(layout.table.place, chain.from_iterable(lists))
     used = {

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html.parser import HTMLParser
 from itertools import islice
 
@@ -91,7 +91,7 @@ def text_rows(text: str, name: str) -> list[list[str]]:
     return [[clean(cell) for cell in row] for row in rows]
 
 
-def _split(text: str, separator: str) -> "csv.Reader":
+def _split(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
 
 

@@ -28,7 +28,7 @@ def read_calendar(text: str, name: str, zone: tzinfo, answers: Answers) -> list[
     check_count(name, text.upper().count("BEGIN:VEVENT") // 2)
     try:
         with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):  # of a vendor's zone prefix
-            icalendar.use_zoneinfo()
+            icalendar.use_zoneinfo()  # type: ignore[no-untyped-call]
             calendars = icalendar.Calendar.from_ical(_tidy(text).encode(), multiple=True)
             if not calendars:
                 raise InputError(f"{name} is cut short: it has no END:VCALENDAR.")
@@ -96,7 +96,7 @@ def _mend(events: list[Event]) -> None:
         event.setdefault("UID", f"{event.get('SUMMARY', '')} {start}")
         if "RECURRENCE-ID" in event:
             continue
-        first = firsts.setdefault(str(event["UID"]), event)
+        first: Event = firsts.setdefault(str(event["UID"]), event)
         if first["DTSTART"].dt != start and first.get("SEQUENCE", 0) == event.get("SEQUENCE", 0):
             event["UID"] = f"{event['UID']} {start}"  # another lecture, not a newer version
         for rule in _rules(event):
@@ -105,8 +105,8 @@ def _mend(events: list[Event]) -> None:
                 night = datetime.combine(last, time(23, 59), start.tzinfo)
                 rule["UNTIL"] = [night.astimezone(UTC) if start.tzinfo else night]
     for event in events:
-        if "RECURRENCE-ID" in event and (series := firsts.get(str(event["UID"]))):
-            _mend_exception(event, series)
+        if "RECURRENCE-ID" in event and str(event["UID"]) in firsts:
+            _mend_exception(event, firsts[str(event["UID"])])
 
 
 def _mend_exception(event: Event, series: Event) -> None:

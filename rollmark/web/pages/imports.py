@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, time
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
@@ -104,7 +104,7 @@ def preview(
     request: Request, records: SiteRecords, kind: Kind, upload: Waiting, answers: Answered
 ) -> Response:
     known = _exists(records, upload.course)
-    shared = {
+    shared: dict[str, Any] = {
         "kind": kind,
         "upload": upload,
         "query": dict(request.query_params),
@@ -143,7 +143,7 @@ def _workbook_preview(records: Records, upload: Upload, answers: Answers) -> dic
     return {"filled": filled}
 
 
-_PREVIEWS: dict[Kind, Callable[[Records, Upload, Answers], dict[str, object]]] = {
+_PREVIEWS: dict[Kind, Callable[[Records, Upload, Answers], dict[str, Any]]] = {
     "roster": _roster_preview,
     "timetable": _timetable_preview,
     "workbook": _workbook_preview,

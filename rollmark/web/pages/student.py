@@ -1,7 +1,7 @@
 """Finding a student, and their page: attendance, consent, ways in, and their rights."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
@@ -70,7 +70,7 @@ def student_page(
     )
 
 
-def _attendance(records: Records, student: Student, course: Course | None) -> dict[str, object]:
+def _attendance(records: Records, student: Student, course: Course | None) -> dict[str, Any]:
     if course:
         register = term_register(records, course.id)
         for row in register.rows:
