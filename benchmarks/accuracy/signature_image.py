@@ -3,6 +3,7 @@
 Curves, a map and the worst errors go to `reports/signature-image` in the cache folder.
 """
 
+import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,10 +11,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks import signature_image_peer as peer
-from benchmarks import signature_image_report as report
-from benchmarks.signature_image_report import Scored
+from benchmarks.signature_plots import draw_det_curves, draw_map
 from rollmark.camera.photos import read_photo
 from rollmark.models.signature.image import ImageGallery, ImageMatcher, odd_ones
 from rollmark.models.signature.image.scoring import llrs
@@ -30,8 +31,10 @@ SETS = {
     "SigComp2009 NISDCC": "sigcomp2009-nisdcc",  # five genuine a writer, so never five references
 }
 CLASS_SIZE = 103
+WORST = 15
 
 Result = dict[str, object]
+Scored = Sequence[tuple[Trial, float]]
 
 
 @cache
@@ -57,11 +60,14 @@ def _eer(scored: Scored, against: Kind, draws: int = 1) -> list[float]:
     return [round(100 * rate, 1) for rate in equal_error_interval(pairs, draws)]
 
 
+def _genuine_and_forged(scored: Scored) -> list[NDArray[np.float64]]:
+    return [
+        np.array([llr for t, llr in scored if t.kind == kind]) for kind in ("genuine", "forged")
+    ]
+
+
 def _rates(name: str, scored: Scored) -> Result:
-    genuine, forged = (
-        np.array([llr for trial, llr in scored if trial.kind == kind])
-        for kind in ("genuine", "forged")
-    )
+    genuine, forged = _genuine_and_forged(scored)
     rate, *interval = _eer(scored, "forged", draws=300)
     cost = (np.logaddexp(0, -genuine).mean() + np.logaddexp(0, forged).mean()) / np.log(4)
     return {
@@ -78,7 +84,7 @@ def _rates(name: str, scored: Scored) -> Result:
 
 
 def _each_cue_alone(scored: Scored) -> dict[str, float]:
-    signs = {"mean": -1, "whole": -1, "svm": 1, "ks": 1}
+    signs = {"mean": -1, "hinges": -1, "whole": -1, "svm": 1, "ks": 1}
     return {
         cue: _eer([(trial, sign * trial.cues[cue]) for trial, _ in scored], "forged")[0]
         for cue, sign in signs.items()
@@ -117,6 +123,32 @@ def _enrolment(everyone: Sequence[Case]) -> Result:
     }
 
 
+def _report(curves: dict[str, dict[int, Scored]], everyone: Sequence[Case]) -> Result:
+    folder = cache_folder() / "reports" / "signature-image"
+    folder.mkdir(parents=True, exist_ok=True)
+    scores = {
+        name: {count: _genuine_and_forged(scored) for count, scored in by_count.items()}
+        for name, by_count in curves.items()
+    }
+    draw_det_curves(scores, folder / "det.png")
+    vectors = [
+        [[sample.vector for sample in kind.values()] for kind in (case.genuine, case.forged)]
+        for case in everyone
+        if case.forged
+    ]
+    draw_map(vectors, folder / "embedding.png")
+    with (folder / "worst-errors.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerow(["set", "kind", "llr", "probe", "first reference"])
+        for name, by_count in curves.items():
+            rising = sorted(by_count[max(by_count)], key=lambda pair: pair[1])
+            for kind, ordered in (("forged", rising[::-1]), ("genuine", rising)):
+                for trial, llr in [pair for pair in ordered if pair[0].kind == kind][:WORST]:
+                    reference = next(iter(trial.case.enrolled))
+                    rows.writerow([name, kind, f"{llr:.2f}", trial.probe, reference])
+    return {"name": "signature image, curves, map and worst errors", "folder": str(folder)}
+
+
 def run(data: Path) -> Iterator[Result]:
     matcher = ImageMatcher()
     everyone = list(cases(split(data, "held out"), matcher))
@@ -147,11 +179,4 @@ def run(data: Path) -> Iterator[Result]:
         for case in sets["CEDAR"]
     ]
     yield _rates("CEDAR probes as simulated phone photos", _scored(snapped, 5))
-
-    folder = cache_folder() / "reports" / "signature-image"
-    folder.mkdir(parents=True, exist_ok=True)
-    report.draw_det_curves(curves, folder / "det.png")
-    report.draw_map(everyone, folder / "embedding.png")
-    most = {name: by_count[max(by_count)] for name, by_count in curves.items()}
-    report.list_worst_errors(most, folder / "worst-errors.csv")
-    yield {"name": "signature image, curves, map and worst errors", "folder": str(folder)}
+    yield _report(curves, everyone)

@@ -1,4 +1,4 @@
-"""Remakes the signature image network, its SVM negatives and its calibration from a data folder."""
+"""Remakes every weight of the signature image verifier from a data folder."""
 
 import argparse
 import json
@@ -8,14 +8,14 @@ import keras
 import numpy as np
 
 from rollmark.models.signature.image import ImageMatcher
-from rollmark.models.signature.image.embedding import NAME, NETWORK
+from rollmark.models.signature.image.embedding import CROWD, NAME, NETWORK, PROJECTION
 from rollmark.models.signature.image.ink import canvas, spread_out
-from rollmark.models.signature.image.template import CROWD
 from rollmark.models.weights import SHIPPED, cache_folder
 from training.image.batches import pupils
 from training.image.calibration import REFERENCE_COUNTS, calibrate
 from training.image.crowd import make_crowd
 from training.image.export import export
+from training.image.hinges import fit_projection
 from training.image.learning import learn
 from training.image.network import pretrained
 from training.image.trials import cases, trials
@@ -37,8 +37,9 @@ def train(data: Path, steps: int, precision: str) -> None:
 
 
 def fit_scoring(data: Path) -> None:
-    matcher = ImageMatcher()
-    np.save(CROWD, make_crowd(split(data, "learning"), matcher))
+    matcher, learners = ImageMatcher(), split(data, "learning")
+    np.save(PROJECTION, fit_projection(learners))
+    np.save(CROWD, make_crowd(learners, matcher))
     unseen = list(cases(split(data, "calibration"), matcher))
     numbers = calibrate([trial for count in REFERENCE_COUNTS for trial in trials(unseen, count)])
     (SHIPPED / f"{NAME}.json").write_text(json.dumps(numbers, indent=1) + "\n")

@@ -11,13 +11,14 @@ from sklearn.linear_model import LogisticRegression
 from training.image.trials import Kind, Trial
 
 REFERENCE_COUNTS = (1, 2, 3, 5, 8)
+DRAWN_WEIGHT = 0.25  # of a set of drawn traces against a set of scans, which are what is checked
 STIFFNESS = {"forged": 3e-3, "other": 1e-3}
 
 
 def _fit(
     trials: Sequence[Trial], table: NDArray[np.float64], against: Kind
 ) -> tuple[NDArray[np.float64], float]:
-    """Logistic regression at even odds, in which every set of writers counts alike."""
+    """Logistic regression at even odds, in which a set counts the same whatever its size."""
     sizes = Counter((trial.case.group, trial.kind) for trial in trials)
     rows = [
         n
@@ -26,6 +27,7 @@ def _fit(
     ]
     genuine = np.array([trials[n].kind == "genuine" for n in rows])
     weights = np.array([1 / sizes[trials[n].case.group, trials[n].kind] for n in rows])
+    weights[[trials[n].probe.suffix == ".csv" for n in rows]] *= DRAWN_WEIGHT
     middle, spread = table[rows].mean(axis=0), table[rows].std(axis=0) + 1e-6
     model = LogisticRegression(C=1 / STIFFNESS[against], max_iter=1000)
     model.fit((table[rows] - middle) / spread, genuine, weights / weights.sum())

@@ -44,6 +44,10 @@ class Writer:
     genuine: list[Path]
     forged: list[Path]
 
+    @property
+    def scanned(self) -> bool:
+        return "offline" in self.source
+
 
 def writers(data: Path, source: str) -> list[Writer]:
     return [
@@ -61,7 +65,7 @@ def _role(writer: Writer) -> Role:
     """Scans kept from the network are only ever measured on. Drawn traces calibrate."""
     number = int(writer.name)
     if any(number % divisor == 0 for divisor in KEPT_FROM_NETWORK[writer.source]):
-        return "held out" if "offline" in writer.source else "calibration"
+        return "held out" if writer.scanned else "calibration"
     return "calibration" if "bhsig" in writer.source and number % 8 == 2 else "learning"
 
 

@@ -10,12 +10,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmark.models.signature.image.hinges import hinge_counts
 from rollmark.models.signature.image.ink import Ink, canvas, levelled, spread_out
 from rollmark.models.signature.image.places import Places, ink_shares
 from rollmark.models.weights import SHIPPED, open_network
 
 NAME = "signature-image"
 NETWORK = SHIPPED / f"{NAME}.onnx"
+PROJECTION = SHIPPED / f"{NAME}-hinges.npy"
+CROWD = SHIPPED / f"{NAME}-crowd.npy"
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -25,7 +28,8 @@ class ImageSample:
     ink: Ink
     vector: NDArray[np.float32]  # (192,), unit length: the signature as a whole
     places: Places
-    shape: NDArray[np.float32]  # log aspect ratio, slope, log length of ink for its size
+    hinges: NDArray[np.float32]  # (128,): slants and curves, to compare by Euclidean distance
+    shape: NDArray[np.float32]  # log aspect ratio, and log length of ink for its size
 
     def arrays(self) -> Arrays:
         return {
@@ -34,6 +38,7 @@ class ImageSample:
             "vector": self.vector,
             "descriptors": self.places.descriptors,
             "shares": self.places.shares,
+            "hinges": self.hinges,
             "shape": self.shape,
         }
 
@@ -41,7 +46,7 @@ class ImageSample:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lines = np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool)
         places = Places(arrays["descriptors"], arrays["shares"])
-        return cls(Ink(lines), arrays["vector"], places, arrays["shape"])
+        return cls(Ink(lines), arrays["vector"], places, arrays["hinges"], arrays["shape"])
 
 
 class ImageMatcher:
@@ -67,12 +72,19 @@ class ImageMatcher:
         )
         wide, high = level[:, 0].std(axis=0) + 1
         length = np.hypot(*(level[:, 1] - level[:, 0]).T).sum()
-        shape = np.array([np.log(wide / high), slope, np.log(length / np.hypot(wide, high))])
+        shape = np.array([np.log(wide / high), np.log(length / np.hypot(wide, high))])
         places = Places.of(descriptors, ink_shares(pixels))
-        return ImageSample(ink, vector, places, shape.astype(np.float32))
+        hinges = hinge_counts(ink, slope) @ _projection()
+        return ImageSample(ink, vector, places, hinges, shape.astype(np.float32))
+
+
+@cache
+def _projection() -> NDArray[np.float32]:
+    return np.asarray(np.load(PROJECTION), np.float32)
 
 
 @cache
 def model_id() -> str:
     """Changes with the weights, so that templates of two networks are never compared."""
-    return f"{NAME}-{hashlib.sha256(NETWORK.read_bytes()).hexdigest()[:8]}"
+    weights = b"".join(path.read_bytes() for path in (NETWORK, PROJECTION, CROWD))
+    return f"{NAME}-{hashlib.sha256(weights).hexdigest()[:8]}"

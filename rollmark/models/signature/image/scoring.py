@@ -14,7 +14,9 @@ from rollmark.models.signature.image.template import ImageTemplate, crowd
 from rollmark.models.weights import calibration
 
 FLOOR = 0.02  # added before a logarithm, as in training, so that a copy is not infinitely close
+HINGE_FLOOR = 1.0  # likewise
 SHORTLIST = 6
+ODD_LLR = -3.0  # the accuracy benchmark counts the samples that this asks for again
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +32,20 @@ def cues(probe: ImageSample, template: ImageTemplate) -> tuple[dict[str, float],
     each, patchwork = place_distances(probe.places, [sample.places for sample in references])
     ks_p = farther_p_value(each, own) if len(references) >= 3 else None
     shape = np.abs(probe.shape - np.median([sample.shape for sample in references], axis=0))
+    hinges = np.array([sample.hinges for sample in references])
+    own_hinges = np.linalg.norm(hinges[:, None] - hinges, axis=2).sum() / max(2 * len(own), 1)
     found = {
         "mean": np.log(each.mean() + FLOOR),
         "nearest": np.log(each.min() + FLOOR),
         "patchwork": np.log(patchwork + FLOOR),
-        "own": np.log(own.mean() + FLOOR) if len(own) else 0,
+        "own": np.log(own.sum() / max(len(own), 1) + FLOOR),
+        "hinges": np.log(np.linalg.norm(probe.hinges - hinges, axis=1).mean() + HINGE_FLOOR),
+        "own_hinges": np.log(own_hinges + HINGE_FLOOR),
         "whole": np.log(1 + FLOOR - centre(vectors) @ probe.vector),
         "svm": template.svm.margin(probe.vector, vectors, crowd()),
         "ks": np.log(ks_p or 1),
         "aspect": shape[0],
-        "length": shape[2],
+        "length": shape[1],
     }
     return {name: float(value) for name, value in found.items()}, ks_p
 
@@ -70,7 +76,7 @@ def odd_ones(samples: Sequence[ImageSample]) -> list[int]:
     if len(samples) < 2:
         return []
     rests = (ImageTemplate.of([*samples[:n], *samples[n + 1 :]]) for n in range(len(samples)))
-    return [n for n, rest in enumerate(rests) if verify(samples[n], rest).identity_llr < -3]
+    return [n for n, rest in enumerate(rests) if verify(samples[n], rest).identity_llr < ODD_LLR]
 
 
 class ImageGallery:

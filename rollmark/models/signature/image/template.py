@@ -8,12 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmark.models.signature.image.embedding import NAME, Arrays, ImageSample
+from rollmark.models.signature.image.embedding import CROWD, Arrays, ImageSample
 from rollmark.models.signature.image.places import place_distances
 from rollmark.models.signature.image.svm import Vectors, WriterSvm
-from rollmark.models.weights import SHIPPED
-
-CROWD = SHIPPED / f"{NAME}-crowd.npy"
 
 
 @cache
