@@ -1,6 +1,6 @@
 """Solid or flat on real clips, and the cue against simulated students and attacks.
 
-The simulator wears Caltech faces, less two that were used in tuning, on untried head shapes.
+The simulator wears Caltech faces, less three that were used in tuning, on untried head shapes.
 """
 
 import itertools
@@ -28,8 +28,8 @@ from training.datasets import dataset, people
 
 CLIP_FRAMES = 10
 DOOR_TRIES = 20
-FIRST_SEED = 300_000
-_TUNED_ON = ("p03", "p24")
+FIRST_SEED = 400_000
+_TUNED_ON = ("p03", "p11", "p24")
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
 

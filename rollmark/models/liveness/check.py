@@ -38,7 +38,7 @@ _FINISH_S = 0.5  # for a turn that began in time, or a head that was still comin
 # These add up to a right angle, so that a turn that answers one cue fails every other.
 _AIM, _WRONG_WAY = math.radians(40), math.radians(50)
 _BEGUN_DEG, _RISE_DEG, _PLAIN_TURN_DEG = 3, 3, 10
-_RISE_SLOPE = 0.5  # the pad may lie to one side
+_RISE_SLOPE = 0.65  # the pad may lie to one side
 _UNPROMPTED_S, _PROMPTED_S = 0.9, 2.5  # with no cue
 
 _NOT_SEEN = "The camera did not see your head turn."
@@ -123,6 +123,8 @@ class LivenessCheck:
     def _await_cue(self, frame: Frame, box: Box) -> None:
         now_s = frame.taken_at_s
         moved = self._poses.since(self._cued_s if self._asked else self._signed_s)
+        if self._asked and not self._poses.followed_since(self._cued_s):
+            moved = 0j  # the answer was lost from view, and its return would look like a new turn
         # Towards the last arrow is a late answer, or a head that has yet to come back.
         if sideways(moved) and moved.real * self._asked.real <= 0:
             self._end("attack", _EARLY)

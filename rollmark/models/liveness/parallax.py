@@ -60,7 +60,8 @@ class Parallax:
         self._views.append((flow, turned))
         self._narrowed_frames += _too_narrow(flow, turned)
         before, step, after = self._steps_deg
-        sudden = after > max(_JUMP_DEG, from_rest_deg) + 2 * step
+        # A track may begin in the middle of a turn, so its first step can be any size.
+        sudden = len(self._views) > 1 and after > max(_JUMP_DEG, from_rest_deg) + 2 * step
         return not sudden and (step < _JUMP_DEG or before + after > _LEAST_RUN_UP * step)
 
     def solid(self) -> bool:

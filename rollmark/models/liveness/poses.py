@@ -39,10 +39,13 @@ class Poses:
         then = max(bisect.bisect_right(self._times_s, then_s) - 1, 0)
         return self._poses[-1] - self._poses[then]
 
+    def followed_since(self, then_s: float) -> bool:
+        return self._known_since_s <= then_s
+
     @property
     def still(self) -> bool:
         then_s = self._times_s[-1] - _STILL_S
-        return self._known_since_s <= then_s and abs(self.since(then_s)) < _STILL_DEG
+        return self.followed_since(then_s) and abs(self.since(then_s)) < _STILL_DEG
 
     @property
     def lifted(self) -> bool:
