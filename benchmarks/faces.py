@@ -1,40 +1,91 @@
-"""What the face benchmarks share: engines that never saw their test people, and class decisions."""
+"""What the face benchmarks share: a site run through its commands, and made-up class photos."""
 
-from collections.abc import Iterator, Sequence
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from rollmark.models.face import FaceEngine
-from rollmark.models.face.scoring import Scores
-from training.face.fitting import fit_calibration, fit_population
-from training.face.samples import Person, face_samples, usable
+from rollmark.camera.photos import read_photo
+from rollmark.models.face.geometry import scaled
+from rollmark.samples import Box
+
+COURSE = "CS101"
+ENROLLING = 3  # photos of each student
+
+_LFW_HEAD = slice(35, 215)  # of its 250 pixels, about a face 115 wide
+_HEAD_PER_FACE = 180 / 115
 
 
 @dataclass(frozen=True, slots=True)
-class Fold:
-    engine: FaceEngine
-    students: list[Person]  # five photos each
-    strangers: list[Person]  # one photo each
+class FaceSite:
+    home: Path
+    refused: list[str]
+
+    def command(self, *arguments: object) -> list[dict]:
+        """Runs `rollmark ... --json`."""
+        words = [sys.executable, "-m", "rollmark", *map(str, arguments), "--json"]
+        environment = os.environ | {"ROLLMARK_HOME": str(self.home)}
+        ran = subprocess.run(words, env=environment, stdout=subprocess.PIPE, check=True)
+        return [json.loads(line) for line in ran.stdout.splitlines()]
+
+    def trials(self, trials: Sequence[dict], *command: str) -> list[dict]:
+        file = self.home / "trials.jsonl"
+        file.write_text("".join(json.dumps(trial, default=str) + "\n" for trial in trials))
+        return self.command(*command, "--trials", file)
+
+    def photo(self, files: Sequence[Path]) -> list[list[dict]]:
+        """The faces of each file."""
+        lines = self.command("photo", "--course", COURSE, "--dry-run", *files)
+        return [line["faces"] for line in lines]
 
 
-def lfw_folds(data: Path) -> Iterator[Fold]:
-    """Twice: fitted on people with two to four photos and one half of those with one photo."""
-    everyone = face_samples(data, "faces.lfw", FaceEngine())
-    students = [person for person in everyone if len(person) >= 5]
-    several = [person for person in everyone if 1 < len(person) < 5]
-    singles = [person for person in everyone if len(person) == 1]
-    for half in (0, 1):
-        fitting = [found for person in several + singles[half::2] if (found := usable(person))]
-        engine = FaceEngine()
-        engine.space, spaces = fit_population(fitting)
-        engine.calibration = fit_calibration(fitting, spaces)
-        yield Fold(engine, students, singles[1 - half :: 2])
+@contextmanager
+def face_site(students: Mapping[str, Sequence[Path]]) -> Iterator[FaceSite]:
+    """A class enrolled in bulk from each student's first photos."""
+    with tempfile.TemporaryDirectory() as scratch:
+        roster, folder = Path(scratch, "roster.csv"), Path(scratch, "photos")
+        roster.write_text("id,name\n" + "".join(f"{name},A Student\n" for name in students))
+        for name, photos in students.items():
+            (folder / name).mkdir(parents=True)
+            for number, photo in enumerate(photos[:ENROLLING]):
+                shutil.copy(photo, folder / name / f"face{number}{photo.suffix}")
+        site = FaceSite(Path(scratch, "home"), [])
+        site.command("roster", "import", roster, "--course", COURSE)
+        lines = site.command("enroll", "--from", folder, "--consent-given")
+        site.refused.extend(line["id"] for line in lines if not line["enrolled"])
+        yield site
 
 
-def class_llrs(engine: FaceEngine, students: Sequence[Person], probes: Person) -> Scores:
-    """(probes, students). A photo with no face found scores minus infinity."""
-    gallery = engine.gallery([engine.template(usable(person)) for person in students])
-    missed = np.full(len(students), -np.inf)
-    return np.array([engine.scores([probe], gallery) if probe else missed for probe in probes])
+def draw_class_photo(
+    portraits: Sequence[Path], target: Path, width: int, face_px: tuple[int, int]
+) -> list[Box]:
+    """Seats LFW heads in rows of ten, with faces that grow from the back row to the front.
+
+    Returns the middle of each head, where a face's centre must lie.
+    """
+    height, rows = width * 3 // 4, -(-len(portraits) // 10)
+    wall = np.random.default_rng(0).integers(60, 200, (height // 40, width // 40, 3), np.uint8)
+    room = cv2.resize(wall, (width, height), interpolation=cv2.INTER_CUBIC)
+    seats = []
+    for seat, portrait in enumerate(portraits):
+        row, column = divmod(seat, 10)
+        head = read_photo(portrait)[_LFW_HEAD, _LFW_HEAD]
+        head = scaled(head, np.geomspace(*face_px, rows)[row] * _HEAD_PER_FACE / len(head))
+        side = len(head)
+        x, y = (
+            round((column + 0.5) * width / 10 - side / 2),
+            round((row + 0.5) * height / rows - side / 2),
+        )
+        room[y : y + side, x : x + side] = head
+        seats.append((x + side // 4, y + side // 4, side // 2, side // 2))
+    cv2.imwrite(str(target), room, [cv2.IMWRITE_JPEG_QUALITY, 90])
+    return seats

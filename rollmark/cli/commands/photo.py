@@ -1,0 +1,115 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rollmark.cli.console import (
+    CourseOption,
+    JsonOption,
+    open_records,
+    operator,
+    print_json,
+    print_table,
+    progress,
+)
+from rollmark.cli.lectures import LectureOption, describe, find_lecture
+from rollmark.errors import InputError
+
+if TYPE_CHECKING:
+    from rollmark.kiosk.class_photo import Sightings
+    from rollmark.records.database import Records
+    from rollmark.records.lectures import Lecture
+
+MAX_PHOTOS = 200
+
+app = typer.Typer()
+
+
+@app.command("photo")
+def photo(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Photos of one lecture.")],
+    course: CourseOption,
+    lecture: LectureOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Match; record nothing.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm every match unasked.")] = False,
+    annotate: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write numbered pictures here.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find a class in photos of the room, and mark those you confirm as present.
+
+    Example: rollmark photo --course CS101 left.jpg right.jpg --annotate checked
+    """
+    if len(files) > MAX_PHOTOS:
+        raise InputError(f"Give at most {MAX_PHOTOS} photos at a time.")
+
+    from rollmark.camera.photos import read_photo
+    from rollmark.enrollment.gallery import Galleries
+    from rollmark.kiosk.class_photo import expected_students, find_students
+    from rollmark.records.courses import list_students
+
+    records = open_records()
+    found = find_lecture(records, course, lecture) if lecture or not dry_run else None
+    students = expected_students(records, found) if found else list_students(records, course)
+    names = {student.id: student.name for student in students}
+    photos = ((str(file), read_photo(file)) for file in progress(files, "Photos"))
+    sightings = find_students(Galleries(records), names, photos)
+    if annotate:
+        _write_pictures(sightings, annotate)
+    if as_json:
+        keys = "box", "candidate", "score", "accepted"
+        for each in sightings.photos:
+            faces = [{key: getattr(face, key) for key in keys} for face in each.faces]
+            print_json({"file": each.name, "faces": faces})
+    elif matched := sightings.matched:
+        rows = [
+            (number, student, names[student], f"{face.confidence:.1%}")
+            for number, (student, face) in enumerate(matched.items(), 1)
+        ]
+        print_table(["No.", "Id", "Name", "Confidence"], rows)
+    _say(
+        f"Heads: {sightings.heads}. Recognised: {len(sightings.matched)}. Enrolled for class "
+        f"photos: {len(sightings.searched)} of {len(students)}."
+    )
+    if found:
+        _settle(records, found, sightings, dry_run, yes)
+
+
+def _write_pictures(sightings: "Sightings", folder: Path) -> None:
+    from rollmark.atomic import replacing
+    from rollmark.kiosk.class_photo_pictures import annotated
+
+    folder.mkdir(parents=True, exist_ok=True)
+    pictures = zip(sightings.photos, annotated(sightings), strict=True)
+    for number, (each, jpeg) in enumerate(pictures, 1):
+        with replacing(folder / f"{number}-{Path(each.name).stem}-annotated.jpg") as scratch:
+            scratch.write_bytes(jpeg)
+
+
+def _settle(
+    records: "Records", lecture: "Lecture", sightings: "Sightings", dry_run: bool, yes: bool
+) -> None:
+    from rollmark.kiosk.class_photo import head_count, record_confirmed
+
+    count = head_count(records, lecture, sightings)
+    _say(f"Marked so far: {count.attending}. Recognised but unmarked: {len(count.unmarked)}.")
+    if count.unseen:
+        _say(f"Marked but not recognised: {', '.join(each.name for each in count.unseen)}.")
+    if dry_run or not count.unmarked:
+        return
+    if not yes:
+        if not sys.stdin.isatty():
+            raise InputError("Nothing was recorded. To confirm these matches, add --yes.")
+        question = f"Mark {len(count.unmarked)} present at {describe(records, lecture)}?"
+        if not typer.confirm(question, err=True):
+            _say("Nothing was recorded.")
+            return
+    matched = sightings.matched
+    confidences = {each.id: matched[each.id].confidence for each in count.unmarked}
+    _say(f"Marked {record_confirmed(records, lecture, confidences, who=operator())} present.")
+
+
+def _say(text: str) -> None:
+    typer.echo(text, err=True)

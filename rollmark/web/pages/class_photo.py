@@ -1,0 +1,83 @@
+"""Class photos: upload, check the matches, confirm.
+
+The server keeps nothing in between. The pictures travel inside the page, the matches in its form.
+"""
+
+import base64
+import threading
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+from pydantic import Field, Json
+
+from rollmark.errors import InputError
+from rollmark.web.access import Me, OwnLecture, SiteRecords
+from rollmark.web.guard import accepts_upload
+from rollmark.web.rendering import Link, page, redirect, url
+
+MAX_PHOTOS = 8
+MAX_MEGABYTES = 60
+
+Match = Json[tuple[str, Annotated[float, Field(ge=0, le=1)]]]  # a student and the confidence
+
+router = APIRouter()
+links = [Link("lecture", "Class photo", "/class-photo", "camera")]
+
+_one_at_a_time = threading.Lock()  # the door needs the rest of the processor and the memory
+
+
+@router.get("/class-photo")
+def choose_photos(request: Request, lecture: OwnLecture) -> Response:
+    limits = {"max_photos": MAX_PHOTOS, "max_megabytes": MAX_MEGABYTES}
+    return page(request, "class_photo.html", lecture=lecture, **limits)
+
+
+@router.post("/class-photo")
+@accepts_upload(megabytes=MAX_MEGABYTES)
+def show_matches(
+    request: Request, records: SiteRecords, lecture: OwnLecture, photos: list[UploadFile]
+) -> Response:
+    from rollmark.camera.photos import read_photo
+    from rollmark.enrollment.gallery import Galleries
+    from rollmark.kiosk.class_photo import expected_students, find_students, head_count
+    from rollmark.kiosk.class_photo_pictures import annotated, thumbnails
+
+    if len(photos) > MAX_PHOTOS:
+        raise InputError(f"Choose at most {MAX_PHOTOS} photos at a time.")
+    students = {student.id: student for student in expected_students(records, lecture)}
+    kiosk = request.app.state.kiosk
+    pictures = ((f.filename or "", read_photo(f.file.read(), f.filename)) for f in photos)
+    with _one_at_a_time:
+        galleries = Galleries(records, kiosk and kiosk.galleries.matchers)
+        sightings = find_students(galleries, students, pictures)
+    return page(
+        request,
+        "class_photo_matches.html",
+        lecture=lecture,
+        students=students,
+        sightings=sightings,
+        count=head_count(records, lecture, sightings),
+        pictures=[_inline(jpeg) for jpeg in annotated(sightings)],
+        thumbnails={student: _inline(jpeg) for student, jpeg in thumbnails(sightings).items()},
+    )
+
+
+@router.post("/class-photo/confirm")
+def confirm(
+    request: Request,
+    records: SiteRecords,
+    me: Me,
+    lecture: OwnLecture,
+    match: Annotated[tuple[Match, ...], Form()] = (),
+) -> Response:
+    from rollmark.kiosk.class_photo import record_confirmed
+
+    if not match:
+        raise InputError("Tick at least one student.")
+    marked = record_confirmed(records, lecture, dict(match), who=me.name)
+    note = f"Marked {marked} present from the class photo."
+    return redirect(request, url("/lecture", lecture=lecture.id), note)
+
+
+def _inline(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
