@@ -88,9 +88,10 @@ def _trials(people: People, spaces: Sequence[Space], enrolling: int) -> tuple[Sc
         each = [spaces[index].place(vector[None]) for index, vector, _ in rows]
         return np.vstack([point for point, _ in each]), np.hstack([lift for _, lift in each])
 
+    similarity = similarities(placed(probes), placed(templates))
     return (
-        similarities(placed(probes), placed(templates)),
-        doubt([row[2] for row in probes], [row[2] for row in templates]),
+        similarity,
+        np.broadcast_to(doubt([row[2] for row in templates]), similarity.shape),
         np.equal.outer([row[0] for row in probes], [row[0] for row in templates]),
     )
 

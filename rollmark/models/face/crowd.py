@@ -16,7 +16,7 @@ _LEAST_SCANNED_SCORE = -0.5
 # A search's cost grows with the square of how many of its smallest faces span the picture.
 _SMALLEST_PX, _FACES_ACROSS = 18, 60
 _SMALLEST_SCANNED_PX, _SCANNED_ACROSS, _THOROUGHLY_SCANNED_ACROSS = 44, 11, 60
-_NEAR_THE_SMALLEST = 1.2
+_NEAR_THE_SMALLEST = 1.4
 
 
 class CrowdFinder:
@@ -34,11 +34,12 @@ class CrowdFinder:
         scanned = self._mmod.scan(bgr, scanned_px, _LEAST_SCANNED_SCORE)
         faces = self._judged(bgr, [Detection(found.box, 1) for found in scanned])
         faces = distinct(faces + self._proposed(bgr, smallest_px))
-        # A face near the smallest size means that the rows go on behind it.
-        least_px = min((face.box[2] for face in faces), default=0)
-        if smallest_px > _SMALLEST_PX and least_px < _NEAR_THE_SMALLEST * smallest_px:
+        # Faces near the smallest size mean that the rows go on behind them, higher in the picture.
+        far = [face.box for face in faces if face.box[2] < _NEAR_THE_SMALLEST * smallest_px]
+        if smallest_px > _SMALLEST_PX and (far or not faces):
+            behind = bgr[: max((y + 2 * height for _, y, _, height in far), default=None)]
             finer_px = max(smallest_px / 2, _SMALLEST_PX)
-            faces = distinct(faces + self._proposed(bgr, finer_px, smallest_px))
+            faces = distinct(faces + self._proposed(behind, finer_px, smallest_px))
         row_px = 2 * max((face.box[2] for face in faces), default=1)
         return sorted(faces, key=lambda face: (face.box[1] // row_px, face.box[0]))
 

@@ -20,6 +20,7 @@ from rollmark.models.face.scoring import (
     Space,
     UnitSphere,
     doubt,
+    least_llr,
     similarities,
 )
 from rollmark.models.face.templates import FaceSample, FaceTemplate, Vector, pooled
@@ -30,6 +31,7 @@ from rollmark.samples import Box, Image
 
 _BUILT_IN = {"cnn": "dlib-resnet-1", "lbph": "lbph-1"}
 _LEAST_WEIGHT_TO_LEARN = 0.5
+_LEAST_LLR_TO_LEARN = least_llr(1, 0.005)  # what the face alone would need, one to one
 _SAME_HEAD_LLR = 2.0  # two frames of one head, moments apart, score far above this
 
 
@@ -104,7 +106,7 @@ class FaceEngine:
         """
         visit = pooled(samples)
         anchor = self.scores([visit], self.gallery([template.as_enrolled()]))[0]
-        if visit.weight < _LEAST_WEIGHT_TO_LEARN or anchor <= 0:
+        if visit.weight < _LEAST_WEIGHT_TO_LEARN or anchor < _LEAST_LLR_TO_LEARN:
             return template
         return template.with_visit(visit)
 
@@ -125,7 +127,7 @@ class FaceEngine:
         if not len(gallery):
             return np.empty(0)
         similarity = similarities(self.space.place(probe.vector[None]), gallery.placed)
-        llrs = self.calibration.llrs(similarity, doubt([probe.weight], gallery.weights))
+        llrs = self.calibration.llrs(similarity, doubt(gallery.weights))
         return np.asarray(self.calibration.in_class(llrs)[0])
 
     def tracker(self) -> FaceTracker:

@@ -74,7 +74,6 @@ class FaceFinder:
         if not any(_centrality(face, bgr) > _CENTRAL for face in faces):
             faces = distinct(faces + self.mmod.scan(bgr, max(height / 5, 40)))
         faces = faces or self._prominent(bgr, height / 30) or self._tilted(bgr)
-        faces = faces or self.crowd.faces(bgr)
         if not faces:
             raise SampleError("No face was found in the picture.")
         prominence = [_prominence(face, bgr) for face in faces]

@@ -10,10 +10,11 @@ from rollmark.models.face.geometry import Face, View, grey
 from rollmark.samples import Image
 
 _VIEW_PX, _FACE_PX = 48, 72  # the view holds eyes, nose and mouth, and no background
+_INSIDE = np.s_[5:-5, 5:-5]  # at the rim, blurring makes detail of its own
 
 # Where each fault halves the worth of a picture.
 _SMALL_PX = 36
-_BLURRED = 0.16  # fine detail over coarse detail; a sharp face has about 0.45
+_BLURRED = 0.25  # fine detail over coarse; real photos have about 0.5
 _FLAT_LEVELS = 4  # the spread of grey levels
 _TURNED = 0.45  # the nose's distance from between the eyes, in half the eyes' span
 
@@ -33,12 +34,12 @@ def quality(bgr: Image, face: Face) -> FaceQuality:
     box, tilt_deg = framing(face.landmarks)
     levels = grey(View(bgr, box, _VIEW_PX, _FACE_PX, tilt_deg).pixels).astype(np.float32)
     fine, middle, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (0.5, 1, 2.5))
-    sharpness = float((fine - middle).std() / ((middle - coarse).std() + 0.01))
+    sharpness = float((fine - middle)[_INSIDE].std() / ((middle - coarse)[_INSIDE].std() + 0.01))
     spread = float(middle.std())
     turn = _turn(face)
     faults = (
         (_SMALL_PX / box[2]) ** 3,
-        (_BLURRED / (sharpness + 0.01)) ** 4,
+        (_BLURRED / (sharpness + 0.01)) ** 6,
         (_FLAT_LEVELS / (spread + 0.01)) ** 2,
         (turn / _TURNED) ** 4,
     )

@@ -97,10 +97,12 @@ class Calibration:
         return np.asarray(llrs - np.maximum(share * (rivals(llrs) - usual), -_MOST_CREDIT)[:, None])
 
 
-def doubt(probe_weights: Sequence[float], template_weights: Sequence[float]) -> Scores:
-    """(probes, templates): 0 for a good picture against very many, 1 against one; at most 1.5."""
-    noise = 1 / np.array(probe_weights)[:, None] + 1 / np.array(template_weights)
-    return np.asarray((noise - 1).clip(0, 1.5))
+def doubt(template_weights: Sequence[float]) -> Scores:
+    """(templates,): 0 for a template of very many good pictures, 1 for one of a single picture.
+
+    A poor probe gets no such allowance: with less detail, strangers come nearer too.
+    """
+    return np.asarray(1 / np.array(template_weights).clip(1))
 
 
 def least_llr(students: int, false_accept_rate: float) -> float:
@@ -110,4 +112,4 @@ def least_llr(students: int, false_accept_rate: float) -> float:
     small class, and look-alikes that of a large one. Each further nat cuts the rate by e or more.
     """
     chances = np.log(max(students, 1))
-    return float(max(4.1 + 0.55 * chances, 1.7 + chances) + np.log(0.005 / false_accept_rate))
+    return float(max(4.1 + 0.55 * chances, 1.4 + chances) + np.log(0.005 / false_accept_rate))
