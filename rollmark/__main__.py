@@ -1,3 +1,3 @@
-from rollmark.cli.main import main
+from rollmark.cli.main import program
 
-main()
+program()

@@ -1,5 +1,7 @@
 """Finds the command, runs it, and turns a failure into one line."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -56,6 +58,13 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+def program() -> None:
+    """`main` in a process of its own. Starting makes many objects and little garbage."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # so that leaving does not search them either
+    main()
 
 
 def _fail(message: str) -> None:
