@@ -16,6 +16,6 @@ def print_answers(
             print(f"No score: {answer['error']}")
         else:
             who = f"{answer['candidate']}: " if "candidate" in answer else ""
-            verdict = "accepted" if answer["accepted"] else "not accepted"
+            verdict = answer.get("answer", "accepted" if answer["accepted"] else "not accepted")
             score, confidence = answer["score"], answer["confidence"]
             print(f"{who}{verdict}, score {score:.2f}, confidence {confidence:.1%}")

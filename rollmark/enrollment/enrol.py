@@ -14,8 +14,9 @@ from rollmark.records.templates import confirm_twins, save_template, twins_of
 from rollmark.records.ways_in import withdraw_pin
 
 MAX_SAMPLES = 30
-# A new face is compared with everyone at the site, so the bar is far above a class's.
-SAME_FACE_LLR = 14.0
+# A new face is compared with everyone at the site, so the bar is far above a class's. Among LFW's
+# 1,259 people only twins reach it, and 93% of people do with two other photos of themselves.
+SAME_FACE_LLR = 10.0
 OTHER_FACE_LLR = -6.0
 TOO_SIMPLE = "This signature is too easy to copy. Sign with the full name instead."
 

@@ -137,6 +137,8 @@ _HELD = {
     "awaiting_the_time": "SELECT method, shown_at FROM held_attempts WHERE student = ?",
     "sheet_signatures": """SELECT at, erase_at, length(sealed) AS encrypted_bytes
         FROM sheet_signatures WHERE student = ?""",
+    "exam_scripts": """SELECT course, exam, at, problem, length(sealed) AS encrypted_bytes
+        FROM exam_scripts WHERE student = ?""",
     "twins": "SELECT twin FROM twins WHERE student = ?",
     "audit": "SELECT at, who, action FROM audit WHERE subject = ? ORDER BY n",
 }

@@ -28,4 +28,4 @@ class DoorSettings(Section):
 
 class FaceSettings(Section):
     detector: Literal["haar", "cnn"] = "haar"
-    embedder: str = "cnn"  # "cnn", "lbph", a folder or a hub id
+    embedder: str = "cnn"  # "cnn", "cnn-exact", "lbph", a folder or a hub id
