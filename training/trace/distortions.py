@@ -1,11 +1,10 @@
-"""Changes to a trace that imitate other devices, other days and other forgers."""
+"""Changes to a trace that imitate other devices and better forgers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rollmark.models.signature.trace.motion import Floats, Motion
 from rollmark.samples import Trace
 
 
@@ -30,36 +29,3 @@ def hurried(forgery: Trace, genuine: Sequence[Trace]) -> Trace:
     """The forgery played at a pace that gives it the writer's usual duration."""
     usual_ms = np.median([np.ptp(trace.t_ms[trace.pen_down]) for trace in genuine])
     return replace(forgery, t_ms=forgery.t_ms * usual_ms / np.ptp(forgery.t_ms[forgery.pen_down]))
-
-
-def slant(rng: np.random.Generator, amount: float) -> Floats:
-    """A random (2, 2) turn, shear and stretch."""
-    turn, shear, stretch = rng.normal(0, amount, 3)
-    rotation = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
-    return np.array([[np.exp(stretch), 0], [shear, np.exp(-stretch)]]) @ rotation
-
-
-def rewritten(
-    motion: Motion,
-    rng: np.random.Generator,
-    matrix: Floats,
-    pace: float,
-    rhythm: float,
-    shape: float,
-) -> Motion:
-    """`pace` times as long, with slow random changes to the speed and to the strokes' sizes."""
-    steps = len(motion.xy)
-    count = int(np.clip(steps * pace, 12, 700))
-    clock = np.cumsum(np.exp(_wander(rng, count, rhythm)))
-    clock = (clock - clock[0]) * (steps - 1) / (clock[-1] - clock[0])
-    index = np.arange(steps)
-    moves = np.diff(np.interp(clock, index, motion.xy @ (1, 1j)), prepend=motion.xy[0] @ (1, 1j))
-    path = np.cumsum(moves * np.exp(_wander(rng, count, shape) + 0.5j * _wander(rng, count, shape)))
-    xy = np.column_stack([path.real, path.imag]) @ matrix
-    down = np.interp(clock, index, motion.down)
-    return replace(motion, xy=xy - np.average(xy, axis=0, weights=down + 1e-6), down=down)
-
-
-def _wander(rng: np.random.Generator, count: int, amount: float) -> Floats:
-    knots = count // 15 + 2
-    return np.interp(np.linspace(0, knots - 1, count), range(knots), rng.normal(0, amount, knots))

@@ -16,4 +16,4 @@ def unseen_engine(writer: Writer) -> SignatureEngine:
 
 @cache
 def _engine(fold: int) -> SignatureEngine:
-    return SignatureEngine(networks=[fold])
+    return SignatureEngine(fold=fold)

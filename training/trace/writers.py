@@ -11,7 +11,10 @@ from rollmark.signature_pad.trace_csv import read_trace
 from training.datasets import people
 
 GROUP = "signatures-online"
-TWO_SITTINGS = 18  # this many genuine signatures were given half in one sitting, half in a later one
+ENROLLED, PROBES = 5, 10
+TWO_SITTINGS = (
+    18  # this many genuine signatures were given half in one sitting, half in a later one
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,11 @@ class Writer:
         """By name alone, so that one person in two sets (as in SVC2004) stays on one side."""
         number = int(self.name) if self.name.isdecimal() else zlib.crc32(self.name.encode())
         return number % NETWORKS
+
+    @property
+    def probes(self) -> tuple[list[Trace], list[Trace]]:
+        """The last genuine signatures, none of which enrols, and the first forgeries."""
+        return self.genuine[ENROLLED:][-PROBES:], self.forged[:PROBES]
 
 
 def read_writers(data: Path, collections: Sequence[str] = ()) -> list[Writer]:

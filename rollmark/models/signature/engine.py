@@ -10,23 +10,20 @@ from rollmark.errors import SampleError
 from rollmark.models.signature import image
 from rollmark.models.signature.replay import is_replay
 from rollmark.models.signature.template import SignatureSample, SignatureTemplate
-from rollmark.models.signature.trace.matcher import NAME, NETWORKS, TraceMatcher
-from rollmark.models.signature.trace.sample import TraceSample
+from rollmark.models.signature.trace.matcher import NAME, TraceMatcher
+from rollmark.models.signature.trace.review import odd_ones, too_simple
 from rollmark.models.signature.trace.shortlist import Shortlist
 from rollmark.models.signature.trace.template import TraceTemplate
 from rollmark.models.weights import calibration
 from rollmark.samples import Image, Trace
 
-MAX_REFERENCES = 30  # every pair is compared at enrolment
+MAX_REFERENCES = 30  # every pair of images is compared at enrolment
 RECENT_REFERENCES = 3
 REMEMBERED_ATTEMPTS = 400  # more than a student's lectures in a year
-SHORTLIST = 8
-# The trace benchmark measures what each of these lets through or turns away.
-STRONG_LLR = 4.0
-ANCHOR_LLR = 2.0
-ODD_LLR = 0.0
-FEWEST_BENDS = 3.0
 OFF_SHORTLIST_LLR = -6.0
+# The accuracy benchmarks `signature_trace` and `signature_living` measure what these let through.
+STRONG_LLR = 3.0
+ANCHOR_LLR = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +49,15 @@ class SignatureGallery:
 
 
 class SignatureEngine:
-    """Cheap to construct, and safe to call from several threads."""
+    """Cheap to construct, and safe to call from several threads.
 
-    def __init__(self, threads: int = 1, networks: Sequence[int] = range(NETWORKS)) -> None:
+    `fold` is for measuring: traces are then scored only by what never met that fold's writers.
+    """
+
+    def __init__(self, threads: int = 1, fold: int | None = None) -> None:
         self._images = image.ImageMatcher(threads)
-        self._traces = TraceMatcher(threads, networks)
+        self._traces = TraceMatcher(threads, fold)
+        self._fold = fold
 
     @property
     def model_id(self) -> str:
@@ -79,11 +80,10 @@ class SignatureEngine:
         _check_count(samples)
         traces = [sample.trace for sample in samples if sample.trace]
         if len(traces) == len(samples):
-            odd = self._odd_traces(traces)
+            odd = odd_ones(traces, self._traces)
         else:
             odd = image.odd_ones([sample.image for sample in samples])
-        too_simple = bool(traces) and np.median([trace.bends for trace in traces]) < FEWEST_BENDS
-        return EnrolmentReview(odd, bool(too_simple))
+        return EnrolmentReview(odd, bool(traces) and too_simple(traces))
 
     def template(self, samples: Sequence[SignatureSample]) -> SignatureTemplate:
         _check_count(samples)
@@ -93,9 +93,10 @@ class SignatureEngine:
         looks = image.verify(probe.image, template.images)
         llr, identity_llr = looks.llr, looks.identity_llr
         if probe.trace and template.traces:
-            trace_llr, identity_llr = self._traces.llrs(probe.trace, template.traces)
-            both = calibration(NAME)["with_image"]
-            llr = both["trace"] * trace_llr + both["image"] * looks.llr + both["offset"]
+            llr, identity_llr = self._traces.llrs(probe.trace, template.traces)
+            if self._fold is None:
+                weights = calibration(NAME)["with_image"]
+                llr = weights["trace"] * llr + weights["image"] * looks.llr
         return SignatureEvidence(llr, identity_llr, looks.ks_p, is_replay(probe, template))
 
     def gallery(self, templates: Sequence[SignatureTemplate]) -> SignatureGallery:
@@ -113,7 +114,7 @@ class SignatureEngine:
         on_pad = np.array(list(gallery.traces))
         on_paper_too = len(on_pad) < gallery.students
         llrs = gallery.images.identify(probe.image) if on_paper_too else np.zeros(gallery.students)
-        likeliest = on_pad[gallery.shortlist.nearest(probe.trace, SHORTLIST)]
+        likeliest = on_pad[gallery.shortlist.nearest(probe.trace)]
         exact = [self._traces.llrs(probe.trace, gallery.traces[place])[1] for place in likeliest]
         llrs[on_pad] = min(OFF_SHORTLIST_LLR, *exact)
         llrs[likeliest] = exact
@@ -143,18 +144,6 @@ class SignatureEngine:
             return True
         anchor = SignatureTemplate.of(template.references[: template.enrolled])
         return self.verify(probe, anchor).llr >= ANCHOR_LLR
-
-    def _odd_traces(self, traces: Sequence[TraceSample]) -> list[int]:
-        """Those that most of the others take for another person's signature."""
-        alone = [TraceTemplate.of([trace]) for trace in traces]
-        odd = []
-        for place, trace in enumerate(traces):
-            llrs = [
-                self._traces.llrs(trace, other)[1] for other in alone[:place] + alone[place + 1 :]
-            ]
-            if len(llrs) > 1 and sorted(llrs)[len(llrs) // 2] < ODD_LLR:
-                odd.append(place)
-        return odd
 
 
 def _check_count(samples: Sequence[SignatureSample]) -> None:

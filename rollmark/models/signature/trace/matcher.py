@@ -1,6 +1,5 @@
 """The trained networks and their learnt combinations, which give log-likelihood ratios."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +13,7 @@ from rollmark.samples import Trace
 
 NAME = "signature-trace"
 NETWORKS = 4  # network n never saw the writers of fold n, and neither did its combination
+UNPRACTISED = 0.05  # the assumed share of forgers who sign in their own way
 
 
 def network_file(number: int) -> str:
@@ -21,30 +21,30 @@ def network_file(number: int) -> str:
 
 
 class TraceMatcher:
-    """`networks` narrows the ensemble, so that a benchmark can use one that never saw a writer."""
+    """Averages every network, or with `fold` uses only the one that never saw those writers."""
 
-    def __init__(self, threads: int = 1, networks: Sequence[int] = range(NETWORKS)) -> None:
+    def __init__(self, threads: int = 1, fold: int | None = None) -> None:
         self._threads = threads
-        self._networks = list(networks)
+        self._networks = list(range(NETWORKS)) if fold is None else [fold]
 
     @cached_property
     def _sessions(self) -> list[Any]:
         return [open_network(SHIPPED / network_file(n), self._threads) for n in self._networks]
 
     @cached_property
-    def _combinations(self) -> dict[int, Floats]:
-        """By number of references: (networks, forger or other writer, features and offset)."""
-        fitted = calibration(NAME)["combinations"]
-        return {int(count): np.array(fitted[count])[self._networks] for count in fitted}
+    def _combinations(self) -> Floats:
+        """(references less one, networks, forger or other writer, cues and offset)"""
+        return np.array(calibration(NAME)["combinations"])[:, self._networks]
 
     def sample(self, trace: Trace) -> TraceSample:
         return sample_of(trace, self._sessions)
 
     def llrs(self, probe: TraceSample, template: TraceTemplate) -> tuple[float, float]:
         """Against a practised forger, and against other people's own signatures."""
-        count = max(n for n in self._combinations if n <= len(template.references))
-        weights = self._combinations[count]
-        by_network = np.einsum("nkf,nf->nk", weights[..., :-1], template.compare(probe))
+        weights = self._combinations[len(template.compared) - 1]
+        by_network = np.einsum("nkc,nc->nk", weights[..., :-1], template.cues(probe))
         # A mean of honest log ratios is honest too, since exp is convex.
         forger, other_writer = (by_network + weights[..., -1]).mean(axis=0)
-        return float(forger), float(other_writer)
+        # The forger's combination never met a signature that is not even like the right one.
+        either = np.logaddexp(np.log1p(-UNPRACTISED) - forger, np.log(UNPRACTISED) - other_writer)
+        return float(-either), float(other_writer)

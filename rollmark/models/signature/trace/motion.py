@@ -76,22 +76,34 @@ def smoothed(series: Floats, sigma: float) -> Floats:
     return np.convolve(padded, kernel / kernel.sum(), mode="valid")
 
 
-def channels_of(motion: Motion) -> NDArray[np.float32]:
-    """(steps, CHANNELS): velocity, heading, speed, turning, acceleration, position and contact."""
-    velocity = np.gradient(motion.xy[:, 0] + 1j * motion.xy[:, 1])
-    velocity /= np.average(np.abs(velocity), weights=motion.down + 1e-6) + 1e-9
-    speed = np.abs(velocity)
+def channels_of(xy: Floats, down: Floats) -> NDArray[np.float32]:
+    """(steps, CHANNELS): velocity, heading, speed, turning, acceleration, position and contact.
+
+    Training compiles this with numba, which knows only a part of numpy.
+    """
+    steps = np.arange(len(xy))
+    after, before = np.minimum(steps + 1, len(xy) - 1), np.maximum(steps - 1, 0)
+    path = xy[:, 0] + 1j * xy[:, 1]
+    path -= np.average(path, weights=down + 1e-6)
+    velocity = (path[after] - path[before]) / (after - before)
+    speed = np.sqrt(velocity.real**2 + velocity.imag**2)
+    usual = np.average(speed, weights=down + 1e-6) + 1e-9
+    velocity, speed = velocity / usual, speed / usual
     heading = velocity / (speed + 0.05)
-    acceleration = np.gradient(velocity) * heading.conj()
+    push = 4 * (velocity[after] - velocity[before]) / (after - before) * np.conj(heading)
     eased = velocity / np.sqrt(speed + 0.3)  # one fast flourish must not drown the letters
-    position = motion.xy / (motion.xy.std(axis=0) + 0.02)
     columns = (
-        *(1.4 * eased.real, 1.4 * eased.imag, 1.4 * heading.real, 1.4 * heading.imag),
+        1.4 * eased.real,
+        1.4 * eased.imag,
+        1.4 * heading.real,
+        1.4 * heading.imag,
         1.4 * np.log(speed + 0.1),
-        np.arcsinh(4 * acceleration.imag / (speed + 0.15)),
-        np.arcsinh(4 * acceleration.real / (speed + 0.15)),
-        *(np.arcsinh(4 * acceleration.imag), np.arcsinh(4 * acceleration.real)),
-        *position.T,
-        2 * (1 - motion.down),
+        np.arcsinh(push.imag / (speed + 0.15)),
+        np.arcsinh(push.real / (speed + 0.15)),
+        np.arcsinh(push.imag),
+        np.arcsinh(push.real),
+        path.real / (path.real.std() + 0.02),
+        path.imag / (path.imag.std() + 0.02),
+        2 * (1 - down),
     )
     return np.column_stack(columns).astype(np.float32)

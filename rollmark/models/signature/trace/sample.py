@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
-from rollmark.models.signature.trace.motion import STRIDE, Floats, Motion, channels_of, motion_of
+from rollmark.models.signature.trace.motion import Floats, Motion, channels_of, motion_of
 from rollmark.samples import Trace
 
 Halves = NDArray[np.float16]
@@ -17,40 +17,46 @@ Arrays = dict[str, NDArray[Any]]
 OUTLINE_POINTS = 48
 LINE_THINNESS = 0.02
 BEND_STEP = 0.08  # of the ink's radius: smaller wiggles are tremor, not writing
+VECTOR_UNIT = 127  # the stored length of a learnt vector, so that a class of 500 fits in memory
 
 
 @dataclass(frozen=True, slots=True)
 class TraceSample:
-    vectors: Halves  # (frames, networks, dimensions), learnt; a frame is STRIDE steps
-    channels: Halves  # (frames, CHANNELS)
-    totals: Floats  # logs of duration, time on the pad, strokes, path length and aspect ratio
+    vectors: NDArray[np.int8]  # (frames, networks, dimensions), learnt; a frame is STRIDE steps
+    totals: Floats  # see `_totals`
     outline: Halves  # (OUTLINE_POINTS, 2) positions at even times, by which a replay is known
     bends: float  # how far the pen's heading swings in all, in full turns
+
+    def unit_vectors(self) -> Floats:
+        """(networks, frames, dimensions)"""
+        return np.ascontiguousarray(self.vectors.swapaxes(0, 1), np.float64) / VECTOR_UNIT
 
 
 def sample_of(trace: Trace, networks: Sequence[Any]) -> TraceSample:
     motion = motion_of(trace)
-    bends = bends_of(motion)
-    narrow, wide = np.linalg.svd(motion.xy, compute_uv=False)[::-1]
+    wide, narrow = np.linalg.svd(motion.xy, compute_uv=False)
     if narrow < LINE_THINNESS * wide:
         raise SampleError("A line is not a signature. Please sign your name.")
-    channels = channels_of(motion)
-    inputs = {"channels": np.ascontiguousarray(channels.T)[None]}
-    vectors = np.stack([network.run(None, inputs)[0] for network in networks], axis=1)
-    padded = np.pad(channels, ((STRIDE // 2, STRIDE), (0, 0)), mode="edge")
-    frames = padded[: len(vectors) * STRIDE].reshape(len(vectors), STRIDE, -1).mean(axis=1)
-    length = np.linalg.norm(np.diff(motion.xy, axis=0), axis=1).sum()
-    width, height = motion.xy.std(axis=0) + 0.01
-    totals = np.log([motion.duration_ms, motion.ink_ms, motion.strokes + 1, length, width / height])
+    channels = channels_of(motion.xy, motion.down)
+    vectors = np.stack([net.run(None, {"channels": channels})[0] for net in networks], axis=1)
     path, index = motion.xy @ (1, 1j), np.arange(len(motion.xy))
     outline = np.interp(np.linspace(0, index[-1], OUTLINE_POINTS), index, path)
     return TraceSample(
-        vectors.astype(np.float16),
-        frames.astype(np.float16),
-        totals,
+        np.rint(vectors * VECTOR_UNIT).astype(np.int8),
+        _totals(motion, channels),
         np.column_stack([outline.real, outline.imag]).astype(np.float16),
-        bends,
+        bends_of(motion),
     )
+
+
+def _totals(motion: Motion, channels: NDArray[np.float32]) -> Floats:
+    """Logs of duration, time on the pad, strokes, path length and aspect ratio, then fluency:
+    the mean log speed, and the mean sizes of turning and acceleration."""
+    length = np.linalg.norm(np.diff(motion.xy, axis=0), axis=1).sum()
+    width, height = motion.xy.std(axis=0) + 0.01
+    sizes = np.log([motion.duration_ms, motion.ink_ms, motion.strokes + 1, length, width / height])
+    dynamics = np.column_stack([channels[:, 4], np.abs(channels[:, 5:9])])
+    return np.append(sizes, np.average(dynamics, axis=0, weights=motion.down + 1e-6))
 
 
 def bends_of(motion: Motion) -> float:
@@ -64,7 +70,6 @@ def to_arrays(samples: Sequence[TraceSample]) -> Arrays:
     """Few arrays however many samples, because each one costs time when a class is loaded."""
     return {
         "vectors": np.concatenate([sample.vectors for sample in samples]),
-        "channels": np.concatenate([sample.channels for sample in samples]),
         "outlines": np.stack([sample.outline for sample in samples]),
         "totals": np.array([[len(s.vectors), s.bends, *s.totals] for s in samples]),
     }
@@ -72,10 +77,8 @@ def to_arrays(samples: Sequence[TraceSample]) -> Arrays:
 
 def from_arrays(arrays: Arrays) -> tuple[TraceSample, ...]:
     cuts = np.cumsum(arrays["totals"][:-1, 0]).astype(int)
-    frames = np.split(arrays["vectors"], cuts), np.split(arrays["channels"], cuts)
+    rows = zip(np.split(arrays["vectors"], cuts), arrays["totals"], arrays["outlines"], strict=True)
     return tuple(
-        TraceSample(vectors, channels, totals[2:], outline, float(totals[1]))
-        for vectors, channels, totals, outline in zip(
-            *frames, arrays["totals"], arrays["outlines"], strict=True
-        )
+        TraceSample(vectors, totals[2:], outline, float(totals[1]))
+        for vectors, totals, outline in rows
     )

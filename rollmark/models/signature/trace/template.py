@@ -6,23 +6,38 @@ from itertools import combinations
 
 import numpy as np
 
-from rollmark.models.signature.trace.comparison import differences, summary
+from rollmark.models.signature.trace.alignment import align
+from rollmark.models.signature.trace.comparison import cues
 from rollmark.models.signature.trace.motion import Floats
 from rollmark.models.signature.trace.sample import TraceSample
+
+MOST_COMPARED = 8  # a research sitting holds ten signatures, so more could not be calibrated
 
 
 @dataclass(frozen=True, slots=True)
 class TraceTemplate:
     references: tuple[TraceSample, ...]
-    spread: Floats  # (networks, differences), the mean over pairs of references
+    spread: Floats  # (networks,), the mean distance between two references; zeros for just one
 
     @classmethod
     def of(cls, references: Sequence[TraceSample]) -> "TraceTemplate":
-        pairs = [differences(a, b) for a, b in combinations(references, 2)]
-        if not pairs:
-            pairs = [np.zeros_like(differences(references[0], references[0]))]
-        return cls(tuple(references), np.mean(pairs, axis=0))
+        vectors = [reference.unit_vectors() for reference in _evenly(references)]
+        pairs = [align(later, earlier).distance for earlier, later in combinations(vectors, 2)]
+        spread = np.mean(pairs, axis=0) if pairs else np.zeros(len(vectors[0]))
+        return cls(tuple(references), spread)
 
-    def compare(self, probe: TraceSample) -> Floats:
-        """(networks, features) for the learnt combination."""
-        return summary(np.array([differences(probe, r) for r in self.references]), self.spread)
+    @property
+    def compared(self) -> list[TraceSample]:
+        return _evenly(self.references)
+
+    def cues(self, probe: TraceSample) -> Floats:
+        """(networks, cues) for the learnt combination."""
+        references, vectors = self.compared, probe.unit_vectors()
+        alignments = [align(vectors, reference.unit_vectors()) for reference in references]
+        return cues(probe, references, alignments, self.spread)
+
+
+def _evenly(references: Sequence[TraceSample]) -> list[TraceSample]:
+    """No more than MOST_COMPARED, from the oldest to the newest."""
+    places = np.linspace(0, len(references) - 1, min(len(references), MOST_COMPARED))
+    return [references[round(place)] for place in places]
