@@ -1,5 +1,6 @@
 """Roster import and register export, beside pandas with openpyxl, through each interface."""
 
+import gc
 import io
 import itertools
 import os
@@ -52,7 +53,12 @@ def _processor_s() -> float:
 
 
 def _race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> dict[str, object]:
-    return race(name, lambda _: ours(), PEER, lambda _: peer(), range(REPEATS), _processor_s)
+    def rounds() -> Iterator[int]:
+        for number in range(REPEATS):
+            gc.collect()  # or Rollmark's turn would pay for collecting openpyxl's cells
+            yield number
+
+    return race(name, lambda _: ours(), PEER, lambda _: peer(), rounds(), _processor_s)
 
 
 def _python(home: Path, *arguments: object) -> None:
