@@ -1,0 +1,174 @@
+"""Invented sheets, signed by held-out writers, set in held-out fonts, and photographed badly."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.sheet_site import Site, scratch_site
+from rollmark.errors import SampleError
+from rollmark.paper.cells import Content
+from rollmark.paper.inspection import inspect_page
+from rollmark.paper.ocr import read_rows
+from rollmark.paper.reading import Directions, Reader
+from rollmark.paper.sheet import Sheet
+from rollmark.paper.ties import tie_rows
+from rollmark.records.courses import Student
+from training.image.writers import Writer, read_ink, split
+from training.sheets import filling, fonts, layouts
+from training.sheets.camera import photographed
+from training.sheets.hands import Hands
+from training.sheets.own_pages import sign, sign_in_cell
+from training.sheets.page import Pen
+from training.sheets.scrawls import Scrawl
+from training.sheets.words import pick
+from training.sheets.writers import real_hands
+
+SEED = 2026
+SHEETS_EACH = 8
+CLASS, CLASSES, LECTURES = 30, 3, 12
+REFERENCES, PROBES = 6, 6
+ACTS = {
+    "genuine": 0.62,
+    "classmate": 0.12,
+    "stranger": 0.04,
+    "forged": 0.04,
+    "blank": 0.11,
+    "absence": 0.07,
+}
+STATES = {Content.SIGNATURE: "signed", Content.BLANK: "blank", Content.ABSENCE: "absent-mark"}
+
+
+def run(data: Path) -> Iterator[dict]:
+    hands = real_hands(data, held_out=True)
+    yield other_sheets("layouts tuned on", layouts.TUNED_ON, hands)
+    yield other_sheets("held-out layouts", layouts.HELD_OUT, hands)
+    yield own_sheets(split(data, "held out"), hands)
+
+
+def other_sheets(name: str, chosen: Sequence[layouts.Layout], hands: Hands) -> dict:
+    """Cells of a missed or misaligned table count as wrong. A note is right as unsure."""
+    count: Counter[str] = Counter()
+    for layout in chosen:
+        for n in range(SHEETS_EACH):
+            rng = np.random.default_rng([SEED, n, *layout.__name__.encode()])
+            invented = layouts.Invented(hands, pick(rng, fonts.PRINTED_HELD_OUT), rng)
+            layout(invented)
+            photo, found = np.rot90(photographed(invented.picture, rng), n % 4).copy(), []
+            with suppress(SampleError):
+                sheet = inspect_page(photo)
+                found = [column.states for column in sheet.columns]
+            shaped = [len(column) for column in found] == [
+                len(column) for column in invented.columns
+            ]
+            count.update(sheets=1, shaped=shaped)
+            for states, held in zip_longest(found, invented.columns, fillvalue=[]):
+                truths = [STATES.get(content, "unsure") for content in held]
+                for state, truth in zip_longest(states, truths):
+                    count.update(cells=1, right=state == truth, unsure=state == "unsure")
+                    count.update(unsigned=truth != "signed", wrongly=state == "signed" != truth)
+            if shaped and n < SHEETS_EACH // 2 and layout is not layouts.write_in:
+                count += _tied(sheet, invented)
+    return {
+        "name": f"sheets of others, {name}",
+        "sheets": count["sheets"],
+        "rows_and_columns_right": count["shaped"],
+        "cells": count["cells"],
+        "cells_right": _share(count["right"], count["cells"]),
+        "unsure": _share(count["unsure"], count["cells"]),
+        "wrongly_signed": _share(count["wrongly"], count["cells"]),
+        "wrongly_signed_of_unsigned": _share(count["wrongly"], count["unsigned"]),
+        "rows_read_by_ocr": count["rows"],
+        "rows_tied_rightly": count["tied"],
+        "rows_tied_wrongly": count["mistied"],
+    }
+
+
+def _tied(sheet: Sheet, invented: layouts.Invented) -> Counter[str]:
+    roster = [Student(*pair) for pair in zip(invented.ids, invented.names, strict=True)]
+    lists = dict.fromkeys(column.names for column in sheet.columns)
+    tied = tie_rows([row for names in lists for row in read_rows(sheet, names)], roster)
+    right = sum(found == truth for found, truth in zip(tied, invented.ids, strict=False))
+    return Counter(rows=invented.listed, tied=right, mistied=sum(map(bool, tied)) - right)
+
+
+def own_sheets(writers: Sequence[Writer], hands: Hands, classes: int = CLASSES) -> dict:
+    """Each class enrols on paper. A student whose enrolment was refused has no genuine accepted."""
+    rng = np.random.default_rng(SEED)
+    usable = [writer for writer in writers if len(writer.genuine) >= REFERENCES + PROBES]
+    shuffled = [usable[n] for n in rng.permutation(len(usable))]
+    count: Counter[str] = Counter()
+    for start in range(0, classes * CLASS, CLASS):
+        members = shuffled[start : start + CLASS]
+        own = [
+            [_scrawl(path) for path in w.genuine[:REFERENCES] + w.genuine[-PROBES:]]
+            for w in members
+        ]
+        with scratch_site(CLASS, rng) as site:
+            enrolled = site.enrol_on_paper([signatures[:REFERENCES] for signatures in own])
+            count.update(students=CLASS, enrolled=len(enrolled))
+            strangers = [writer for writer in shuffled if writer not in members]
+            for _ in range(LECTURES):
+                count += _lecture(
+                    site, members, [each[REFERENCES:] for each in own], strangers, hands
+                )
+    return {
+        "name": "own sheets",
+        **{key: count[key] for key in ("students", "enrolled", "cells", "pages_refused")},
+        "cells_right": _share(count["right"], count["cells"]),
+        "cells_unsure": count["unsure"],
+        "wrongly_signed": count["wrongly"],
+        **{act: count[act] for act in ("genuine", "classmate", "stranger", "forged")},
+        "genuine_accepted": _share(count["genuine verified"], count["genuine"]),
+        **{
+            f"{act}_flagged": _share(count[f"{act} doubtful"], count[act])
+            for act in ("classmate", "stranger", "forged")
+        },
+        "classmate_named": _share(count["named"], count["classmate"]),
+    }
+
+
+def _lecture(
+    site: Site,
+    members: Sequence[Writer],
+    probes: Sequence[list[Scrawl]],
+    strangers: Sequence[Writer],
+    hands: Hands,
+) -> Counter[str]:
+    rng, page = site.rng, site.sign_in_page()
+    acts = rng.choice(list(ACTS), CLASS, p=list(ACTS.values())).tolist()
+    friends = (np.arange(CLASS) + rng.integers(1, CLASS, CLASS)) % CLASS
+    for n, writer in enumerate(members):
+        cell = sign_in_cell(n)
+        acts[n] = "blank" if acts[n] == "forged" and not writer.forged else acts[n]
+        if acts[n] in ("genuine", "classmate"):
+            sign(page, cell, pick(rng, probes[n if acts[n] == "genuine" else friends[n]]))
+        elif acts[n] in ("stranger", "forged"):
+            paths = writer.forged if acts[n] == "forged" else pick(rng, strangers).genuine
+            sign(page, cell, _scrawl(pick(rng, paths)))
+        elif acts[n] == "absence":
+            page.write(filling.absence(rng, hands, cell), Pen.any(rng, red=0.5))
+    count = Counter(acts, cells=CLASS)
+    try:
+        sheet = inspect_page(np.rot90(photographed(page.pixels, rng), rng.integers(4)).copy())
+    except SampleError:
+        return count + Counter(pages_refused=1)
+    entries = Reader(site.galleries, Directions()).read(sheet).entries
+    for entry, act, friend in zip(entries, acts, friends, strict=True):
+        signed = act not in ("blank", "absence")
+        count[f"{act} {entry.verdict}"] += 1
+        count.update(right=entry.state != "unsure" and signed == (entry.state == "signed"))
+        count.update(unsure=entry.state == "unsure", wrongly=entry.state == "signed" and not signed)
+        count.update(named=act == "classmate" and f"({site.students[friend].id})" in entry.doubt)
+    return count
+
+
+def _scrawl(path: Path) -> Scrawl:
+    return Scrawl.traced(read_ink(path).lines)
+
+
+def _share(part: int, whole: int) -> float:
+    return round(part / whole, 4)

@@ -1,0 +1,262 @@
+"""Paper sign-in sheets."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from rollmark.cli.console import (
+    CourseOption,
+    JsonOption,
+    open_records,
+    operator,
+    print_json,
+    print_table,
+)
+from rollmark.cli.lectures import find_lecture, when
+from rollmark.errors import InputError
+
+if TYPE_CHECKING:
+    from rollmark.enrollment.gallery import Galleries
+    from rollmark.paper.reading import Reading
+    from rollmark.paper.sheet import Sheet
+
+Result = TypeVar("Result")
+
+app = typer.Typer(
+    name="sheet",
+    help="Print and read paper sign-in sheets.\n\nExample: rollmark sheet read monday.jpg",
+    no_args_is_help=True,
+)
+
+LECTURE = "Its day (2026-10-05), its start (2026-10-05 09:00) or its id."
+
+
+@app.command("print")
+def print_(
+    file: Annotated[Path, typer.Argument(help="The PDF to write.")],
+    course: CourseOption,
+    lecture: Annotated[
+        list[str] | None, typer.Option(help=f"{LECTURE} Repeat for several. Default: the open one.")
+    ] = None,
+    upcoming: Annotated[bool, typer.Option("--upcoming", help="Every lecture yet to end.")] = False,
+    enrolment: Annotated[
+        bool, typer.Option("--enrolment", help="Sheets for consent and reference signatures.")
+    ] = False,
+    group: Annotated[str, typer.Option(help="With --enrolment: only this group.")] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """Write sign-in sheets, or enrolment sheets, as an A4 PDF.
+
+    Example: rollmark sheet print monday.pdf --course CS101 --lecture 2026-10-05
+    """
+    from rollmark.atomic import replacing
+    from rollmark.paper.printed import upcoming_lectures
+    from rollmark.paper.printing import enrolment_sheets, sign_in_sheets
+
+    if bool(lecture) + upcoming + enrolment > 1 or (group and not enrolment):
+        raise InputError(
+            "Give one of --lecture, --upcoming and --enrolment; --group goes with the last."
+        )
+    if file.suffix.lower() != ".pdf":
+        raise InputError(f"Sheets are written as PDF, so {file.name} must end in .pdf.")
+    records = open_records()
+    with replacing(file) as scratch:
+        if enrolment:
+            printed = enrolment_sheets(records, course, group)
+        elif upcoming:
+            printed = sign_in_sheets(records, upcoming_lectures(records, course))
+        else:
+            named = [find_lecture(records, course, wanted) for wanted in lecture or [""]]
+            printed = sign_in_sheets(records, named)
+        scratch.write_bytes(printed.pdf)
+    if printed.warning:
+        print("Warning:", printed.warning, file=sys.stderr)
+    if as_json:
+        print_json({"file": str(file), "pages": printed.pages})
+    else:
+        print(f"Wrote {printed.pages} page{'s' * (printed.pages > 1)} to {file}.")
+
+
+@app.command("inspect")
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A photo, a scan or a PDF.")],
+    picture: Annotated[
+        Path | None,
+        typer.Option(help="Also write the first page as a PNG, with its cells coloured."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show which cells of any sign-in sheet are signed. It needs no roster and records nothing.
+
+    Example: rollmark sheet inspect register.jpg --picture found.png
+    """
+    from rollmark.atomic import replacing
+    from rollmark.paper.pictures import coloured_png
+
+    for _, sheet in _each_page([file], lambda sheet: sheet):
+        if picture:
+            with replacing(picture) as scratch:
+                scratch.write_bytes(coloured_png(sheet))
+            picture = None
+        columns = [column.states for column in sheet.columns]
+        if as_json:
+            print_json({"columns": columns})
+        else:
+            rows = (
+                [n + 1, *(states[n] if n < len(states) else "" for states in columns)]
+                for n in range(len(sheet.rows))
+            )
+            print_table(["Row", *(f"Column {n + 1}" for n in range(len(columns)))], rows)
+
+
+@app.command("read")
+def read(
+    files: Annotated[list[Path], typer.Argument(help="Photos, scans or PDFs.")],
+    course: Annotated[
+        str | None, typer.Option(help="For sheets that Rollmark did not print.")
+    ] = None,
+    lecture: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{LECTURE} One for each signature column of such a sheet."),
+    ] = None,
+    column: Annotated[
+        list[int] | None,
+        typer.Option(min=1, help="Read only this signature column. One for each --lecture."),
+    ] = None,
+    roster_order: Annotated[
+        bool,
+        typer.Option("--roster-order", help="Its rows follow the roster: do not read its print."),
+    ] = False,
+    head_count: Annotated[
+        int | None, typer.Option(min=0, help="Warn if more people signed.")
+    ] = None,
+    photo: Annotated[
+        Path | None, typer.Option(help="Take the head count from this class photo.")
+    ] = None,
+    consent_given: Annotated[
+        bool,
+        typer.Option("--consent-given", help="The class agreed to have its signatures checked."),
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Record nothing.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Mark those who signed, and leave doubtful signatures to `rollmark review`.
+
+    An enrolment sheet enrols those who ticked their box. Reading a page again changes nothing.
+
+    Example: rollmark sheet read monday.jpg --head-count 28
+    """
+    from rollmark.enrollment.gallery import Galleries
+    from rollmark.paper.head_count import count_heads
+    from rollmark.paper.reading import Directions, Reader
+    from rollmark.records.courses import get_course
+
+    if (lecture and not course) or (column and len(column) != len(lecture or [])):
+        raise InputError("--lecture needs --course, and each --column needs a --lecture.")
+    if photo and head_count is not None:
+        raise InputError("Give --head-count or --photo, not both.")
+    records = open_records()
+    galleries = Galleries(records)
+    directions = Directions(
+        course=course and get_course(records, course).id,
+        lectures=[find_lecture(records, course or "", wanted).id for wanted in lecture or []],
+        columns=[number - 1 for number in column or []],
+        roster_order=roster_order,
+        consent_given=consent_given,
+    )
+    heads = count_heads(galleries.matchers, photo) if photo else head_count
+    reader = Reader(galleries, directions)
+    # Once a page is lost, the rows of the next no longer line up with the roster.
+    for name, reading in _each_page(files, reader.read, go_on=not roster_order):
+        rows = (_enrol if reading.applicants else _mark)(galleries, reading, dry_run)
+        if as_json:
+            print_json({"page": name, "rows": rows, "warnings": reading.warnings})
+        else:
+            _show(name, rows, reading.warnings)
+    for warning in [] if heads is None else reader.head_count_warnings(heads):
+        print_json({"warnings": [warning]}) if as_json else print("Warning:", warning)
+
+
+def _each_page(
+    files: list[Path], work: Callable[["Sheet"], Result], go_on: bool = True
+) -> Iterator[tuple[str, Result]]:
+    """A page that fails is reported and the rest are still read. Then the command fails."""
+    from rollmark.camera.pages import read_pages
+    from rollmark.paper.inspection import inspect_page
+    from rollmark.paper.reading import WhichLecturesError
+
+    failures = []
+    for file in files:
+        try:
+            for number, photo in enumerate(read_pages(file), 1):
+                name = f"{file.name}, page {number}"
+                if number > 1:
+                    print(f"Reading {name}", file=sys.stderr)
+                try:
+                    yield name, work(inspect_page(photo))
+                except InputError as error:
+                    how = " Use --course, --lecture and --column." * isinstance(
+                        error, WhichLecturesError
+                    )
+                    failures.append(f"{name}: {error}{how}")
+                    if not go_on:
+                        break
+        except InputError as error:
+            failures.append(str(error))
+        if failures and not go_on:
+            break
+    for failure in failures[:-1]:
+        print("Error:", failure, file=sys.stderr)
+    if failures:
+        raise InputError(failures[-1])
+
+
+def _mark(galleries: "Galleries", reading: "Reading", dry_run: bool) -> list[dict[str, object]]:
+    from rollmark.paper.recording import record_entries
+    from rollmark.records.lectures import get_lecture
+
+    records, entries = galleries.records, reading.entries
+    outcomes = (
+        ["not recorded"] * len(entries)
+        if dry_run
+        else record_entries(galleries, entries, operator())
+    )
+    return [
+        {
+            "row": entry.place[1] + 1,
+            "student": entry.student,
+            "lecture": when(records, get_lecture(records, entry.lecture).starts_at),
+            "cell": entry.state,
+            "verdict": entry.verdict,
+            "score": None if entry.llr is None else round(entry.llr, 2),
+            "outcome": outcome,
+            "why": entry.doubt,
+        }
+        for entry, outcome in zip(entries, outcomes, strict=True)
+    ]
+
+
+def _enrol(galleries: "Galleries", reading: "Reading", dry_run: bool) -> list[dict[str, object]]:
+    from rollmark.paper.enrolling import enrol_applicant
+
+    rows: list[dict[str, object]] = []
+    for n, applicant in enumerate(reading.applicants, 1):
+        why = applicant.obstacle if dry_run else enrol_applicant(galleries, applicant, operator())
+        outcome = "not enrolled" if why else "not recorded" if dry_run else "enrolled"
+        rows.append({"row": n, "student": applicant.student, "outcome": outcome, "why": why})
+    return rows
+
+
+def _show(name: str, rows: list[dict[str, object]], warnings: list[str]) -> None:
+    shown = [
+        key for key in ("row", "student", "lecture", "verdict", "outcome", "why") if key in rows[0]
+    ]
+    print_table([key.capitalize() for key in shown], ([row[key] for key in shown] for row in rows))
+    counts = Counter(row["outcome"] for row in rows)
+    print(f"{name}:", ", ".join(f"{count} {outcome}" for outcome, count in counts.items()) + ".")
+    for warning in warnings:
+        print("Warning:", warning)

@@ -1,0 +1,1 @@
+"""Printing and reading sign-in sheets."""

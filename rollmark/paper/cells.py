@@ -1,0 +1,106 @@
+"""What each cell of a table holds, by a small network that also sees the cell's neighbours."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache
+from itertools import pairwise
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.models.weights import SHIPPED, open_network
+from rollmark.samples import Image
+
+NETWORK = SHIPPED / "sheet-cells.onnx"
+CELL = (32, 112)  # height and width that every cell is stretched to
+MARGIN = 24  # of its surroundings, on each side
+VIEW = (CELL[0] + 2 * MARGIN, CELL[1] + 2 * MARGIN)
+BATCH = 16
+USUAL_INK, FAINTEST_INK = 180, 60  # of 255
+# A wrong "signed" marks an absent student, so it needs more than a majority.
+SIGNED_CHANCE = 0.7
+UNSIGNED_CHANCE = 0.7
+# Many people sign with their plain name. Only writing that is clearly no signature is a note.
+NOTE_CHANCE = 0.9
+NAMES_SHARE = 0.2  # where this much of a column is plain writing, that is how this class signs
+
+State = Literal["signed", "blank", "absent-mark", "unsure"]
+Chances = NDArray[np.float32]  # (..., one for each `Content`), summing to one
+
+
+class Content(IntEnum):
+    BLANK = 0  # nothing of its own, whatever spills into it or shows through
+    SIGNATURE = 1
+    ABSENCE = 2
+    STRUCK = 3
+    WRITING = 4
+    PRINT = 5
+    TICK = 6  # a tick, or a printed box to put one in
+
+
+def evened(dark: Image) -> Image:
+    """A table's darkness with its strongest ink at a usual level, however hazy the photo."""
+    strongest = max(float(np.percentile(dark[::3, ::3], 99.5)), FAINTEST_INK)
+    return np.asarray(cv2.convertScaleAbs(dark, alpha=USUAL_INK / strongest), np.uint8)
+
+
+def views(dark: Image, left: int, right: int, ys: Sequence[int]) -> Image:
+    """(rows, *VIEW, 3): the network's input for each cell of one column."""
+    reach = round((right - left) * MARGIN / CELL[1])
+    strip = _padded(dark, left - reach, right + reach, axis=1)
+    strip = _resized(strip, len(strip), VIEW[1])
+    cells = []
+    for top, bottom in pairwise(ys):
+        reach = round((bottom - top) * MARGIN / CELL[0])
+        cells.append(_resized(_padded(strip, top - reach, bottom + reach, axis=0), *VIEW))
+    return np.stack(cells)
+
+
+def contents(dark: Image, xs: Sequence[int], ys: Sequence[int]) -> Chances:
+    """(rows, columns, contents) for the cells between these rules."""
+    dark, columns = evened(dark), []
+    for left, right in pairwise(xs):
+        column = views(dark, left, right, ys)
+        batches = (column[n : n + BATCH].astype(np.float32) for n in range(0, len(column), BATCH))
+        columns.append(np.concatenate([_network().run(None, {"views": b})[0] for b in batches]))
+    return np.stack(columns, axis=1)
+
+
+def states(column: Chances) -> list[State]:
+    """The reading of each cell of one signature column."""
+    names = column[:, Content.WRITING].sum()
+    signed_by_name = names > max(1.5, NAMES_SHARE * (names + column[:, Content.SIGNATURE].sum()))
+    return [_state(cell, signed_by_name) for cell in column]
+
+
+def _state(cell: Chances, signed_by_name: bool) -> State:
+    if cell[Content.WRITING] > NOTE_CHANCE and not signed_by_name:
+        return "unsure"
+    if cell[Content.SIGNATURE] + cell[Content.WRITING] > SIGNED_CHANCE:
+        return "signed"
+    if cell[Content.BLANK] + cell[Content.ABSENCE] > UNSIGNED_CHANCE:
+        return "blank" if cell[Content.BLANK] > cell[Content.ABSENCE] else "absent-mark"
+    return "unsure"
+
+
+@cache
+def _network() -> Any:
+    return open_network(NETWORK)
+
+
+def _padded(picture: Image, start: int, end: int, axis: int) -> Image:
+    size = picture.shape[axis]
+    span = slice(max(start, 0), min(end, size))
+    before, after = max(-start, 0), max(end - size, 0)
+    borders = [(0, 0)] * picture.ndim
+    borders[axis] = before, after
+    inside = picture[:, span] if axis else picture[span]
+    return np.pad(inside, borders) if before or after else inside
+
+
+def _resized(picture: Image, height: int, width: int) -> Image:
+    shrinking = height * width < picture.shape[0] * picture.shape[1]
+    how = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=how), np.uint8)

@@ -1,0 +1,76 @@
+"""A second look at each cell's own ink, lifted off the sheet: is it a signature, or "AB"?
+
+The cell network sees colour and surroundings, but letters at any size. This one sees only shape,
+always at one size, and their mistakes differ.
+"""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from rollmark.models.weights import SHIPPED, open_network
+from rollmark.paper.cells import Content
+from rollmark.paper.extraction import lift_ink
+from rollmark.paper.sheet import Sheet
+from rollmark.samples import Image
+
+NETWORK = SHIPPED / "sheet-shapes.onnx"
+VIEW = (32, 80)
+STRAY_SHARE = 0.01  # of the ink at each end does not count towards its size
+MOST_STRETCH = 2.5
+# The log-odds of an absence mark: a logistic regression on invented sheets of the tuned layouts.
+CELL_WEIGHT, SHAPE_WEIGHT, OFFSET = 0.6, 0.6, 0.0
+
+
+def view(ink: Image) -> Image:
+    """The network's input, from black ink on white."""
+    dark = 255 - ink
+    box = []
+    for profile in (dark.sum(axis=1), dark.sum(axis=0)):
+        start, end = np.searchsorted(
+            np.cumsum(profile), np.array([STRAY_SHARE, 1 - STRAY_SHARE]) * profile.sum()
+        )
+        box.append(slice(max(start - 3, 0), end + 4))
+    dark = dark[tuple(box)]
+    width = min(VIEW[1], round(1.2 * VIEW[0] * dark.shape[1] / len(dark)) + 1)
+    height = min(VIEW[0], round(MOST_STRETCH * width * len(dark) / dark.shape[1]) + 1)
+    small = cv2.resize(dark, (width, height), interpolation=cv2.INTER_AREA)
+    top, left = (VIEW[0] - height) // 2, (VIEW[1] - width) // 2
+    canvas = np.zeros(VIEW, np.uint8)
+    canvas[top : top + height, left : left + width] = cv2.convertScaleAbs(
+        small, alpha=255 / max(int(small.max()), 1)
+    )
+    return canvas
+
+
+def second_look(sheet: Sheet) -> Sheet:
+    """The sheet with its ink lifted, and its chances revised."""
+    inks = lift_ink(sheet)
+    if not inks:
+        return sheet
+    views = np.stack([view(ink) for ink in inks.values()])[..., None].astype(np.float32)
+    shapes = _network().run(None, {"views": views})[0].clip(1e-3)
+    held = [column.held.copy() for column in sheet.columns]
+    signing = [Content.SIGNATURE, Content.WRITING]
+    for (column, row), (signature, absence) in zip(inks, shapes, strict=True):
+        cell = held[column][row]
+        signed, absent = cell[signing].sum() + 1e-4, cell[Content.ABSENCE] + 1e-4
+        odds = (
+            (absent / signed) ** CELL_WEIGHT
+            * (absence / signature) ** SHAPE_WEIGHT
+            * np.exp(OFFSET)
+        )
+        cell[Content.ABSENCE] = (signed + absent) * odds / (1 + odds)
+        cell[signing] *= (signed + absent) / (1 + odds) / signed
+    columns = [
+        replace(column, held=chances) for column, chances in zip(sheet.columns, held, strict=True)
+    ]
+    return replace(sheet, columns=columns, inks=inks)
+
+
+@cache
+def _network() -> Any:
+    return open_network(NETWORK)

@@ -1,0 +1,1 @@
+"""Invents sign-in sheets, and trains the networks that read their cells."""
