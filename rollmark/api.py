@@ -135,12 +135,17 @@ class Site:
 
 
 def comparer(kind: Kind, matchers: "Matchers", settings: Settings) -> "Comparer[Any, Any]":
-    from rollmark.kiosk.trials import face_comparer, signature_comparer
+    from rollmark.kiosk.trials import Comparer, face_comparer, signature_comparer
 
     if kind == "face":
         return face_comparer(matchers, settings.door)
     if kind == "signature":
         return signature_comparer(matchers, settings.door)
+    if kind == "handwriting":
+        from rollmark.exams.comparing import FileComparer
+
+        files = FileComparer()
+        return Comparer(files.read, files.template, files.answer)
     raise InputError(f"There is no comparison of {kind}; choose from {', '.join(get_args(Kind))}.")
 
 

@@ -14,6 +14,7 @@ app = typer.Typer()
 class Kind(StrEnum):
     face = "face"
     signature = "signature"
+    handwriting = "handwriting"
 
 
 @app.command("compare")

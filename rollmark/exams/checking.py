@@ -1,0 +1,104 @@
+"""Works through an exam's scripts. Each is saved when it is done, so that a run can resume."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeVar
+
+from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.reading import CORES
+from rollmark.errors import SampleError
+from rollmark.exams.files import File
+from rollmark.exams.references import open_references
+from rollmark.exams.scripts import Script, read_script, read_signature
+from rollmark.exams.store import Exam, Stored, fingerprints, save_script
+from rollmark.models.handwriting.engine import HandwritingEngine
+from rollmark.records.consents import consented
+from rollmark.records.courses import list_students
+from rollmark.records.database import Records
+
+Result = TypeVar("Result")
+NO_REFERENCE = "No handwriting is enrolled for this student, so the script was not read."
+CLASS_SAMPLE = 60  # references, which give the class's average hand closely enough
+
+
+def class_engine(records: Records, course: str) -> HandwritingEngine:
+    engine = HandwritingEngine()
+    sql = "SELECT student FROM templates WHERE kind = 'handwriting'"
+    enrolled = {row[0] for row in records.rows(sql)}
+    students = [student.id for student in list_students(records, course) if student.id in enrolled]
+    engine.learn_class(list(open_references(records, engine, students[:CLASS_SAMPLE]).values()))
+    return engine
+
+
+class Checker:
+    """Safe to share between threads."""
+
+    def __init__(self, records: Records, exam: Exam) -> None:
+        self._records = records
+        self._exam = exam
+        self._engine = class_engine(records, exam.course)
+        self._galleries = Galleries(records)
+
+    def unchecked(self, scripts: Mapping[str, Sequence[File]]) -> list[str]:
+        """The students whose files or templates are new since they were last checked."""
+        done = fingerprints(self._records, self._exam)
+        return [s for s, files in scripts.items() if done.get(s) != self._fingerprint(s, files)]
+
+    def check(self, student: str, files: Sequence[File]) -> None:
+        fingerprint = self._fingerprint(student, files)
+        try:
+            problem, script = "", self._script(student, files).to_bytes()
+        except SampleError as error:
+            problem, script = str(error), None
+        stored = Stored(student, self._engine.model_id, problem, script)
+        with self._records.writing():
+            if fingerprint == self._fingerprint(student, files):  # else they withdrew meanwhile
+                save_script(self._records, self._exam, stored, fingerprint)
+
+    def _script(self, student: str, files: Sequence[File]) -> Script:
+        reference = open_references(self._records, self._engine, [student]).get(student)
+        if reference is None:
+            raise SampleError(NO_REFERENCE)
+        script = read_script(self._engine, files, reference)
+        cover = next((file for file in files if file.is_signature), None)
+        if cover is None:
+            return script
+        if "signature" not in consented(self._records, student):
+            note = "The signature was not read: the student has not agreed to its use."
+            return replace(script, notes=[note])
+        verifier, enrolled = self._galleries.matchers.signature, self._galleries.signature(student)
+        try:
+            return replace(script, signed=read_signature(self._engine, verifier, cover, enrolled))
+        except SampleError as error:
+            return replace(script, notes=[f"The signature was left out. {error}"])
+
+    def _fingerprint(self, student: str, files: Sequence[File]) -> str:
+        sql = "SELECT enrolment FROM templates WHERE student = ? AND kind != 'face' ORDER BY kind"
+        facts = [
+            self._engine.model_id,
+            [row[0] for row in self._records.rows(sql, [student])],
+            "signature" in consented(self._records, student),
+            [(file.name, file.size, file.modified_ms) for file in files],
+        ]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def on_all_cores(
+    records: Records, work: Callable[[str], Result], students: Iterable[str]
+) -> Iterator[Result]:
+    """In order. After an interruption, only the students already begun are finished."""
+
+    def closing(student: str) -> Result:
+        try:
+            return work(student)
+        finally:
+            records.close()
+
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        yield from pool.map(closing, students)
+    finally:
+        pool.shutdown(cancel_futures=True)

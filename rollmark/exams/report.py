@@ -1,0 +1,71 @@
+"""One script's report: a single HTML file that needs nothing else, and prints on A4."""
+
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from rollmark.atomic import replacing
+from rollmark.errors import InputError
+from rollmark.exams.drawings import Excerpt, foreign_shapes, recurring_shapes
+from rollmark.exams.findings import Finding, questioned
+from rollmark.exams.sentences import odds, reasons
+from rollmark.exams.store import Exam
+from rollmark.models.handwriting.model import NAME
+from rollmark.models.weights import calibration
+
+CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+DRAWN_TRAITS = 4
+
+
+def report(exam: Exam, finding: Finding) -> str:
+    compared = finding.compared
+    if compared is None:
+        raise InputError(f"There is no report on {finding.student.id}. {finding.problem}")
+    hand, known = questioned(compared.script), compared.reference
+    script, reference = Excerpt.of(hand), Excerpt.of(known.hand)
+    traits = reasons(compared.evidence, hand.usual_traits, known.hand.usual_traits)
+    notable = [reason for reason in traits if reason.notable]
+    habitual = [reason for reason in traits if reason.trait in ("slant", "word spacing")]
+    return _template().render(
+        policy=CONTENT_POLICY,
+        exam=exam,
+        finding=finding,
+        evidence=compared.evidence,
+        signed=compared.script.signed,
+        pages=(compared.script.change or compared.script).pages,
+        excerpts={"script": script, "reference": reference},
+        traits=traits,
+        notable=notable,
+        drawn=notable[:DRAWN_TRAITS] or habitual,
+        recurring=list(recurring_shapes(script, reference)),
+        foreign=foreign_shapes(script, known.graphemes),
+        calibration=calibration(NAME),
+    )
+
+
+def write_report(exam: Exam, finding: Finding, folder: Path) -> Path:
+    """Readable only by its owner, since it shows the student's handwriting."""
+    file = folder / f"{quote(finding.student.id, safe='')}.html"
+    with replacing(file, private=True) as scratch:
+        scratch.write_text(report(exam, finding), encoding="utf-8")
+    return file
+
+
+@cache
+def _template() -> Template:
+    templates = Environment(
+        loader=PackageLoader("rollmark.exams", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        odds=odds,
+        png=lambda content: f"data:image/png;base64,{b64encode(content).decode()}",
+        percent=lambda share: f"{share:.1%}",
+    )
+    return templates.get_template("report.html")

@@ -1,0 +1,87 @@
+"""The exams of a course and their sealed scripts. It needs no model, so listing them is quick."""
+
+from dataclasses import dataclass
+
+from rollmark.errors import InputError, NotFoundError
+from rollmark.records.audit import audit
+from rollmark.records.courses import get_course
+from rollmark.records.database import Records
+
+MAX_NAME = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Exam:
+    course: str
+    name: str
+
+    def __post_init__(self) -> None:
+        if not (
+            0 < len(self.name.strip()) <= len(self.name) <= MAX_NAME and self.name.isprintable()
+        ):
+            raise InputError(f"An exam's name has 1 to {MAX_NAME} characters.")
+
+    def label(self, student: str) -> str:
+        return f"script of {student} in {self.name}, {self.course}"
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    name: str
+    scripts: int
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    student: str
+    model: str
+    problem: str
+    script: bytes | None
+
+
+def list_exams(records: Records, course: str) -> list[Listed]:
+    """The latest first."""
+    get_course(records, course)
+    sql = """SELECT exam, count(*), max(at) FROM exam_scripts
+        WHERE course = ? GROUP BY exam ORDER BY 3 DESC"""
+    return [Listed(*row) for row in records.rows(sql, [course])]
+
+
+def fingerprints(records: Records, exam: Exam) -> dict[str, str]:
+    sql = "SELECT student, fingerprint FROM exam_scripts WHERE course = ? AND exam = ?"
+    return {row[0]: row[1] for row in records.rows(sql, [exam.course, exam.name])}
+
+
+def save_script(records: Records, exam: Exam, stored: Stored, fingerprint: str) -> None:
+    sealed = stored.script and records.key.seal(stored.script, exam.label(stored.student))
+    place = exam.course, exam.name, stored.student
+    with records.writing() as sql:
+        sql.execute(
+            "INSERT OR REPLACE INTO exam_scripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [*place, fingerprint, stored.model, records.now(), stored.problem, sealed],
+        )
+
+
+def open_scripts(records: Records, exam: Exam) -> list[Stored]:
+    sql = "SELECT student, model, problem, sealed FROM exam_scripts WHERE course = ? AND exam = ?"
+    rows = records.rows(sql, [exam.course, exam.name])
+    if not rows:
+        raise _missing(exam)
+    return [
+        Stored(student, model, problem, sealed and records.key.open(sealed, exam.label(student)))
+        for student, model, problem, sealed in rows
+    ]
+
+
+def remove_exam(records: Records, exam: Exam, who: str) -> None:
+    with records.writing() as sql:
+        delete = "DELETE FROM exam_scripts WHERE course = ? AND exam = ?"
+        if not sql.execute(delete, [exam.course, exam.name]).rowcount:
+            raise _missing(exam)
+        audit(records, who, f"removed the exam {exam.name}", exam.course)
+    records.purge()
+
+
+def _missing(exam: Exam) -> NotFoundError:
+    return NotFoundError(f"{exam.course} has no checked exam called {exam.name}.")

@@ -1,0 +1,1 @@
+"""Who wrote this page: cleaning, three modules of evidence, and their fusion."""

@@ -1,0 +1,74 @@
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from rollmark.demo.signatures import invented_signature
+from rollmark.exams.checking import Checker
+from rollmark.exams.files import by_student, list_folder
+from rollmark.exams.references import enrol_handwriting, handwriting_consent
+from rollmark.exams.store import Exam
+from rollmark.models.handwriting.engine import HandwritingEngine
+from rollmark.models.signature.image import draw
+from rollmark.records.database import Records
+from rollmark.settings import load_settings
+from tests.exams.hands import save, written
+from tests.factories import add_students
+
+NAMES = {
+    "ada": "Ada Obi",
+    "ben": "Ben <b>Ng</b>",
+    "cy": "Cy Rao",
+    "dee": "Dee Silva",
+    "eve": "Eve Moss",
+    "fay": "Fay Idris",
+}
+
+
+@dataclass
+class Sat:
+    home: Path
+    known: Path
+    scripts: Path
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return HandwritingEngine()
+
+
+@pytest.fixture(scope="session")
+def sat(tmp_path_factory, engine):
+    """Ada wrote her script and Ben's. Someone wrote Cy's second page. Dee is honest.
+
+    Eve handed in a blank page, and Fay has no reference.
+    """
+    root = tmp_path_factory.mktemp("exam")
+    sat = Sat(root / "home", root / "known", root / "final")
+    for writer, student in enumerate(["ada", "ben", "cy", "dee", "eve"]):
+        save(sat.known / f"{student}.png", written(writer))
+    save(sat.scripts / "ada" / "1.png", written(0, 1))
+    save(sat.scripts / "ada" / "signature.png", draw(invented_signature(0, 0)).picture())
+    save(sat.scripts / "ben.png", written(0, 2))
+    save(sat.scripts / "cy.tiff", written(2, 1), written(7, 2), written(2, 3))
+    save(sat.scripts / "dee.pdf", written(3, 1, lines=0), written(3, 1))
+    save(sat.scripts / "eve.png", written(4, 1, lines=0))
+    save(sat.scripts / "fay.png", written(5, 1))
+    save(sat.scripts / "seating plan.png", written(4, 1, lines=0))
+    records = Records(load_settings(sat.home))
+    add_students(records, **NAMES)
+    for student, files in by_student(list_folder(sat.known), NAMES)[0].items():
+        enrol_handwriting(records, engine, student, files, handwriting_consent("test", True))
+    checker = Checker(records, Exam("CS101", "final"))
+    for student, files in by_student(list_folder(sat.scripts), NAMES)[0].items():
+        checker.check(student, files)
+    records.close()
+    return sat
+
+
+@pytest.fixture
+def checked(sat, home, request):
+    """The test's own copy of the site in which that exam has been checked."""
+    shutil.copytree(sat.home, home, dirs_exist_ok=True)
+    return request.getfixturevalue("records")

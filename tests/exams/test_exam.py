@@ -1,0 +1,171 @@
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from rollmark.enrollment.rights import expire, forget
+from rollmark.errors import InputError
+from rollmark.exams.checking import Checker
+from rollmark.exams.files import File, by_student, list_folder
+from rollmark.exams.findings import findings
+from rollmark.exams.store import Exam
+from rollmark.records.templates import enrolled_kinds
+from tests.exams.conftest import NAMES
+from tests.exams.hands import save, written
+from tests.factories import add_students
+
+FINAL = Exam("CS101", "final")
+
+
+def lines(ran):
+    assert ran.code == 0, ran.err
+    return [json.loads(line) for line in ran.out.splitlines()]
+
+
+def stored(records):
+    return {
+        row[0] for row in records.rows("SELECT student FROM exam_scripts WHERE sealed NOT NULL")
+    }
+
+
+def test_an_exam_ranks_the_stand_ins_first_and_says_what_it_could_not_read(checked, cli):
+    ranked = lines(cli("exam", "results", "final", "--course", "CS101", "--json"))
+    found = {line["id"]: line for line in ranked}
+    assert set(list(found)[:2]) == {"ben", "cy"}
+    assert list(found)[2:] == ["ada", "dee", "eve", "fay"]
+    assert [line["answer"] for line in ranked[:4]] == ["different writer"] * 2 + ["same writer"] * 2
+    assert [line["worth_a_look"] for line in ranked[:4]] == [True, True, True, False]
+    assert (found["ben"]["same_hand_as"], found["ada"]["same_hand_as"]) == (["ada"], ["ben"])
+    assert (found["cy"]["other_hand_pages"], found["dee"]["pages"]) == ([2], [2])
+    assert found["ada"]["modules"]["signature"] is not None
+    assert found["dee"]["modules"]["signature"] is None
+    assert "too little writing" in found["eve"]["error"]
+    assert "No handwriting is enrolled" in found["fay"]["error"]
+
+
+def test_a_second_run_reads_only_what_is_new(checked, sat, cli, tmp_path):
+    folder = shutil.copytree(sat.scripts, tmp_path / "final")
+    (folder / "ben.png").write_bytes(b"not a picture")
+    assert (
+        cli("exam", "enroll", "fay", save(tmp_path / "fay.png", written(5)), "--consent-given").code
+        == 0
+    )
+    ran = cli("exam", "check", folder, "--course", "CS101", "--json")
+    found = {line["id"]: line for line in lines(ran)}
+    assert "4 of 6 were checked before" in ran.err
+    assert "Left out seating plan.png" in ran.err
+    assert found["fay"]["answer"] == "same writer"
+    assert "ben.png is not a picture" in found["ben"]["error"]
+
+
+def test_a_report_stands_alone_and_accuses_nobody(checked, cli, tmp_path):
+    ran = cli("exam", "results", "final", "--course", "CS101", "--out", tmp_path / "out")
+    reports = {file.stem: file.read_text() for file in (tmp_path / "out").iterdir()}
+    assert set(reports) == {"ada", "ben", "cy", "dee"}
+    for text in [ran.out, *reports.values()]:
+        assert "cheat" not in re.sub(r'base64,[^"]*', "", text).lower()
+        assert "http:" not in text
+    assert "Ben &lt;b&gt;Ng" in reports["ben"]
+    assert "times the change that is usual" in reports["ben"]
+    assert "The hand changes: page 2" in reports["cy"]
+    assert "The signature on the cover" in reports["ada"]
+    assert "Abstains" in reports["dee"]
+
+
+def test_forgetting_a_student_erases_their_reference_and_scripts(checked):
+    forget(checked, "ben", "test")
+    assert enrolled_kinds(checked, ["ben"]) == {"ben": set()}
+    assert stored(checked) == {"ada", "cy", "dee"}
+    assert not any(finding.partners for finding in findings(checked, FINAL))
+
+
+def test_a_signature_is_erased_and_left_unread_once_its_consent_is_withdrawn(checked, sat):
+    forget(checked, "ada", "test", ["signature"])
+    assert "ada" not in stored(checked)
+    Checker(checked, FINAL).check("ada", by_student(list_folder(sat.scripts), NAMES)[0]["ada"])
+    ada = next(finding for finding in findings(checked, FINAL) if finding.student.id == "ada")
+    assert ada.compared.script.signed is None
+    assert "has not agreed" in ada.remarks[-1]
+
+
+def test_scripts_expire_with_the_references(checked):
+    with checked.writing() as sql:
+        sql.execute("UPDATE templates SET enrolled_at = 0 WHERE student = 'cy'")
+    expire(checked)
+    assert stored(checked) == {"ada", "ben", "dee"}
+
+
+def test_the_database_holds_no_readable_picture(checked):
+    assert b"\x89PNG" not in checked.path.read_bytes()
+
+
+def test_removing_an_exam_keeps_the_references(checked, cli):
+    assert lines(cli("exam", "list", "--course", "CS101", "--json"))[0]["scripts"] == 6
+    assert cli("exam", "remove", "final", "--course", "CS101").code == 0
+    assert (
+        "no checked exam called final" in cli("exam", "results", "final", "--course", "CS101").err
+    )
+    assert enrolled_kinds(checked, ["ada"]) == {"ada": {"handwriting"}}
+
+
+def test_nothing_is_enrolled_without_consent_or_writing(records, cli, tmp_path):
+    add_students(records, **NAMES)
+    page, blank = (
+        save(tmp_path / "a.png", written(0)),
+        save(tmp_path / "b.png", written(0, lines=0)),
+    )
+    assert "without consent" in cli("exam", "enroll", "ada", page).err
+    assert "too little writing" in cli("exam", "enroll", "ada", blank, "--consent-given").err
+    assert "no student zed" in cli("exam", "enroll", "zed", page, "--consent-given").err
+    assert records.value("SELECT count(*) FROM consents") == 0
+
+
+def test_a_folder_enrols_whoever_it_can_and_notes_pages_in_two_hands(records, cli, tmp_path):
+    add_students(records, **NAMES)
+    save(tmp_path / "known" / "ada.tiff", written(0), written(1, 1))
+    save(tmp_path / "known" / "ben.png", written(0, lines=0))
+    ada, ben = lines(
+        cli("exam", "enroll", "--from", tmp_path / "known", "--consent-given", "--json")
+    )
+    assert (ada["pages"], ben["enrolled"]) == (2, False)
+    assert "Page 2 is unlike the first" in ada["notes"][0]
+
+
+def test_trials_go_on_past_an_unreadable_page(sat, cli, tmp_path):
+    probes = ["ada/1.png", "eve.png", "gone.png", "fay.png"]
+    trials = [
+        {"references": [f"{sat.known}/ada.png"], "probe": f"{sat.scripts}/{p}"} for p in probes
+    ]
+    (tmp_path / "trials").write_text("\n".join(map(json.dumps, trials)))
+    own, blank, gone, other = lines(
+        cli("compare", "handwriting", "--trials", tmp_path / "trials", "--json")
+    )
+    assert (own["accepted"], other["accepted"]) == (True, False)
+    assert own["confidence"] > 0.9 > 0.1 > other["confidence"]
+    assert blank["score"] is gone["score"] is None
+    assert blank["error"].startswith("eve.png: There is too little writing")
+
+
+def test_a_missing_extra_prints_its_install_command(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("ROLLMARK_CACHE", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    ran = cli("exam", "models")
+    assert (ran.code, "[exam]" in ran.err) == (1, True)
+
+
+def test_files_go_to_the_longest_id_that_starts_their_name_in_page_order():
+    names = ["12/10.jpg", "12/9.jpg", "12-3 Ada.pdf", "123.pdf", "E/17/5_1.png", "12/.DS_Store"]
+    theirs, strays = by_student([File(name, 0, 0) for name in names], ["12", "12-3", "E/17/5"])
+    assert {student: [file.name for file in files] for student, files in theirs.items()} == {
+        "12": ["12/9.jpg", "12/10.jpg"],
+        "12-3": ["12-3 Ada.pdf"],
+        "E/17/5": ["E/17/5_1.png"],
+    }
+    assert strays == ["123.pdf"]
+
+
+def test_a_folder_of_nobodys_files_is_refused():
+    with pytest.raises(InputError, match=r"Name them like 0012345\.pdf"):
+        by_student([File("scan001.pdf", 0, 0)], ["12"])

@@ -1,0 +1,1 @@
+"""Trains the handwriting models. Run `python -m training.handwriting --help`."""
