@@ -1,6 +1,7 @@
 """The plain way to compare pen traces: time warping of their derivatives, by dtaidistance."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from dtaidistance import dtw_ndim
@@ -12,11 +13,15 @@ NAME = "dtaidistance on derivatives"
 
 
 def features(trace: Trace) -> Floats:
-    moves = np.diff(trace.xy[trace.pen_down], axis=0)
+    moves = np.gradient(trace.xy[trace.pen_down], axis=0)
     return np.ascontiguousarray((moves - moves.mean(axis=0)) / moves.std(axis=0))
 
 
 def distance(probe: Floats, references: Sequence[Floats]) -> float:
-    """The mean over the references, each for the length of the pair."""
-    each = [dtw_ndim.distance_fast(probe, r) ** 2 / (len(probe) + len(r)) for r in references]
-    return float(np.mean(each))
+    return float(np.mean([dtw_ndim.distance_fast(probe, each) for each in references]))
+
+
+def spread(references: Sequence[Floats]) -> float:
+    """What a writer's distances are divided by, so that one threshold serves everyone."""
+    pairs = [distance(a, [b]) for a, b in combinations(references, 2)]
+    return float(np.mean(pairs)) if pairs else len(references[0]) ** 0.5

@@ -53,8 +53,12 @@ class Case:
         own = self.writer
         others = [c for c in everyone if c.writer.fold == own.fold and c.writer.name != own.name]
         np.random.default_rng(list(own.name.encode())).shuffle(others)
-        others.sort(key=lambda case: case.writer.collection[:3] != own.collection[:3])
+        others.sort(key=lambda case: _family(case.writer) != _family(own))
         return [case.genuine[-1] for case in others[:PROBES]]
+
+
+def _family(writer: Writer) -> str:
+    return writer.collection.partition("-task")[0]
 
 
 def pooled(by_writer: Sequence[Scores]) -> tuple[Floats, Floats]:

@@ -57,7 +57,7 @@ PROTOCOLS = (
     Protocol("pictures, tilted or bent", 800, _of_one(simulated.any_picture), _HASTY_S),
     Protocol("pictures, swapped for another", 100, simulated.swapped_pictures, _HASTY_S),
     Protocol("pictures, swapped for a turned one", 100, _of_one(simulated.PosedPhotos), _HASTY_S),
-    Protocol("looping videos on a stand", 200, _of_one(simulated.any_recording)),
+    Protocol("looping videos on a stand", 400, _of_one(simulated.any_recording)),
     Protocol("timed videos on a stand", 30, _of_one(simulated.timed_recording)),
     Protocol("timed videos in the hand", 30, _of_one(simulated.timed_recording, shake=0.6)),
     Protocol("pictures, without the cue", 30, _of_one(simulated.any_picture), cue=False),

@@ -53,8 +53,9 @@ def _rates(name: str, scores: Sequence[Scores], **about: object) -> Result:
 
 def _peer(case: Case, count: int) -> Scores:
     references = [peer.features(trace) for trace in case.writer.genuine[:count]]
+    spread = peer.spread(references)
     genuine, forged = (
-        [-peer.distance(peer.features(trace), references) for trace in traces]
+        [-peer.distance(peer.features(trace), references) / spread for trace in traces]
         for traces in case.writer.probes
     )
     return Scores(genuine, forged)

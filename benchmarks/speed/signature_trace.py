@@ -63,10 +63,8 @@ def _one_to_one(engine: SignatureEngine, templates: list[SignatureTemplate]) -> 
     yield race(
         "pen trace, enrol five, with the review",
         lambda traces: _enrolled(engine, traces).to_bytes(),
-        f"{peer.NAME}, each against the rest",
-        lambda traces: [
-            peer.distance(f, each) for each in [[*map(peer.features, traces)]] for f in each
-        ],
+        f"{peer.NAME}, between every pair",
+        lambda traces: peer.spread([peer.features(trace) for trace in traces]),
         map(_references, range(PROBES)),
         time.process_time,
     ) | {"template_kb": round(np.median([len(t.to_bytes()) for t in templates]) / 1000)}

@@ -140,12 +140,12 @@ def test_a_diagonal_turn_answers_only_one_cue(try_door, portrait):
     assert passed == {"left": True, "right": False, "down": False}
 
 
-def test_a_head_that_kept_turning_answers_two_cues(try_door, portrait):
+def test_a_head_that_kept_turning_answers_three_cues(try_door, portrait):
     head = Head(portrait, 1)
     head.look(0.1, yaw=20)
     head.look(0.7)
     tried = try_door(head, signing_s=1.4)
-    assert (tried.passed, tried.cues, len(tried.check.witnesses)) == (True, 2, 4)
+    assert (tried.passed, tried.cues, len(tried.check.witnesses)) == (True, 3, 6)
 
 
 @pytest.mark.parametrize(

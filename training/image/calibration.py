@@ -1,23 +1,25 @@
 """Fits the lines that turn cues into log-likelihood ratios."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
 
 from training.image.trials import Kind, Trial
 
 REFERENCE_COUNTS = (1, 2, 3, 5, 8)
 DRAWN_WEIGHT = 0.25  # of a set of drawn traces against a set of scans, which are what is checked
+# These may only speak for the student, and every other cue, being a distance, only against.
+FAVOURABLE = {"own", "own_hinges", "svm", "ks", "cosine"}
 STIFFNESS = {"forged": 3e-3, "other": 1e-3}
 
 
-def _fit(
-    trials: Sequence[Trial], table: NDArray[np.float64], against: Kind
-) -> tuple[NDArray[np.float64], float]:
+def _line(
+    trials: Sequence[Trial], cues: Sequence[Mapping[str, float]], against: Kind
+) -> dict[str, Any]:
     """Logistic regression at even odds, in which a set counts the same whatever its size."""
     sizes = Counter((trial.case.group, trial.kind) for trial in trials)
     rows = [
@@ -28,35 +30,32 @@ def _fit(
     genuine = np.array([trials[n].kind == "genuine" for n in rows])
     weights = np.array([1 / sizes[trials[n].case.group, trials[n].kind] for n in rows])
     weights[[trials[n].probe.suffix == ".csv" for n in rows]] *= DRAWN_WEIGHT
-    middle, spread = table[rows].mean(axis=0), table[rows].std(axis=0) + 1e-6
-    model = LogisticRegression(C=1 / STIFFNESS[against], max_iter=1000)
-    model.fit((table[rows] - middle) / spread, genuine, weights / weights.sum())
-    slopes = model.coef_[0] / spread
-    return slopes, float(model.intercept_[0] - slopes @ middle)
+    table = np.array([list(cues[n].values()) for n in rows])
+    middle, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
+    standard, signs = (table - middle) / spread, np.where(genuine, 1, -1)
 
+    def loss(line: NDArray[np.float64]) -> float:
+        errors = np.logaddexp(0, -signs * (standard @ line[1:] + line[0]))
+        return np.average(errors, weights=weights) + STIFFNESS[against] * line[1:] @ line[1:] / 2
 
-def _line(trials: Sequence[Trial], against: Kind) -> dict[str, Any]:
-    names = list(trials[0].cues)
-    slopes, offset = _fit(
-        trials, np.array([list(trial.cues.values()) for trial in trials]), against
-    )
+    bounds = [(None, None), *((0, None) if name in FAVOURABLE else (None, 0) for name in cues[0])]
+    line = minimize(loss, np.zeros(len(bounds)), bounds=bounds).x
+    slopes = np.round(line[1:] / spread * (spread > 1e-5), 4)
     return {
-        "offset": round(offset, 4),
-        "weights": dict(zip(names, slopes.round(4).tolist(), strict=True)),
+        "offset": round(line[0] - slopes @ middle, 4),
+        "weights": dict(zip(cues[0], slopes.tolist(), strict=True)),
     }
 
 
 def calibrate(trials: Sequence[Trial]) -> dict[str, Any]:
     """The contents of `signature-image.json`."""
     by_references = {}
-    for count in sorted({trial.references for trial in trials}):
+    for count in REFERENCE_COUNTS:
         these = [trial for trial in trials if trial.references == count]
+        cues = [trial.cues for trial in these]
         by_references[str(count)] = {
-            "forger": _line(these, "forged"),
-            "identity": _line(these, "other"),
+            "forger": _line(these, cues, "forged"),
+            "identity": _line(these, cues, "other"),
         }
-    (slope,), offset = _fit(trials, np.array([[trial.cosine] for trial in trials]), "other")
-    return {
-        "by_references": by_references,
-        "rough": {"offset": round(offset, 4), "slope": round(slope, 4)},
-    }
+    rough = _line(trials, [{"cosine": trial.cosine} for trial in trials], "other")
+    return {"by_references": by_references, "rough": rough}

@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
+
 from rollmark.models.face.geometry import Detection, distinct
 from rollmark.models.face.haar import HaarDetector, grouped
 from rollmark.models.face.mmod import MmodDetector
-from rollmark.samples import Image
+from rollmark.samples import Box, Image
 
 # Chosen on CMU+MIT's group photos. There, what is no face scores below -1.2 almost always.
 _STAGES, _STEP = 17, 1.12
@@ -17,6 +19,7 @@ _LEAST_SCANNED_SCORE = -0.5
 _SMALLEST_PX, _FACES_ACROSS = 18, 60
 _SMALLEST_SCANNED_PX, _SCANNED_ACROSS, _THOROUGHLY_SCANNED_ACROSS = 44, 11, 60
 _NEAR_THE_SMALLEST = 1.4
+_NESTED_SHARE = 0.85  # a window this much narrower than a box is no vote for it
 
 
 class CrowdFinder:
@@ -48,7 +51,12 @@ class CrowdFinder:
     ) -> list[Detection]:
         octaves = self._haar.octaves(bgr, smallest_px, largest_px, _STEP)
         windows = [window for _, octave in octaves for window in octave]
-        return self._judged(bgr, grouped(windows, least_votes=1))
+        proposals = grouped(windows, least_votes=1)
+        faces = self._judged(bgr, proposals)
+        # OpenCV drops a group that lies in a larger one, even if that proves to be no face.
+        accepted = {face.box for face in faces}
+        rejected = [proposal.box for proposal in proposals if proposal.box not in accepted]
+        return faces + self._judged(bgr, grouped(_nested(windows, rejected), least_votes=1))
 
     def _judged(self, bgr: Image, proposals: list[Detection]) -> list[Detection]:
         """Each proposal's score is its number of votes."""
@@ -61,3 +69,13 @@ class CrowdFinder:
             if score + votes > _LEAST_SCORE:
                 faces.append(Detection(proposal.box, score + votes))
         return faces
+
+
+def _nested(windows: list[Detection], boxes: list[Box]) -> list[Detection]:
+    """The windows that are centred in one of the boxes, and clearly smaller than it."""
+    x, y, side, _ = np.reshape([window.box for window in windows], (-1, 4)).T
+    nested = np.zeros(len(windows), bool)
+    for left, top, width, _ in boxes:
+        apart = np.maximum(abs(2 * (x - left) + side - width), abs(2 * (y - top) + side - width))
+        nested |= (apart < width) & (side < _NESTED_SHARE * width)
+    return [windows[index] for index in np.flatnonzero(nested)]

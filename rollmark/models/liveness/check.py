@@ -39,6 +39,7 @@ _FINISH_S = 0.5  # for a turn that began in time, or a head that was still comin
 _AIM, _WRONG_WAY = math.radians(40), math.radians(50)
 _BEGUN_DEG, _RISE_DEG, _PLAIN_TURN_DEG = 3, 3, 10
 _RISE_SLOPE = 0.65  # the pad may lie to one side
+_RESTLESS_ANSWERS = 3  # a loop of left and right turns can meet two cues one time in nine
 _UNPROMPTED_S, _PROMPTED_S = 0.9, 2.5  # with no cue
 
 _NOT_SEEN = "The camera did not see your head turn."
@@ -72,7 +73,7 @@ class LivenessCheck:
         self._may_rise = False
         self._asked = 0j  # the direction of the latest cue
         # A recording that keeps turning would meet one cue by luck too often, so a head that was
-        # restless before the first cue must answer both prompts.
+        # restless before the first cue must answer several.
         self._restless = False
 
     def signed(self, now_s: float, cue: bool = True) -> None:
@@ -163,7 +164,7 @@ class LivenessCheck:
                 self._answered(now_s)
 
     def _answered(self, now_s: float) -> None:
-        if self._restless and len(self.witnesses) == 2:
+        if self._restless and len(self.witnesses) < 2 * _RESTLESS_ANSWERS:
             self.prompt = "Face the screen for one more arrow."
             self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
         else:

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +28,7 @@ class ImageSample:
     vector: NDArray[np.float32]  # (192,), unit length: the signature as a whole
     places: Places
     hinges: NDArray[np.float32]  # (128,): slants and curves, to compare by Euclidean distance
-    shape: NDArray[np.float32]  # log aspect ratio, and log length of ink for its size
+    aspect: float  # the logarithm of width over height
 
     def arrays(self) -> Arrays:
         return {
@@ -39,26 +38,25 @@ class ImageSample:
             "descriptors": self.places.descriptors,
             "shares": self.places.shares,
             "hinges": self.hinges,
-            "shape": self.shape,
+            "aspect": np.array(self.aspect),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lines = np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool)
         places = Places(arrays["descriptors"], arrays["shares"])
-        return cls(Ink(lines), arrays["vector"], places, arrays["hinges"], arrays["shape"])
+        return cls(Ink(lines), arrays["vector"], places, arrays["hinges"], float(arrays["aspect"]))
 
 
 class ImageMatcher:
     """Cheap to construct, and safe to call from several threads."""
 
-    def __init__(self, threads: int = 1, network: Path = NETWORK) -> None:
+    def __init__(self, threads: int = 1) -> None:
         self._threads = threads
-        self._path = network
 
     @cached_property
     def _network(self) -> Any:
-        return open_network(self._path, self._threads)
+        return open_network(NETWORK, self._threads)
 
     def warm(self) -> None:
         """Loads the network now, so that the first student does not wait for it."""
@@ -67,15 +65,11 @@ class ImageMatcher:
     def embed(self, ink: Ink) -> ImageSample:
         level, slope = levelled(ink.segments())
         pixels = canvas(spread_out(level))
-        (vector,), (descriptors,) = self._network.run(
-            None, {"canvases": pixels.reshape(self._network.get_inputs()[0].shape)}
-        )
+        (vector,), (descriptors,) = self._network.run(None, {"canvases": pixels[None, ..., None]})
         wide, high = level[:, 0].std(axis=0) + 1
-        length = np.hypot(*(level[:, 1] - level[:, 0]).T).sum()
-        shape = np.array([np.log(wide / high), np.log(length / np.hypot(wide, high))])
         places = Places.of(descriptors, ink_shares(pixels))
         hinges = hinge_counts(ink, slope) @ _projection()
-        return ImageSample(ink, vector, places, hinges, shape.astype(np.float32))
+        return ImageSample(ink, vector, places, hinges, float(np.log(wide / high)))
 
 
 @cache

@@ -31,7 +31,6 @@ def cues(probe: ImageSample, template: ImageTemplate) -> tuple[dict[str, float],
     references, own, vectors = template.references, template.own_distances, template.vectors
     each, patchwork = place_distances(probe.places, [sample.places for sample in references])
     ks_p = farther_p_value(each, own) if len(references) >= 3 else None
-    shape = np.abs(probe.shape - np.median([sample.shape for sample in references], axis=0))
     hinges = np.array([sample.hinges for sample in references])
     own_hinges = np.linalg.norm(hinges[:, None] - hinges, axis=2).sum() / max(2 * len(own), 1)
     found = {
@@ -44,8 +43,7 @@ def cues(probe: ImageSample, template: ImageTemplate) -> tuple[dict[str, float],
         "whole": np.log(1 + FLOOR - centre(vectors) @ probe.vector),
         "svm": template.svm.margin(probe.vector, vectors, crowd()),
         "ks": np.log(ks_p or 1),
-        "aspect": shape[0],
-        "length": shape[1],
+        "aspect": abs(probe.aspect - np.median([sample.aspect for sample in references])),
     }
     return {name: float(value) for name, value in found.items()}, ks_p
 
@@ -94,6 +92,8 @@ class ImageGallery:
         shortlist = np.argsort(-cosines)[:SHORTLIST]
         close = [verify(probe, self._templates[n]).identity_llr for n in shortlist]
         rough = calibration(NAME)["rough"]
-        llrs = np.minimum(rough["offset"] + rough["slope"] * cosines, min(0, max(close) - 1))
+        llrs = np.minimum(
+            rough["offset"] + rough["weights"]["cosine"] * cosines, min(0, max(close) - 1)
+        )
         llrs[shortlist] = close
         return np.asarray(llrs)
