@@ -14,6 +14,7 @@ from rollmark.models.weights import calibration
 from rollmark.settings.door import DoorSettings
 
 Factor = Literal["face", "signature"]
+Verdict = Literal["accepted", "doubtful", "refused"]
 
 # Prior odds of an attempt in which the other factor is faked perfectly, against an honest one.
 # They cap the score at what the weaker factor can prove.
@@ -67,7 +68,7 @@ class Decision:
     candidate: Candidate | None = None  # the best, accepted or not
     score: float | None = None
     confidence: float = 0.0
-    verdict: Literal["accepted", "doubtful", "refused"] = "refused"
+    verdict: Verdict = "refused"
     cause: str = "Nobody in this class is enrolled."  # why it was not accepted, for the lecturer
     claimed: bool = False  # whether it is so clearly an attempt at this student that it is a try
 
@@ -116,7 +117,7 @@ def decide(
         claimed = best.face_llr >= bars.face_floor
     else:
         claimed = _total(best) - crowd >= 0
-    verdict = "accepted" if not cause else "doubtful" if doubtful else "refused"
+    verdict: Verdict = "accepted" if not cause else "doubtful" if doubtful else "refused"
     return Decision(best, score, confidence, verdict, cause, claimed or doubtful or students == 1)
 
 

@@ -33,14 +33,16 @@ def handwriting_on(page: Image) -> tuple[Image, float]:
     labels, boxes, keep = _marks(ink)
     tilt, sideways = _tilt(keep[labels], boxes[keep])
     if sideways:
-        dark, ink, labels = (np.rot90(picture).copy() for picture in (dark, ink, labels))
+        dark, ink, labels = np.rot90(dark).copy(), np.rot90(ink).copy(), np.rot90(labels).copy()
     keep[_print(dark, labels, keep)] = False
     strokes = keep[labels]
     if strokes.sum() < LEAST_INK_PX:
         raise TooLittleWritingError
     near = cv2.dilate(strokes.view(np.uint8), np.ones((3, 3), np.uint8))
     x, y, width, height = cv2.boundingRect(near)
-    ink = _evened((ink * near)[y : y + height, x : x + width])  # print may have been darker
+    ink = _evened(
+        (ink * near.astype(np.uint8))[y : y + height, x : x + width]
+    )  # print may have been darker
     around = tilt + np.arange(-9, 9.1, 0.25)
     return ink, best_turn(points_of(strokes), around, _band_px(boxes[keep]), 15)[0]
 

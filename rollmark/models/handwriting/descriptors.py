@@ -39,7 +39,7 @@ def fragments(writing: Writing, at: Indices, step_px: int) -> Floats:
     paths = writing.paths
     xy = np.stack([paths.xy[paths.along(n * step_px, at)] for n in range(-5, 6)], axis=1)
     weights = np.hanning(14)[2:-2, None].astype(np.float32) / step_px
-    return np.asarray(np.diff(xy, axis=1) * weights).reshape(len(at), -1)
+    return np.asarray(np.diff(xy, axis=1) * weights, np.float32).reshape(len(at), -1)
 
 
 def direction_maps(writing: Writing) -> Floats:

@@ -49,7 +49,7 @@ def _spines(writing: Writing) -> tuple[Floats, NDArray[np.intp]]:
     highest = cv2.dilate(smeared, np.ones((round(2 * unit) | 1, 1), np.uint8))
     crests = (smeared == highest) & (smeared > 0.25 * np.median(smeared[small > 0]))
     joined = cv2.dilate(crests.view(np.uint8), np.ones((3, round(8 * unit) | 1), np.uint8))
-    lines = cv2.connectedComponents(joined)[1]
+    lines = np.asarray(cv2.connectedComponents(joined)[1], np.int32)
     y, x = np.nonzero(crests)
     widths = np.bincount(lines[y, x])
     kept = (widths[lines[y, x]] >= min(SHORTEST_LINE * unit, widths.max())) & (x % 3 == 0)

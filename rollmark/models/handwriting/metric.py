@@ -40,7 +40,7 @@ class Metric:
         return np.asarray(scaled - (scaled @ self._axes.T * self.shrinks) @ self._axes, np.float32)
 
     def clarity(self, textures: Floats) -> Floats:
-        """About 1 for a hand in a known alphabet, and 0 for one as far from one as from the next."""
+        """About 1 for a hand in a known alphabet, and 0 for one midway between two."""
         distances = _distances(textures, self.alphabets)
         nearest, following = distances.argsort(axis=1).T[:2]
         lead = np.diff(np.sort(distances, axis=1)[:, :2])[:, 0]

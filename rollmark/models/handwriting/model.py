@@ -42,7 +42,8 @@ def shipped_model() -> Model:
 
     def part(kind: type[Part], name: str) -> Part:
         stored = (arrays[f"{name}.{field.name}"] for field in fields(kind))
-        return kind(*(a.astype(np.float32) if a.dtype.kind == "f" else a for a in stored))
+        values: list[Any] = [a.astype(np.float32) if a.dtype.kind == "f" else a for a in stored]
+        return kind(*values)
 
     names = [key.split(".")[1] for key in arrays if key.endswith(".words")]
     return Model(

@@ -16,7 +16,11 @@ MOST_TILT_DEGREES = 30
 
 def without_rules(dark: Image) -> Image:
     across = _without_level_rules(dark)
-    return np.asarray(cv2.transpose(_without_level_rules(cv2.transpose(across))))
+    return _turned(_without_level_rules(_turned(across)))
+
+
+def _turned(dark: Image) -> Image:
+    return np.asarray(cv2.transpose(dark), np.uint8)
 
 
 def _without_level_rules(dark: Image) -> Image:
@@ -26,7 +30,7 @@ def _without_level_rules(dark: Image) -> Image:
     tall = np.ones((3, 1), np.uint8)
     # A little more than the rule is taken off, or its ragged edges would pass for strokes.
     taken = cv2.addWeighted(rules, 0.85, cv2.dilate(rules, tall), 0.3, 0)
-    ink = cv2.divide(cv2.subtract(dark, taken), cv2.max(~taken, 110), scale=255)
+    ink = cv2.divide(cv2.subtract(dark, taken), np.maximum(cv2.bitwise_not(taken), 110), scale=255)
     gap_px = max(2, round(max(dark.shape) / 550)) * 2 + 1
     bridged = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((gap_px, 1), np.uint8))
     mended = cv2.min(cv2.min(bridged, dark), cv2.add(ink, taken))

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from rollmark.samples import Image
@@ -28,19 +29,19 @@ def darkness(page: Image) -> Image:
     cv2.fillConvexPoly(inside, outline, 255)
     inside[survey < LEAST_PAPER] = 0
     inside = cv2.erode(inside, np.ones((3, 3), np.uint8))
-    dark &= cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST)
+    dark = cv2.bitwise_and(dark, cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST))
     corners = _corners(outline, survey.shape)
     return np.asarray(dark if corners is None else _squared_up(dark, corners * step), np.uint8)
 
 
-def zoomed(picture: Image, zoom: float) -> Image:
+def zoomed(picture: MatLike, zoom: float) -> Image:
     height, width = picture.shape[:2]
     size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
     how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, size, interpolation=how), np.uint8)
 
 
-def _outline(survey: Image) -> NDArray[np.int32]:
+def _outline(survey: MatLike) -> NDArray[np.int32]:
     """The hull of the brightest large area that no sharp edge crosses."""
     level = np.log(survey.astype(np.float32) + 20)
     edges = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > EDGE_STEP
@@ -67,7 +68,7 @@ def _corners(outline: NDArray[np.int32], shape: tuple[int, ...]) -> NDArray[np.f
     return np.roll(clockwise, -top, axis=0).astype(np.float32)
 
 
-def _squared_up(dark: Image, corners: NDArray[np.float32]) -> Image:
+def _squared_up(dark: MatLike, corners: NDArray[np.float32]) -> Image:
     top, right, bottom, left = np.hypot(*(np.roll(corners, -1, axis=0) - corners).T)
     width, height = round((top + bottom) / 2), round((left + right) / 2)
     square = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)

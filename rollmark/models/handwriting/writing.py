@@ -36,13 +36,13 @@ class Paths:
         rough = cls(xy, np.repeat(np.cumsum(counts) - counts, counts), np.repeat(counts, counts))
         before, after = rough.along(-1), rough.along(1)
         for _ in range(2):
-            xy = (xy[before] + xy + xy[after]) / 3
+            xy = np.divide(xy[before] + xy + xy[after], 3, dtype=np.float32)
         return cls(xy, rough.first, rough.count)
 
     def along(self, steps: int, at: NDArray[np.intp] | None = None) -> NDArray[np.intp]:
         """The points that lie `steps` further on than those `at` (by default, than all)."""
         at = np.arange(len(self.xy)) if at is None else at
-        return self.first[at] + (at - self.first[at] + steps) % self.count[at]
+        return np.asarray(self.first[at] + (at - self.first[at] + steps) % self.count[at], np.intp)
 
     def heading(self, back: int, on: int) -> Floats:
         """At each point, the angle of the chord between two nearby ones; y grows downward."""
@@ -95,7 +95,7 @@ def _strokes(ink: Image) -> NDArray[np.bool_]:
 def _stroke_px(strokes: NDArray[np.bool_]) -> float:
     edges = np.count_nonzero(strokes[1:] != strokes[:-1])
     edges += np.count_nonzero(strokes[:, 1:] != strokes[:, :-1])
-    return max(1.0, 2.5 * np.count_nonzero(strokes) / max(edges, 1))
+    return max(1.0, 2.5 * int(np.count_nonzero(strokes)) / max(int(edges), 1))
 
 
 def _unit_px(centres: NDArray[np.bool_]) -> float:

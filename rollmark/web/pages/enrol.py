@@ -42,7 +42,7 @@ def consent_page(
     from rollmark.enrollment.notice import notice
 
     enrolled = enrolled_kinds(records, [student.id])[student.id] & {"face", "signature"}
-    values = {"student": student, "course": course, "enrolled": enrolled}
+    values: dict[str, Any] = {"student": student, "course": course, "enrolled": enrolled}
     return page(request, "enrol_consent.html", notice=notice(records.settings), **values)
 
 

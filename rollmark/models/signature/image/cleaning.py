@@ -79,7 +79,7 @@ def _darkness(image: Image) -> Image:
     # Wide dark areas are blots of ink, but those that reach the picture's edge are the table.
     dark = np.pad(paper < DIMMEST_PAPER * paper.max(), 1, constant_values=True).astype(np.uint8)
     darkness[dark[1:-1, 1:-1] > 0] = 255
-    cv2.floodFill(dark, None, (0, 0), (2,))  # type: ignore[call-overload]
+    cv2.floodFill(dark, None, (0, 0), (2,))
     off_paper = cv2.dilate(dark[1:-1, 1:-1], np.ones((side, side), np.uint8)) == 2
     darkness[off_paper] = 0
     if np.count_nonzero(darkness > 100) > MOST_INK * np.count_nonzero(~off_paper):

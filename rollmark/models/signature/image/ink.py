@@ -104,7 +104,7 @@ def canvas(spread: Segments) -> NDArray[np.float32]:
     """The network's input: `CANVAS` pixels from 0 (paper) to 1, always in the same pen."""
     height, width = CANVAS
     doubled = np.zeros((2 * height, 2 * width), np.uint8)
-    ends = np.rint((spread + 1) * np.float32([width, height])).astype(np.int32)
+    ends = np.rint((spread + 1) * np.array([width, height], np.float32)).astype(np.int32)
     cv2.polylines(doubled, ends, False, 255)  # type: ignore[call-overload]
     bold = cv2.blur(cv2.dilate(doubled, np.ones((2, 2), np.uint8)), (2, 2), anchor=(0, 0))
     small = cv2.resize(bold, (width, height), interpolation=cv2.INTER_AREA)

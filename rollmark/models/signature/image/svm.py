@@ -30,7 +30,7 @@ class WriterSvm:
         labels = (np.arange(len(vectors)) >= len(references)).astype(np.int32)
         machine.train(vectors, cv2.ml.ROW_SAMPLE, labels)
         offset, alphas, order = machine.getDecisionFunction(0)
-        supports = np.asarray(machine.getSupportVectors())[order.ravel()]
+        supports = np.asarray(machine.getSupportVectors())[order.ravel().astype(np.intp)]
         weights = np.zeros(len(vectors), np.float32)
         np.add.at(weights, (supports @ vectors.T).argmax(axis=1), alphas.ravel())
         return cls(weights, offset)
