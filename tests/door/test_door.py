@@ -5,7 +5,7 @@ import pytest
 
 from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE
-from rollmark.demo.scenes import Swap
+from rollmark.demo.scenes import Picture, Swap
 from rollmark.enrollment.ink import REST_S
 from rollmark.enrollment.rights import choose_no_biometrics, forget
 from rollmark.kiosk.judge import GUESSES
@@ -241,7 +241,8 @@ def test_guessing_card_numbers_is_throttled(doorway, records, marks):
 def test_an_exemption_never_lets_a_photo_in_by_itself(doorway, records, lecture, marks):
     set_cue_exempt(records, AMIR.id, True, who="grace")
     set_door(records, mode="face")
-    assert doorway.attempt(AMIR.photo(), None).outcome == "ask the lecturer"
+    on_a_stand = Picture(AMIR.portrait(), seed=0, shake=0)
+    assert doorway.attempt(on_a_stand, None).outcome == "ask the lecturer"
     assert "may have been a picture" in list_reviews(records, lecture.id)[0].cause
     assert marks() == {}
 

@@ -51,7 +51,7 @@ def sat(tmp_path_factory, engine):
     save(sat.scripts / "ada" / "1.png", written(0, 1))
     save(sat.scripts / "ada" / "signature.png", draw(invented_signature(0, 0)).picture())
     save(sat.scripts / "ben.png", written(0, 2))
-    save(sat.scripts / "cy.tiff", written(2, 1), written(7, 2), written(2, 3))
+    save(sat.scripts / "cy.tiff", written(2, 1), written(6, 2), written(2, 3))
     save(sat.scripts / "dee.pdf", written(3, 1, lines=0), written(3, 1))
     save(sat.scripts / "eve.png", written(4, 1, lines=0))
     save(sat.scripts / "fay.png", written(5, 1))

@@ -22,14 +22,15 @@ ALPHABET = [
     [(0.1, 1), (0.15, 0), (0.25, 0.7), (0.7, 1)],  # r
 ]
 SIZE_PX, WIDTH_PX = 14, 900
+SEEDS = (0, 4, 9, 10, 28, 35, 56)  # whose letters pass for Latin, and are unlike each other's
 
 
 @cache
 def written(writer, text=0, lines=7, slant=None):
     """A grey page. The same `text` is the same words, whoever writes it."""
-    own, words = np.random.default_rng([0, writer]), np.random.default_rng([1, text])
-    moment = np.random.default_rng([2, writer, text])
-    letters = [np.array(aims) + own.normal(0, 0.1, (len(aims), 2)) for aims in ALPHABET]
+    own, words = np.random.default_rng([0, SEEDS[writer]]), np.random.default_rng([1, text])
+    moment = np.random.default_rng([2, SEEDS[writer], text])
+    letters = [np.array(aims) + own.normal(0, 0.2, (len(aims), 2)) for aims in ALPHABET]
     lean, wide, space, gap = own.uniform((-15, 0.85, 0.9, 0.05), (30, 1.35, 2.2, 0.35))
     lean, joined = np.tan(np.radians(lean if slant is None else slant)), own.uniform(0.1, 0.9)
     page = np.full((60 * lines + 70, WIDTH_PX), 255, np.uint8)

@@ -41,13 +41,13 @@ def test_an_examiner_enrols_resumes_a_check_and_reads_a_report(checked, sat, bro
         page.get_by_role("link", name="Exams").click()
         page.get_by_label("Folder of samples").set_input_files(tmp_path / "known")
         page.get_by_label("agreed to the use of their handwriting").check()
-        page.get_by_role("button", name="Enrol").click()
+        page.get_by_role("button", name="Enrol", exact=True).click()
         expect(page.get_by_text("Enrolled 1 of 1.")).to_be_visible(timeout=60_000)
         page.locator("[name=exam]").fill("final")
         page.get_by_label("Folder of scripts").set_input_files(scripts)
         sent = []
         page.on("request", lambda request: "/exams/scripts" in request.url and sent.append(request))
-        page.get_by_role("button", name="Check").click()
+        page.get_by_role("button", name="Check", exact=True).click()
         page.get_by_role("link", name="See the results").click(timeout=60_000)
         assert len(sent) == 1
         expect(page.get_by_role("heading", name="Nothing found (2)")).to_be_visible()

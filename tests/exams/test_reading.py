@@ -71,11 +71,14 @@ def test_a_page_with_too_little_writing_says_so(page):
 
 @pytest.mark.parametrize("degrees", [-15, 25])
 def test_slant_is_measured_in_degrees_to_the_right(degrees):
-    def slant(lean):
-        page = writing(written(2, lines=3, slant=lean))
-        return np.mean([s.values[TRAITS.index("slant")] for s in stretches(page, lay_out(page))])
-
-    assert slant(degrees) - slant(0) == pytest.approx(degrees, abs=6)
+    strokes, rng = np.zeros((300, 900), np.uint8), np.random.default_rng(0)
+    for y in (80, 160, 240):
+        for x in np.cumsum(rng.integers(12, 20, 50)):
+            top = (x + 40, y) + rng.uniform(20, 45) * np.array([np.tan(np.radians(degrees)), -1])
+            cv2.line(strokes, (x + 40, y + rng.integers(8)), top.round().astype(int), 200, 2)
+    page = Writing.of(strokes, 0)
+    slants = [s.values[TRAITS.index("slant")] for s in stretches(page, lay_out(page))]
+    assert np.mean(slants) == pytest.approx(degrees, abs=4)
 
 
 @settings(max_examples=25)

@@ -48,11 +48,11 @@ def test_a_perfect_signature_does_not_excuse_another_hand(engine, hand):
 
 
 def test_a_changed_slant_is_the_first_reason_given(engine):
-    upright, leaning = (engine.read(written(2, n, slant=lean)) for n, lean in enumerate((0, 30)))
+    upright, leaning = (engine.read(written(0, n, slant=lean)) for n, lean in enumerate((-15, 15)))
     evidence = engine.compare(engine.habits(leaning), engine.habits(upright))
     found = reasons(evidence, leaning.usual_traits, upright.usual_traits)
     assert found[0].sentence.startswith("The script leans further right")
-    assert max(found, key=lambda reason: reason.share).trait == "slant"
+    assert (found[0].trait, found[0].share > 0.1) == ("slant", True)
 
 
 def test_an_autoencoders_error_from_moments_is_that_of_the_examples():

@@ -40,9 +40,8 @@ def handwriting_on(page: Image) -> tuple[Image, float]:
         raise TooLittleWritingError
     near = cv2.dilate(strokes.view(np.uint8), np.ones((3, 3), np.uint8))
     x, y, width, height = cv2.boundingRect(near)
-    ink = _evened(
-        (ink * near.astype(np.uint8))[y : y + height, x : x + width]
-    )  # print may have been darker
+    written = np.where(near, ink, 0)[y : y + height, x : x + width]
+    ink = _evened(written)  # print may have been darker
     around = tilt + np.arange(-9, 9.1, 0.25)
     return ink, best_turn(points_of(strokes), around, _band_px(boxes[keep]), 15)[0]
 

@@ -71,7 +71,6 @@ def excerpt(writing: Writing, layout: Layout) -> bytes:
     shown = np.r_[False, inside[(inside @ layout.lengths).argmax()]][layout.labels]
     near = cv2.dilate(shown.view(np.uint8), np.ones((9, 9), np.uint8))
     x, y, width, height = cv2.boundingRect(near)
-    ink = (writing.ink * near.astype(np.uint8))[
-        y : y + height, x : x + width
-    ] & 0xF0  # 16 greys pack far smaller
+    ink = np.where(near, writing.ink, 0)[y : y + height, x : x + width]
+    ink &= 0xF0  # 16 greys pack far smaller
     return cv2.imencode(".png", np.pad(ink, UNIT_PX))[1].tobytes()

@@ -12,6 +12,7 @@ BLOCKS = 20  # across the page; a rule is straight within one, and spans four or
 LEAST_BLOCKS = 4
 LEAST_BLOCK_PX = 24
 MOST_TILT_DEGREES = 30
+FINER = 3  # rows for each pixel, or resampling would halve the darkness of a hairline
 
 
 def without_rules(dark: Image) -> Image:
@@ -47,11 +48,12 @@ def _rules(dark: Image) -> Image | None:
     corners = np.array([[(0, 0), (width, 0), (0, height), (width, height)]], np.float32)
     rows = cv2.perspectiveTransform(corners, warp)[0, :, 1]
     samples = 12  # in each block
-    squeeze = np.array([[samples * blocks / width, 0, 0], [0, 1, -rows.min()], [0, 0, 1]]) @ warp
-    level = cv2.warpPerspective(dark, squeeze, (samples * blocks, int(np.ptp(rows)) + 1))
+    down = [0, FINER, -FINER * rows.min()]
+    squeeze = np.array([[samples * blocks / width, 0, 0], down, [0, 0, 1]]) @ warp
+    level = cv2.warpPerspective(dark, squeeze, (samples * blocks, int(FINER * np.ptp(rows)) + 1))
     ranked = np.sort(level.reshape(-1, blocks, samples), axis=2)
     unbroken, steady = ranked[..., 1].copy(), ranked[..., 4].copy()  # a line of type has gaps
-    near = cv2.dilate(unbroken, np.ones((3, 1), np.uint8))
+    near = cv2.dilate(unbroken, np.ones((2 * FINER + 1, 1), np.uint8))
     run = np.ones((1, LEAST_BLOCKS), np.uint8)
     lasting = cv2.erode(near, run, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT, borderValue=0)
     lasting = cv2.dilate(lasting, run, anchor=(LEAST_BLOCKS - 1, 0))
@@ -60,7 +62,8 @@ def _rules(dark: Image) -> Image | None:
         return None
     # A rule's ends lie in blocks that it only partly fills.
     ends = cv2.dilate(steady, np.ones((1, 3), np.uint8))
-    steady = np.where(cv2.dilate(steady, np.ones((5, 1), np.uint8)) < ends // 3, ends, steady)
+    nearby = cv2.dilate(steady, np.ones((4 * FINER + 1, 1), np.uint8))
+    steady = np.where(nearby < ends // 3, ends, steady)
     spread = cv2.resize(steady, level.shape[::-1])
     back = cv2.warpPerspective(
         spread, squeeze, (width, height), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -20,18 +20,23 @@ def darkness(page: Image) -> Image:
     if grey.size > LARGEST_AREA_PX:
         grey = zoomed(grey, (LARGEST_AREA_PX / grey.size) ** 0.5)
     step = max(1, round(max(grey.shape) / SURVEY_PX))
-    survey = cv2.morphologyEx(zoomed(grey, 1 / step), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+    # Without a margin, a sliver of desk along the picture's edge would be closed like a stroke.
+    small = np.pad(zoomed(grey, 1 / step), 9, mode="edge")
+    survey = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))[9:-9, 9:-9]
     size = grey.shape[::-1]
     paper = cv2.resize(cv2.blur(survey, (3, 3)), size)
     dark = cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
     outline = _outline(survey)
-    inside = np.zeros_like(survey)
+    inside = np.zeros(survey.shape, np.uint8)
     cv2.fillConvexPoly(inside, outline, 255)
     inside[survey < LEAST_PAPER] = 0
-    inside = cv2.erode(inside, np.ones((3, 3), np.uint8))
+    inside = cv2.erode(inside, np.ones((5, 5), np.uint8))
     dark = cv2.bitwise_and(dark, cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST))
     corners = _corners(outline, survey.shape)
-    return np.asarray(dark if corners is None else _squared_up(dark, corners * step), np.uint8)
+    if corners is None:
+        return np.asarray(dark, np.uint8)
+    rim = 4 * step  # where the mask's steps would chop a rule into dashes
+    return _squared_up(dark, corners * step)[rim:-rim, rim:-rim]
 
 
 def zoomed(picture: MatLike, zoom: float) -> Image:
