@@ -161,8 +161,8 @@ def _printed(page: Page, column: list[Rect], font: str) -> list[Content]:
     return [Content.PRINT] * count
 
 
-def shape_example(hands: Hands, rng: np.random.Generator) -> tuple[Image, bool]:
-    """A cell's ink as lifted off a sheet, with its faults, and whether it marks an absence."""
+def shape_example(hands: Hands, rng: np.random.Generator) -> tuple[Image, int]:
+    """A cell's ink as lifted off a sheet, with its faults, and 1 if it marks an absence."""
     row_mm, absent = rng.uniform(5, 13), rng.random() < 0.5
     cell = Rect(3, 0.6 * row_mm, np.clip(row_mm * rng.uniform(2.5, 5), 14, 50), row_mm)
     px_per_mm = min(6.5, 50 / row_mm)
@@ -201,9 +201,8 @@ def shape_example(hands: Hands, rng: np.random.Generator) -> tuple[Image, bool]:
         cv2.line(
             canvas, (x, y), (x + int(rng.integers(-9, 9)), y + int(rng.integers(-5, 5))), 150, 2
         )
-    return shapes.view(255 - cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)))[
-        ..., None
-    ], absent
+    lifted = 255 - cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3))
+    return shapes.view(lifted)[..., None], int(absent)
 
 
 def lettering_example(rng: np.random.Generator) -> tuple[Image, Lettering]:
