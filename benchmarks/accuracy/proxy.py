@@ -1,7 +1,7 @@
 """Signing in for a friend, with liveness assumed beaten.
 
-Each of two classes is judged with floors fitted on the other. A face and a hand are independent,
-so every photo is tried with every signature.
+Each student is judged with floors fitted on everyone else, and on the other class's strangers.
+A face and a hand are independent, so every photo is tried with every signature.
 """
 
 from collections import defaultdict
@@ -29,8 +29,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
 def results(classes: Sequence[Class]) -> Iterator[dict[str, object]]:
     tables = defaultdict(list)
     for judged, other in zip(classes, reversed(classes), strict=True):
-        bars = Bars.at(DEFAULTS.false_accept_rate, len(judged.students), fit_floors([other]))
-        for name, table in _attempts(judged, bars):
+        for name, table in _attempts(judged, other):
             tables[name].append(table)
     for name, by_student in tables.items():
         rates = np.array([table.mean() for table in by_student])
@@ -46,10 +45,13 @@ def results(classes: Sequence[Class]) -> Iterator[dict[str, object]]:
         }
 
 
-def _attempts(judged: Class, bars: Bars) -> Iterator[tuple[str, np.ndarray]]:
+def _attempts(judged: Class, other: Class) -> Iterator[tuple[str, np.ndarray]]:
     """For each student and kind of attempt, whether they are marked: (photos, signatures)."""
     for place, student in enumerate(judged.students):
-        classmates = [other.photos[0] for other in judged.students if other is not student]
+        rest = [each for each in judged.students if each is not student]
+        floors = fit_floors([other, Class(rest, [])])
+        bars = Bars.at(DEFAULTS.false_accept_rate, len(judged.students), floors)
+        classmates = [each.photos[0] for each in rest]
         for name, photos, signatures in (
             ("the student", student.photos, student.genuine),
             ("their photo, a skilled forgery", student.photos, student.forged),

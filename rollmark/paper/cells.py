@@ -22,8 +22,6 @@ USUAL_INK, FAINTEST_INK = 180, 60  # of 255
 # A wrong "signed" marks an absent student, so it needs more than a majority.
 SIGNED_CHANCE = 0.7
 UNSIGNED_CHANCE = 0.7
-# Many people sign with their plain name. Only writing that is clearly no signature is a note.
-NOTE_CHANCE = 0.9
 NAMES_SHARE = 0.2  # where this much of a column is plain writing, that is how this class signs
 
 State = Literal["signed", "blank", "absent-mark", "unsure"]
@@ -76,9 +74,7 @@ def states(column: Chances) -> list[State]:
 
 
 def _state(cell: Chances, signed_by_name: bool) -> State:
-    if cell[Content.WRITING] > NOTE_CHANCE and not signed_by_name:
-        return "unsure"
-    if cell[Content.SIGNATURE] + cell[Content.WRITING] > SIGNED_CHANCE:
+    if cell[Content.SIGNATURE] + signed_by_name * cell[Content.WRITING] > SIGNED_CHANCE:
         return "signed"
     if cell[Content.BLANK] + cell[Content.ABSENCE] > UNSIGNED_CHANCE:
         return "blank" if cell[Content.BLANK] > cell[Content.ABSENCE] else "absent-mark"

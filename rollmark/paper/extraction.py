@@ -21,6 +21,7 @@ NOBODY = 1  # owns the print, and whatever lies in a cell that is no signature's
 CORE = 0.3  # of a cell's height and, halved, of its width lies outside its core on each side
 SHARED = 0.35  # a stroke with this much of a core's ink is that cell's too, and has to be cut
 PAD_PX = 10
+SCRAP_REACH_PX = 12  # across the gap that a removed rule leaves in a stroke
 
 
 def lift_ink(sheet: Sheet) -> dict[Place, Image]:
@@ -103,7 +104,7 @@ def _owners(ink: Image, lands: Owners, cores: Owners) -> Owners:
     """Each unbroken stroke goes whole to the cell that has most of it, unless two are tangled."""
     labels, boxes = islands(ink)
     core_ink = np.bincount(cores[ink > 0], minlength=int(lands.max()) + 1)
-    owners = np.zeros_like(lands)
+    owners, scraps = np.zeros_like(lands), []
     for label, (x, y, width, height, area) in enumerate(boxes.tolist()):
         inside = np.s_[y : y + height, x : x + width]
         if not label or area < 4 or lands[inside].max() <= NOBODY:
@@ -116,9 +117,24 @@ def _owners(ink: Image, lands: Owners, cores: Owners) -> Owners:
         if len(claimants) > 1:
             seeds = cores[inside] * (stroke & np.isin(cores[inside], claimants))
             owners[inside][stroke] = _grown(seeds, stroke)[stroke]
-        else:
+        elif in_cores.any():
             owners[inside][stroke] = votes.argmax()
+        else:
+            scraps.append((label, votes.argmax()))
+    bodies = owners.copy()
+    for label, land in scraps:
+        x, y, width, height, _ = boxes[label] + SCRAP_REACH_PX * np.array([-1, -1, 2, 2, 0])
+        around = np.s_[max(y, 0) : y + height, max(x, 0) : x + width]
+        scrap = labels[around] == label
+        owners[around][scrap] = _continued(scrap, bodies[around]) or land
     return owners
+
+
+def _continued(scrap: NDArray[np.bool_], bodies: Owners) -> int:
+    """The owner of the nearest ink within reach: a stroke that a rule cut off belongs with it."""
+    away = cv2.distanceTransform((~scrap).view(np.uint8), cv2.DIST_L2, 3)
+    near = (bodies > NOBODY) & (away <= SCRAP_REACH_PX)
+    return int(bodies[near][away[near].argmin()]) if near.any() else 0
 
 
 def _grown(seeds: Owners, stroke: NDArray[np.bool_]) -> Owners:

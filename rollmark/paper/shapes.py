@@ -11,18 +11,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rollmark.models.weights import SHIPPED, open_network
-from rollmark.paper.cells import Content
+from rollmark.models.weights import SHIPPED, calibration, open_network
+from rollmark.paper.cells import Chances
 from rollmark.paper.extraction import lift_ink
-from rollmark.paper.sheet import Sheet
+from rollmark.paper.sheet import Place, Sheet
 from rollmark.samples import Image
 
 NETWORK = SHIPPED / "sheet-shapes.onnx"
+BLEND = "sheet-blend"
 VIEW = (32, 80)
 STRAY_SHARE = 0.01  # of the ink at each end does not count towards its size
 MOST_STRETCH = 2.5
-# The log-odds of an absence mark: a logistic regression on invented sheets of the tuned layouts.
-CELL_WEIGHT, SHAPE_WEIGHT, OFFSET = 0.6, 0.6, 0.0
+LEAST_CHANCE = 1e-3
 
 
 def view(ink: Image) -> Image:
@@ -46,28 +46,26 @@ def view(ink: Image) -> Image:
     return canvas
 
 
+def cues(sheet: Sheet, inks: dict[Place, Image]) -> Chances:
+    """For each ink, the logarithms of both networks' chances."""
+    views = np.stack([view(ink) for ink in inks.values()])[..., None].astype(np.float32)
+    held = [sheet.columns[column].held[row] for column, row in inks]
+    both = np.hstack([held, _network().run(None, {"views": views})[0]])
+    return np.asarray(np.log(both + LEAST_CHANCE), np.float32)
+
+
 def second_look(sheet: Sheet) -> Sheet:
-    """The sheet with its ink lifted, and its chances revised."""
+    """The sheet with its ink lifted, and its chances revised. Those of print and ticks stay."""
     inks = lift_ink(sheet)
     if not inks:
         return sheet
-    views = np.stack([view(ink) for ink in inks.values()])[..., None].astype(np.float32)
-    shapes = _network().run(None, {"views": views})[0].clip(1e-3)
-    held = [column.held.copy() for column in sheet.columns]
-    signing = [Content.SIGNATURE, Content.WRITING]
-    for (column, row), (signature, absence) in zip(inks, shapes, strict=True):
+    blend = calibration(BLEND)
+    odds = np.exp(cues(sheet, inks) @ np.transpose(blend["weights"]) + blend["offsets"])
+    held, revised = [column.held.copy() for column in sheet.columns], blend["contents"]
+    for (column, row), each in zip(inks, odds, strict=True):
         cell = held[column][row]
-        signed, absent = cell[signing].sum() + 1e-4, cell[Content.ABSENCE] + 1e-4
-        odds = (
-            (absent / signed) ** CELL_WEIGHT
-            * (absence / signature) ** SHAPE_WEIGHT
-            * np.exp(OFFSET)
-        )
-        cell[Content.ABSENCE] = (signed + absent) * odds / (1 + odds)
-        cell[signing] *= (signed + absent) / (1 + odds) / signed
-    columns = [
-        replace(column, held=chances) for column, chances in zip(sheet.columns, held, strict=True)
-    ]
+        cell[revised] = cell[revised].sum() * each / each.sum()
+    columns = [replace(old, held=new) for old, new in zip(sheet.columns, held, strict=True)]
     return replace(sheet, columns=columns, inks=inks)
 
 

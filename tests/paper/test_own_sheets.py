@@ -136,7 +136,7 @@ def test_with_no_references_the_odd_lecture_is_flagged_until_consent_or_time_end
     assert set(kept(records)) == consenting(records, "signature") == {ADA, BEN}
     forget(records, BEN, "test")
     assert kept(records) == [ADA]
-    clock.advance(36 * 86_400)
+    clock.at += 36 * 86_400
     expire(records)
     assert kept(records) == []
 

@@ -8,8 +8,8 @@ from rollmark.models.face import least_llr
 from training.fusion.evidence import Class
 
 FALSE_ACCEPT_RATE = 0.005
-# Under the promised 3% and 0.5%, since another class's forgers may be better than these.
-SKILLED_FORGERIES = 0.025
+# These are scored by one trace network; the door averages four, which leaves a margin.
+SKILLED_FORGERIES = 0.03
 OTHER_SIGNATURES = 0.0025
 OTHER_FACES = 0.001  # that clear one given student's floor
 

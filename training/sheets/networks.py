@@ -17,12 +17,16 @@ from rollmark.samples import Image
 BATCH = 64
 WARMUP_STEPS = 60
 REPORT_STEPS = 250
-EASY_WEIGHT = 0.08
+EASY_WEIGHT = 0.15
 
 
 def _convolved(maps, filters, stride=1, size=3, padding="same"):
     maps = layers.Conv2D(filters, size, stride, padding, use_bias=False)(maps)
     return layers.ReLU()(layers.BatchNormalization(momentum=0.95)(maps))
+
+
+def _refined(maps):
+    return maps + _convolved(maps, maps.shape[-1])
 
 
 def _classifier(views, maps, classes: int) -> keras.Model:
@@ -35,10 +39,10 @@ def cell_network() -> keras.Model:
     views = keras.Input((*cells.VIEW, 3), name="views")
     maps = _convolved(layers.Rescaling(1 / 128)(views), 16, 2, size=4)
     maps = _convolved(_convolved(maps, 32, 2), 32)
-    maps = _convolved(_convolved(maps, 48, 2), 48)
-    maps = _convolved(maps, 64, 2)
+    maps = _refined(_convolved(maps, 64, 2))
+    maps = _refined(_convolved(maps, 96, 2))
     # This layer spans the whole height, and so knows the cell's own row from its neighbours'.
-    maps = _convolved(maps, 80, size=(5, 3), padding="valid")
+    maps = _convolved(maps, 128, size=(5, 3), padding="valid")
     return _classifier(views, maps, len(cells.Content))
 
 

@@ -170,15 +170,17 @@ def read(
     )
     heads = count_heads(galleries.matchers, photo) if photo else head_count
     reader = Reader(galleries, directions)
-    # Once a page is lost, the rows of the next no longer line up with the roster.
-    for name, reading in _each_page(files, reader.read, go_on=not roster_order):
-        rows = (_enrol if reading.applicants else _mark)(galleries, reading, dry_run)
-        if as_json:
-            print_json({"page": name, "rows": rows, "warnings": reading.warnings})
-        else:
-            _show(name, rows, reading.warnings)
-    for warning in [] if heads is None else reader.head_count_warnings(heads):
-        print_json({"warnings": [warning]}) if as_json else print("Warning:", warning)
+    try:
+        # Once a page is lost, the rows of the next no longer line up with the roster.
+        for name, reading in _each_page(files, reader.read, go_on=not roster_order):
+            rows = (_enrol if reading.applicants else _mark)(galleries, reading, dry_run)
+            if as_json:
+                print_json({"page": name, "rows": rows, "warnings": reading.warnings})
+            else:
+                _show(name, rows, reading.warnings)
+    finally:  # the pages that could be read are recorded, so their warnings stand
+        for warning in [] if heads is None else reader.head_count_warnings(heads):
+            print_json({"warnings": [warning]}) if as_json else print("Warning:", warning)
 
 
 def _each_page(
