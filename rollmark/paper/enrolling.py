@@ -35,10 +35,10 @@ def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Ap
     enrolled = editions(records, "signature", galleries.matchers.signature.model_id, page.students)
     found = []
     for n, student in enumerate(page.students):
-        signed = {
+        signed = {  # enrolment itself leaves out whatever is unlike the rest
             (c, r): ink
             for (c, r), ink in inks.items()
-            if r // 2 == n and sheet.columns[c].states[r] == "signed"
+            if r // 2 == n and sheet.columns[c].states[r] in ("signed", "unsure")
         }
         obstacle = ""
         if student in enrolled:
