@@ -28,7 +28,6 @@ SETS = {
     "CEDAR": "cedar",
     "BHSig": "bhsig",
     "SigComp2009 NFI": "sigcomp2009-nfi",
-    "SigComp2009 NISDCC": "sigcomp2009-nisdcc",  # five genuine a writer, so never five references
 }
 CLASS_SIZE = 103
 WORST = 15

@@ -21,7 +21,7 @@ from training.image.network import pretrained
 from training.image.trials import cases, trials
 from training.image.writers import split
 
-STEPS = 1700
+STEPS = 6500
 
 
 def train(data: Path, steps: int, precision: str) -> None:

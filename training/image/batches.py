@@ -17,7 +17,8 @@ MIRRORS = np.float32([[1, 1], [-1, 1], [1, -1], [-1, -1]])  # each makes a new w
 MIRROR_SHARES = [0.55, 0.2, 0.125, 0.125]
 # Scans in Latin script are the scarcest kind, so their writers are drawn more often.
 EMPHASIS = {
-    "signatures-offline.cedar": 3.0,
+    "signatures-offline.cedar": 2.5,
+    "signatures-offline.sigcomp2009-nisdcc": 3.0,
     "signatures-offline.bhsig-bengali": 1.2,
     "signatures-offline.bhsig-hindi": 0.6,
     "signatures-online.susig-blind": 0.7,

@@ -22,14 +22,14 @@ from training.datasets import people
 Camera = Callable[[Image, np.random.Generator], Image]
 Role = Literal["learning", "calibration", "held out"]
 
-# A writer whose number is a multiple of one of these is kept from the network. SigComp2009 is kept
+# A writer whose number is a multiple of one of these is kept from the network. The NFI set is kept
 # whole, to show how the network does on a set that it never met.
 KEPT_FROM_NETWORK = {
     "signatures-offline.cedar": (4, 7),
     "signatures-offline.bhsig-bengali": (4,),
     "signatures-offline.bhsig-hindi": (4,),
     "signatures-offline.sigcomp2009-nfi": (1,),
-    "signatures-offline.sigcomp2009-nisdcc": (1,),
+    "signatures-offline.sigcomp2009-nisdcc": (),
     "signatures-online.svc2004-task1": (4,),
     "signatures-online.svc2004-task2": (4,),
     "signatures-online.susig-visual": (4,),

@@ -9,7 +9,7 @@ from rollmark.models.signature import image
 from rollmark.models.signature.trace.motion import Floats
 from training.image.writers import KEPT_FROM_NETWORK
 from training.trace.unseen import unseen_engine
-from training.trace.writers import ENROLLED, GROUP, Writer
+from training.trace.writers import ENROLLED, Writer
 
 Both = tuple[Floats, Floats]  # genuine and forged: (trials, the trace's ratio and the image's)
 
@@ -27,8 +27,11 @@ def fit_blend(by_writer: Sequence[Both]) -> dict[str, float]:
 
 
 def _taught_images(writer: Writer) -> bool:
-    divisors = KEPT_FROM_NETWORK.get(f"{GROUP}.{writer.collection}")
-    return bool(divisors) and all(int(writer.name) % divisor for divisor in divisors)
+    """By their traces or by their scans."""
+    return any(
+        source.endswith(f".{writer.collection}") and all(int(writer.name) % d for d in divisors)
+        for source, divisors in KEPT_FROM_NETWORK.items()
+    )
 
 
 def _ratios(writer: Writer) -> Both:

@@ -97,7 +97,9 @@ def _signature(strokes: Mask, sure: Mask) -> Mask:
         raise SampleError("The picture shows no ink.")
     main = (areas >= areas.max() / 10).take(labels)
     points = np.column_stack(np.divmod(np.flatnonzero(main), main.shape[1])[::-1])
-    far = (np.abs(centres - points.mean(axis=0)) > FAR_SIGMAS * points.std(axis=0)).any(axis=1)
+    # Along the signature's own axes, since one that climbs the page is wide both ways.
+    variances, axes = np.linalg.eigh(np.cov(points.T, bias=True))
+    far = (((centres - points.mean(axis=0)) @ axes) ** 2 > FAR_SIGMAS**2 * variances).any(axis=1)
     keep = (areas > areas.sum() / 2000) & ~(far & (areas < STRAY_SHARE * areas.sum()))
     if not keep.any():
         raise SampleError("The picture shows only specks, not a signature.")
