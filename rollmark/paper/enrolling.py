@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError, SampleError
 from rollmark.paper import form
-from rollmark.paper.darkness import darkness
+from rollmark.paper.darkness import darkness, grey
 from rollmark.paper.own_page import PX_PER_MM
 from rollmark.paper.printed import PrintedPage
 from rollmark.paper.sheet import Place, Sheet
@@ -19,8 +20,8 @@ from rollmark.samples import Image
 
 FEWEST_SIGNATURES = 3
 INSIDE_MM = 1.0  # from the consent box's frame, which must not pass for a tick
-TICK_DARKNESS, TICK_SHARE = 0.25, 0.03  # of the print's darkness, and of the box
-FAINTEST_TICK = 16  # of 255, above a photo's grain
+TICK_DARKNESS, TICK_SHARE = 0.16, 0.04  # of the print's darkness, and of the box
+FAINTEST_TICK = 12  # of 255, above a photo's grain
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +72,7 @@ def enrol_applicant(galleries: Galleries, applicant: Applicant, who: str) -> str
 
 
 def _ticked(sheet: Sheet, row: int) -> bool:
-    dark = darkness(sheet.table.cell(row, 0).min(axis=2))
+    dark = darkness(cv2.GaussianBlur(grey(sheet.table.cell(row, 0)), (3, 3), 0))
     level = max(TICK_DARKNESS * float(np.percentile(dark, 99)), FAINTEST_TICK)
     x, y = (round((at + INSIDE_MM) * PX_PER_MM) for at in form.consent_box(0, 0))
     side = round((form.CONSENT_SIDE - 2 * INSIDE_MM) * PX_PER_MM)

@@ -19,7 +19,7 @@ RULE_RUN_PX = 91
 BRIDGE_PX = 9
 NOBODY = 1  # owns the print, and whatever lies in a cell that is no signature's
 CORE = 0.3  # of a cell's height and, halved, of its width lies outside its core on each side
-SHARED = 0.35  # a stroke with this much of a core's ink is that cell's too, and has to be cut
+SHARED = 0.15  # a stroke with this much of a core's ink is that cell's too, and has to be cut
 PAD_PX = 10
 SCRAP_REACH_PX = 12  # across the gap that a removed rule leaves in a stroke
 

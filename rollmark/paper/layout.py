@@ -108,7 +108,8 @@ class _Grid:
         )
         marked = _mean(held[:, signed][..., [Content.SIGNATURE, Content.ABSENCE]].sum(axis=2))
         dated = _mean(held[:, signed, Content.WRITING]) * (signed.sum() >= FEWEST_DATES)
-        heading = unlike + 1.5 * blank + dated - 0.4 * marked - 0.5
+        sliver = self.heights[rows] < np.median(self.heights[rows]) / 2  # of a dark heading's band
+        heading = unlike + 1.5 * blank + dated + 2 * sliver - 0.4 * marked - 0.5
         heading[0] += 0.4 + lettered[0, :, Lettering.SIGNATURE_HEADING] @ held[0, :, Content.PRINT]
         footing = unlike + 1.6 * blank * worded.max(axis=1) - 0.9
         first = _best_cut(heading[: min(MOST_HEADER_ROWS, len(rows) - 1)])

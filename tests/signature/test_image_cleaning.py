@@ -114,6 +114,20 @@ def test_an_underline_drawn_by_hand_is_kept():
     assert mismatch(underlined) > 0.1
 
 
+def test_a_straight_underline_is_kept_if_it_is_shorter_than_the_signature():
+    height, width = page().shape
+    underlined = cv2.line(page(), (85, height - 50), (width - 85, height - 50), 0, 2)
+    assert mismatch(underlined) > 0.1
+
+
+def test_a_stray_mark_beside_a_climbing_signature_is_dropped():
+    turn = cv2.getRotationMatrix2D(np.divide(page(200).shape[::-1], 2), 40, 1)
+    climbing = cv2.warpAffine(page(200), turn, page(200).shape[::-1], borderValue=255)
+    x, y, width, height = cv2.boundingRect(255 - climbing)
+    corner = np.array([x + width, y + height])
+    assert mismatch(cv2.line(climbing.copy(), corner - (20, 5), corner, 0, 2), climbing) < 0.03
+
+
 def test_a_phone_photo_of_blank_ruled_paper_shows_no_ink():
     with pytest.raises(SampleError, match="no ink"):
         clean(photographed(np.full((100, 300), 255, np.uint8), np.random.default_rng(0)))

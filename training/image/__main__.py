@@ -18,6 +18,7 @@ from training.image.export import export
 from training.image.hinges import fit_projection
 from training.image.learning import learn
 from training.image.network import pretrained
+from training.image.photos import off_a_sheet
 from training.image.trials import cases, trials
 from training.image.writers import split
 
@@ -40,8 +41,12 @@ def fit_scoring(data: Path) -> None:
     matcher, learners = ImageMatcher(), split(data, "learning")
     np.save(PROJECTION, fit_projection(learners))
     np.save(CROWD, make_crowd(learners, matcher))
-    unseen = list(cases(split(data, "calibration"), matcher))
-    numbers = calibrate([trial for count in REFERENCE_COUNTS for trial in trials(unseen, count)])
+    unseen = split(data, "calibration")
+    clean, spoilt = (
+        [trial for count in REFERENCE_COUNTS for trial in trials(seen, count)]
+        for seen in (list(cases(unseen, matcher, camera)) for camera in (None, off_a_sheet))
+    )
+    numbers = calibrate(clean, spoilt)
     (SHIPPED / f"{NAME}.json").write_text(json.dumps(numbers, indent=1) + "\n")
 
 

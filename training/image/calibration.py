@@ -47,15 +47,18 @@ def _line(
     }
 
 
-def calibrate(trials: Sequence[Trial]) -> dict[str, Any]:
-    """The contents of `signature-image.json`."""
+def calibrate(trials: Sequence[Trial], spoilt: Sequence[Trial]) -> dict[str, Any]:
+    """The contents of `signature-image.json`.
+
+    Identity is asked of ink off sheets, so it is also fitted to `spoilt` probes.
+    """
     by_references = {}
     for count in REFERENCE_COUNTS:
         these = [trial for trial in trials if trial.references == count]
-        cues = [trial.cues for trial in these]
+        both = these + [trial for trial in spoilt if trial.references == count]
         by_references[str(count)] = {
-            "forger": _line(these, cues, "forged"),
-            "identity": _line(these, cues, "other"),
+            "forger": _line(these, [trial.cues for trial in these], "forged"),
+            "identity": _line(both, [trial.cues for trial in both], "other"),
         }
     rough = _line(trials, [{"cosine": trial.cosine} for trial in trials], "other")
     return {"by_references": by_references, "rough": rough}

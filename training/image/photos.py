@@ -25,6 +25,23 @@ def rescanned(picture: Image, rng: np.random.Generator) -> Image:
     )
 
 
+def off_a_sheet(picture: Image, rng: np.random.Generator) -> Image:
+    """As lifted from a crowded sheet: it may have lost a stroke to a neighbour, or gained one."""
+    ink = picture if picture.ndim == 2 else picture.min(axis=2)
+    height, width = ink.shape
+    sheet = np.pad(ink, ((height // 4,) * 2, (0, 0)), constant_values=255)
+    for rows, own in ((sheet, ink), (sheet[::-1], ink[::-1])):
+        depth, luck = round(height * rng.uniform(0.1, 0.25)), rng.random()
+        if luck < 0.25:
+            rows[: height // 4 + depth] = 255
+        elif luck < 0.5:
+            left = rng.integers(width * 2 // 3)
+            scrap = own[-depth - height // 8 : -height // 8, ::-1][:, left : left + width // 3]
+            place = rows[height // 8 :][: len(scrap), left : left + scrap.shape[1]]
+            np.minimum(place, scrap, out=place)
+    return rescanned(sheet, rng)
+
+
 def photographed(picture: Image, rng: np.random.Generator, ruled: bool = True) -> Image:
     """A phone's JPEG of the signature: any pen, with skips, on tilted paper under a shadow."""
     zoom = rng.uniform(350, 700) / max(picture.shape[:2])

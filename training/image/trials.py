@@ -55,13 +55,18 @@ def embedded(paths: Sequence[Path], matcher: ImageMatcher, camera: Camera | None
     return {path: matcher.embed(ink) for path, ink in cleaned.items()}
 
 
-def cases(writers: Iterable[Writer], matcher: ImageMatcher) -> Iterator[Case]:
+def cases(
+    writers: Iterable[Writer], matcher: ImageMatcher, camera: Camera | None = None
+) -> Iterator[Case]:
+    """With a `camera`, the genuine probes are seen through it."""
     for writer in writers:
         first, last = writer.genuine[:MOST_REFERENCES], writer.genuine[-PROBES:]
         forged = writer.forged[:PROBES]
         samples = embedded(list(dict.fromkeys(first + last + forged)), matcher)
-        parts = ({path: samples[path] for path in paths} for paths in (first, last, forged))
-        yield Case(writer.source.split(".")[1], writer.name, *parts)
+        enrolled, genuine, forgeries = ({p: samples[p] for p in ps} for ps in (first, last, forged))
+        if camera:
+            genuine = {path: matcher.embed(ink) for path, ink in inks(last, camera).items()}
+        yield Case(writer.source.split(".")[1], writer.name, enrolled, genuine, forgeries)
 
 
 def trials(cases: Sequence[Case], references: int) -> Iterator[Trial]:

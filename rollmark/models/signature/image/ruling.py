@@ -11,7 +11,7 @@ SHORTEST_SHARE = 0.6  # of the picture's width
 SHORTEST_PX = 60  # over a shorter way, a hand is as straight as a ruler
 LEAST_COVER = 0.93  # of the way between a line's ends
 LEAST_BARE = 0.2  # of that way, with no stroke on or beside the line
-# A ruler's line against a hand's. None of 784 research signatures lost a stroke to these.
+# A ruler's line against a hand's.
 MOST_BOW = 0.003  # of the length: paper is never quite flat under a phone
 MOST_WOBBLE_PX = 0.4
 MOST_CANDIDATES = 40
@@ -20,11 +20,17 @@ MOST_CANDIDATES = 40
 def without_ruling(darkness: Image, faintest: float) -> Image:
     """`darkness` with every long, ruler-straight line darker than `faintest` taken out."""
     across = darkness.copy()
-    framed = _rub_out(across, faintest, SHORTEST_SHARE) >= 2
+    lines = _rub_out(across, faintest, SHORTEST_SHARE)
+    if lines == 1 and _span(across != darkness) < _span(across > darkness.max() // 2):
+        across = darkness.copy()  # a lone line that is shorter than the signature underlines it
     # Tall letters are often straight, so a lone upright line must run from edge to edge.
     down = cv2.transpose(across)
-    _rub_out(np.asarray(down), faintest, SHORTEST_SHARE / 2 if framed else 0.98)
+    _rub_out(np.asarray(down), faintest, SHORTEST_SHARE / 2 if lines >= 2 else 0.98)
     return np.asarray(cv2.transpose(down), np.uint8)
+
+
+def _span(marked: NDArray[np.bool_]) -> int:
+    return cv2.boundingRect(marked.view(np.uint8))[2]
 
 
 def _rub_out(darkness: Image, faintest: float, shortest_share: float) -> int:
