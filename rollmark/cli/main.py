@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -63,6 +64,8 @@ def main(arguments: list[str] | None = None) -> None:
 def program() -> None:
     """`main` in a process of its own. Starting makes many objects and little garbage."""
     gc.set_threshold(100_000)
+    # Our matrices are small, and between two of them BLAS's threads would spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # so that leaving does not search them either
     main()
 

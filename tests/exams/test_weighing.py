@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rollmark.demo.signatures import invented_signature
 from rollmark.errors import ModelError
 from rollmark.exams.sentences import odds, reasons
 from rollmark.models.handwriting.encoders import DINOV2, Encoder
@@ -13,6 +14,7 @@ from rollmark.models.handwriting.graphemes import moments
 from rollmark.models.handwriting.habits import Autoencoder
 from rollmark.models.handwriting.model import shipped_model
 from rollmark.models.handwriting.weighing import damped, vote
+from rollmark.models.signature.image import draw
 from tests.exams.hands import written
 
 
@@ -109,3 +111,16 @@ def test_a_model_comes_from_a_folder_only_if_it_is_the_right_file(tmp_path, monk
     file.symlink_to(published)
     encoder.prepare(tmp_path)
     assert np.allclose(encoder.encode(written(0)[:224, :224]), expected, atol=1e-4)
+
+
+def test_a_trembling_line_makes_a_signature_look_drawn(engine):
+    def trembling(trace):
+        beat = trace.t_ms[:, None] / 3 + (0, 2)
+        return replace(trace, xy=trace.xy + np.sin(beat) * np.ptp(trace.xy[:, 0]) / 150)
+
+    fluent = [invented_signature(writer, 0) for writer in range(3)]
+    written_llr, drawn_llr = (
+        np.mean([engine.drawn_llr(draw(trace)) for trace in traces])
+        for traces in (fluent, map(trembling, fluent))
+    )
+    assert drawn_llr < written_llr - 0.5

@@ -5,10 +5,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+
 from rollmark.models.face import FaceEngine
 from rollmark.models.face.model_folder import CALIBRATION_FILE, ModelFile
 from rollmark.models.face.scoring import Space, UnitSphere
-from rollmark.models.packing import pack
 from rollmark.models.weights import SHIPPED
 from training import datasets
 from training.face.fitting import fit_calibration, fit_population
@@ -35,7 +36,7 @@ def main() -> None:
     spaces: list[Space] = [UnitSphere()] * len(people)
     if options.embedder == "cnn":
         population, spaces = fit_population(people)
-        (SHIPPED / "face-population.npz").write_bytes(pack(asdict(population)))
+        np.savez(SHIPPED / "face-population.npz", **asdict(population))
     if options.embedder in _SETS:
         target = SHIPPED / f"face-{options.embedder}.json"
     else:

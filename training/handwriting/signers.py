@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from safetensors import safe_open
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
@@ -67,10 +68,9 @@ def read_signatures(data: Path) -> list[Signed]:
 
 def embed_prompts() -> np.ndarray:
     """Through SigLIP's text encoder, which Rollmark then never needs at run time."""
-    from safetensors import safe_open
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(SIGLIP.download("tokenizer.json")))
+    tokenizer = Tokenizer.from_file(str(SIGLIP.download("tokenizer.json"))).compile()
     with safe_open(SIGLIP.download(WEIGHTS_FILE), "np") as file:
         graph = Graph(lambda name: file.get_tensor(f"text_model.{name}"), heads=12)
         places = graph.tensors("embeddings.position_embedding.weight")

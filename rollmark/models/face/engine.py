@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,7 +26,6 @@ from rollmark.models.face.scoring import (
 )
 from rollmark.models.face.templates import FaceSample, FaceTemplate, Vector, pooled
 from rollmark.models.face.tracking import FaceTracker, Sighting
-from rollmark.models.packing import unpack
 from rollmark.models.weights import SHIPPED, calibration
 from rollmark.samples import Box, Image
 
@@ -33,6 +33,8 @@ _BUILT_IN = {"cnn": "dlib-resnet-1", "lbph": "lbph-1"}
 _LEAST_WEIGHT_TO_LEARN = 0.5
 _LEAST_LLR_TO_LEARN = least_llr(1, 0.005)  # what the face alone would need, one to one
 _SAME_HEAD_LLR = 2.0  # two frames of one head, moments apart, score far above this
+
+_Placed = tuple[Vector, float, float]  # point, credit to its similarities, and weight
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,8 @@ class FaceEngine:
         self._embedder_name = "cnn" if self._exact else embedder
         self._threads = threads
         self._finder = FaceFinder(detector, threads)
+        # Bulk enrolment wants a gallery again after each student, so templates are placed once.
+        self._placed: WeakKeyDictionary[FaceTemplate, _Placed] = WeakKeyDictionary()
 
     def warm(self) -> None:
         """Loads every model now, so that the first student does not wait."""
@@ -118,8 +122,14 @@ class FaceEngine:
             )
         if not templates:
             return FaceGallery((np.empty((0, 0), np.float32), np.empty(0, np.float32)), [])
-        means, weights = zip(*(template.summary() for template in templates), strict=True)
-        return FaceGallery(self.space.place(np.array(means)), list(weights))
+        placed = (self._placed.get(template) or self._place(template) for template in templates)
+        points, credits, weights = zip(*placed, strict=True)
+        return FaceGallery((np.array(points), np.array(credits, np.float32)), list(weights))
+
+    def _place(self, template: FaceTemplate) -> _Placed:
+        mean, weight = template.summary()
+        points, credits = self.space.place(mean[None])
+        return self._placed.setdefault(template, (points[0], float(credits[0]), weight))
 
     def scores(self, probes: Sequence[FaceSample], gallery: FaceGallery) -> Scores:
         """(students,) log-likelihood ratios for one person's frames."""
@@ -141,7 +151,7 @@ class FaceEngine:
     @cached_property
     def space(self) -> Space:
         if self._embedder_name == "cnn":
-            return Population(**unpack((SHIPPED / "face-population.npz").read_bytes()))
+            return Population(**np.load(SHIPPED / "face-population.npz"))
         return UnitSphere()
 
     @cached_property

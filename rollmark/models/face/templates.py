@@ -31,7 +31,7 @@ def pooled(samples: Sequence[FaceSample]) -> FaceSample:
     return FaceSample(vector.astype(np.float32), float(weights.max()))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class FaceTemplate:
     model_id: str
     vectors: Vector  # (samples, dimensions): the enrolled ones, then recent visits, oldest first
@@ -67,9 +67,10 @@ class FaceTemplate:
         return weights @ self.vectors / weights.sum(), float(weights.sum())
 
     def to_bytes(self) -> bytes:
-        return pack({name: getattr(self, name) for name in self.__slots__})
+        return pack(vars(self) | {"model_id": np.frombuffer(self.model_id.encode(), np.uint8)})
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
         kept = unpack(blob)
-        return cls(str(kept["model_id"]), kept["vectors"], kept["weights"], int(kept["enrolled"]))
+        model_id = kept["model_id"].tobytes().decode()
+        return cls(model_id, kept["vectors"], kept["weights"], int(kept["enrolled"]))

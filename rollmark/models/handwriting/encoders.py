@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
+from safetensors import safe_open
 
 from rollmark.atomic import replacing
 from rollmark.errors import MissingExtraError, ModelError
@@ -65,10 +66,6 @@ class Encoder:
             ) from error
 
     def _convert(self, weights: Path, converted: Path) -> None:
-        try:
-            from safetensors import safe_open
-        except ImportError:
-            raise MissingExtraError("exam") from None
         from rollmark.models.handwriting.transformer_to_onnx import dinov2, siglip
 
         if not weights.is_file():

@@ -11,7 +11,6 @@ from rollmark.models.handwriting.drawn import DrawnHead
 from rollmark.models.handwriting.habits import Population
 from rollmark.models.handwriting.metric import Metric
 from rollmark.models.handwriting.texture import Vocabulary
-from rollmark.models.packing import unpack
 from rollmark.models.weights import SHIPPED
 
 NAME = "handwriting-calibration"
@@ -38,7 +37,7 @@ class Model:
 
 @cache
 def shipped_model() -> Model:
-    arrays = unpack(WEIGHTS.read_bytes())
+    arrays = dict(np.load(WEIGHTS))
 
     def part(kind: type[Part], name: str) -> Part:
         stored = (arrays[f"{name}.{field.name}"] for field in fields(kind))
