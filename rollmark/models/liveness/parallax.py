@@ -19,6 +19,7 @@ LEAST_TURN_DEG = 7.0  # below this, a blink or a sliding reflection can pass for
 _LEAST_RELIEF_DEG, _SURE_RELIEF_DEG = 3.0, 4.5  # in two frames running, or in one
 # A rolled sheet must tilt far to mimic a small turn, and narrows more than simulated heads do.
 _NARROWING, _NARROWING_SLOPE = 0.05, 0.007  # the slope is for each degree
+_USUAL_NARROWING = 0.004  # for each degree; past it, one frame is never enough
 _LEAST_FIT = 0.35  # glasses and talking bring a head's usual 0.8 down to about 0.5
 # Of each half of a turn: its least share of the relief, and its least fit.
 _HALF_SHARE, _HALF_FIT = 0.15, 0.2
@@ -73,9 +74,11 @@ class Parallax:
             return False
         if not (whole := _head_like(*self._views[-1])):
             return False
-        if whole.degrees * whole.fit < _SURE_RELIEF_DEG and not _head_like(*self._views[-2]):
-            return False
         now = self._views[-1][0]
+        usual = foreshortening(now) < _USUAL_NARROWING * abs(self.turned)
+        sure = usual and whole.degrees * whole.fit >= _SURE_RELIEF_DEG
+        if not sure and not _head_like(*self._views[-2]):
+            return False
         by_middle = sorted(
             ((abs(turned / self.turned - 0.5), flow) for flow, turned in self._views),
             key=lambda view: view[0],
