@@ -28,7 +28,7 @@ from training.datasets import dataset, people
 
 CLIP_FRAMES = 10
 DOOR_TRIES = 20
-FIRST_SEED = 500_000
+FIRST_SEED = 700_000
 _TUNED_ON = ("p03", "p11", "p24")
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3

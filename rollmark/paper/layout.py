@@ -84,6 +84,9 @@ class _Grid:
         odds += 2 * float(
             printed[self.rows[-1], unprinted].sum() - printed[self.rows[0], unprinted].sum()
         )
+        # A table that is written in fills from the top.
+        used = self.held[self.rows][:, self.columns, Content.BLANK].mean(axis=1) < 0.8
+        odds += float(np.clip(used.argmax() - used[::-1].argmax(), -4, 4))
         return odds > (0 if sideways else max(TURNING_OVER, 0.5 * float(telling.sum())))
 
     def header_and_body(self) -> tuple[list[int], list[int]]:
@@ -92,7 +95,8 @@ class _Grid:
         held, lettered = self.held[rows][:, self.columns], self.lettered[rows][:, self.columns]
         typical = slice(max(1, len(rows) // 4) if len(rows) > 1 else 0, None)
         usual = held[typical].mean(axis=0)
-        listed = usual[:, Content.PRINT] > 0.6
+        # A single figure in a narrow cell may be taken for a box to tick.
+        listed = usual[:, Content.PRINT] + np.minimum(usual[:, Content.TICK], 0.2) > 0.6
         by_hand = usual[:, Content.PRINT] + usual[:, Content.TICK] < 0.3
         numbered = listed & (lettered[typical, :, Lettering.NUMBER].mean(axis=0) > 0.6)
         signed = by_hand & (usual[:, Content.SIGNATURE] > 2 * usual[:, Content.WRITING] + 0.1)

@@ -78,7 +78,7 @@ def draw(page, trace):
     xy = trace.xy - trace.xy.min(axis=0)
     xy = xy * min(0.8 * box["width"] / xy[:, 0].max(), 0.8 * box["height"] / xy[:, 1].max())
     xy += box["x"] + 0.1 * box["width"], box["y"] + 0.1 * box["height"]
-    began_s, was_down = time.time() - trace.t_ms[-1] / 1000, False
+    began_s, was_down = time.time(), False  # a time before the page opened would read as zero
     browser = page.context.new_cdp_session(page)
     rows = list(zip(trace.t_ms, xy, trace.pen_down, strict=True))[::2]
     for t_ms, (x, y), down in [*rows, (*rows[-1][:2], False)]:

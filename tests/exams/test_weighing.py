@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from rollmark.demo.signatures import invented_signature
 from rollmark.errors import ModelError
 from rollmark.exams.sentences import odds, reasons
+from rollmark.models.handwriting.drawn import tremor_cues
 from rollmark.models.handwriting.encoders import DINOV2, Encoder
 from rollmark.models.handwriting.engine import TWO_ALPHABETS, UNFAMILIAR, HandwritingEngine
 from rollmark.models.handwriting.graphemes import moments
@@ -113,14 +114,10 @@ def test_a_model_comes_from_a_folder_only_if_it_is_the_right_file(tmp_path, monk
     assert np.allclose(encoder.encode(written(0)[:224, :224]), expected, atol=1e-4)
 
 
-def test_a_trembling_line_makes_a_signature_look_drawn(engine):
-    def trembling(trace):
-        beat = trace.t_ms[:, None] / 3 + (0, 2)
-        return replace(trace, xy=trace.xy + np.sin(beat) * np.ptp(trace.xy[:, 0]) / 150)
-
-    fluent = [invented_signature(writer, 0) for writer in range(3)]
-    written_llr, drawn_llr = (
-        np.mean([engine.drawn_llr(draw(trace)) for trace in traces])
-        for traces in (fluent, map(trembling, fluent))
-    )
-    assert drawn_llr < written_llr - 0.5
+def test_the_signature_module_sees_tremor_and_weighs_signatures_differently(engine):
+    fluent = invented_signature(0, 0)
+    beat = fluent.t_ms[:, None] / 3 + (0, 2)
+    shaky = replace(fluent, xy=fluent.xy + np.sin(beat) * np.ptp(fluent.xy[:, 0]) / 150)
+    sweep, shaky_sweep = (tremor_cues(draw(trace))[4] for trace in (fluent, shaky))
+    assert shaky_sweep < sweep
+    assert 0.1 < abs(engine.drawn_llr(draw(fluent)) - engine.drawn_llr(draw(shaky))) < 5

@@ -19,10 +19,11 @@ LEAST_TURN_DEG = 7.0  # below this, a blink or a sliding reflection can pass for
 _LEAST_RELIEF_DEG, _SURE_RELIEF_DEG = 3.0, 4.5  # in two frames running, or in one
 # A rolled sheet must tilt far to mimic a small turn, and narrows more than simulated heads do.
 _NARROWING, _NARROWING_SLOPE = 0.05, 0.007  # the slope is for each degree
-_USUAL_NARROWING = 0.004  # for each degree; past it, one frame is never enough
 _LEAST_FIT = 0.35  # glasses and talking bring a head's usual 0.8 down to about 0.5
+# A head narrows more than this for each degree only when seen from aside, and must then fit well.
+_USUAL_NARROWING, _GOOD_FIT = 0.0055, 0.72
 # Of each half of a turn: its least share of the relief, and its least fit.
-_HALF_SHARE, _HALF_FIT = 0.15, 0.2
+_HALF_SHARE, _HALF_FIT = 0.2, 0.3
 _OFF_MIDDLE = 0.35  # how far from halfway, as a share of the turn, the frame between them may lie
 # A head cannot be foreshortened without parallax. The slope is half that of the flattest heads.
 _LEAST_FORESHORTENING = 0.035
@@ -45,7 +46,7 @@ class Parallax:
         self._newest = self.anchor
         self._track = FeatureTrack(frame, box)
         self._views: deque[tuple[Flow, complex]] = deque(maxlen=60)
-        self._steps_deg = deque([0.0, 0.0], maxlen=3)
+        self._steps_deg = deque([0j, 0j], maxlen=3)
         self._narrowed_frames = 0
 
     def follow(self, frame: Frame, box: Box) -> bool:
@@ -55,15 +56,17 @@ class Parallax:
         if flow is None or flow.likeness < likeness - _CUT_LIKENESS_DROP:
             return False
         turned = turn(flow)
-        self._steps_deg.append(abs(turned - self.turned))
+        self._steps_deg.append(turned - self.turned)
         from_rest_deg = _FASTEST_START_DEG_S * (frame.taken_at_s - self._newest[0].taken_at_s)
         self.turned, self._newest = turned, (frame, box)
         self._views.append((flow, turned))
         self._narrowed_frames += _too_narrow(flow, turned)
         before, step, after = self._steps_deg
         # A track may begin in the middle of a turn, so its first step can be any size.
-        sudden = len(self._views) > 1 and after > max(_JUMP_DEG, from_rest_deg) + 2 * step
-        return not sudden and (step < _JUMP_DEG or before + after > _LEAST_RUN_UP * step)
+        sudden = len(self._views) > 1 and abs(after) > max(_JUMP_DEG, from_rest_deg) + 2 * abs(step)
+        # A wobble the other way is no run-up.
+        jumped = abs(step) >= _JUMP_DEG and ((before + after) / step).real <= _LEAST_RUN_UP
+        return not sudden and not jumped
 
     def solid(self) -> bool:
         """Whether the face has shown its relief in a turn, and some of it in each half of that.
@@ -74,10 +77,10 @@ class Parallax:
             return False
         if not (whole := _head_like(*self._views[-1])):
             return False
+        if whole.degrees * whole.fit < _SURE_RELIEF_DEG and not _head_like(*self._views[-2]):
+            return False
         now = self._views[-1][0]
-        usual = foreshortening(now) < _USUAL_NARROWING * abs(self.turned)
-        sure = usual and whole.degrees * whole.fit >= _SURE_RELIEF_DEG
-        if not sure and not _head_like(*self._views[-2]):
+        if foreshortening(now) > _USUAL_NARROWING * abs(self.turned) and whole.fit < _GOOD_FIT:
             return False
         by_middle = sorted(
             ((abs(turned / self.turned - 0.5), flow) for flow, turned in self._views),
