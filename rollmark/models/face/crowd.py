@@ -16,7 +16,7 @@ _WORTH_A_SECOND_LOOK = -1.8
 _LEAST_SCANNED_SCORE = -0.5
 
 # A search's cost grows with the square of how many of its smallest faces span the picture.
-_SMALLEST_PX, _FACES_ACROSS = 18, 60
+_SMALLEST_PX, _FACES_ACROSS, _BACK_ROWS_ACROSS = 18, 44, 120
 _SMALLEST_SCANNED_PX, _SCANNED_ACROSS, _THOROUGHLY_SCANNED_ACROSS = 44, 11, 60
 _NEAR_THE_SMALLEST = 1.4
 _NESTED_SHARE = 0.85  # a window this much narrower than a box is no vote for it
@@ -41,7 +41,7 @@ class CrowdFinder:
         far = [face.box for face in faces if face.box[2] < _NEAR_THE_SMALLEST * smallest_px]
         if smallest_px > _SMALLEST_PX and (far or not faces):
             behind = bgr[: max((y + 2 * height for _, y, _, height in far), default=None)]
-            finer_px = max(smallest_px / 2, _SMALLEST_PX)
+            finer_px = max(side / _BACK_ROWS_ACROSS, _SMALLEST_PX)
             faces = distinct(faces + self._proposed(behind, finer_px, smallest_px))
         row_px = 2 * max((face.box[2] for face in faces), default=1)
         return sorted(faces, key=lambda face: (face.box[1] // row_px, face.box[0]))

@@ -1,9 +1,9 @@
 """OpenCV's Haar cascade: quick, and blind to tilted or badly lit faces."""
 
+import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 
@@ -20,9 +20,8 @@ class HaarDetector:
         """With only the first `stages` of its 20, it passes more faces and much else."""
         text = _CASCADE.read_text(encoding="utf-8")
         if stages:
-            document = ElementTree.fromstring(text)
-            del document.findall("cascade/stages")[0][stages:]
-            text = ElementTree.tostring(document, encoding="unicode", xml_declaration=True)
+            starts = [stage.start() for stage in re.finditer(r"<_>\s*<maxWeakCount>", text)]
+            text = text[: starts[stages]] + text[text.index("</stages>") :]
         storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         self._cascade = cv2.CascadeClassifier()
         self._cascade.read(storage.getFirstTopLevelNode())

@@ -16,7 +16,7 @@ from rollmark.models.weights import calibration
 FLOOR = 0.02  # added before a logarithm, as in training, so that a copy is not infinitely close
 HINGE_FLOOR = 1.0  # likewise
 SHORTLIST = 6
-ODD_LLR = -3.0  # the accuracy benchmark counts the samples that this asks for again
+ODD_LLR = -1.5  # the accuracy benchmark counts the samples that this asks for again
 
 
 @dataclass(frozen=True, slots=True)
