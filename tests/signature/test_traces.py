@@ -5,11 +5,13 @@ from functools import cache
 
 import numpy as np
 import pytest
+from dtaidistance import dtw_cc
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.errors import SampleError
+from rollmark.models.signature.trace.alignment import FLOOR, align
 from rollmark.models.signature.trace.matcher import TraceMatcher
 from rollmark.models.signature.trace.template import TraceTemplate
 from rollmark.samples import Trace
@@ -28,6 +30,20 @@ def enrolled(writer, references=5):
 
 def llrs(trace, writer=0, references=5):
     return matcher.llrs(matcher.sample(trace), enrolled(writer, references))
+
+
+@given(st.lists(st.integers(3, 40), min_size=2, max_size=5), st.integers(0, 99))
+def test_time_warping_agrees_with_dtaidistance(lengths, seed):
+    rng = np.random.default_rng(seed)
+    probe, *references = (rng.normal(size=(2, length, 3)) for length in lengths)
+    found = align(np.float32(probe), list(map(np.float32, references)))
+    for reference, alignment in zip(references, found, strict=True):
+        path, cost = dtw_cc.warping_path_ndim(probe[1], reference[1], 3, include_distance=True)
+        rows, columns = zip(*path, strict=True)
+        mean = cost**2 / (probe.shape[1] + reference.shape[1])
+        assert alignment.distance[1] == pytest.approx(np.log(mean + FLOOR), abs=1e-4)
+        middles = np.bincount(rows, columns) / np.bincount(rows)
+        assert (alignment.frames[1] == np.rint(middles)).all()
 
 
 @pytest.mark.parametrize("references", [1, 2, 3, 5, 8, 12])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,14 +77,11 @@ def _trials(
     kinds = np.repeat([GENUINE, FORGED, OTHER_WRITER], [len(group) for group in groups])
     probes = [probe for group in groups for probe in group]
     vectors = [reference.unit_vectors() for reference in references]
-    aligned = [[align(probe.unit_vectors(), each) for each in vectors] for probe in probes]
-    pairs = {
-        (a, b): align(vectors[b], vectors[a]).distance
-        for a, b in combinations(range(len(vectors)), 2)
-    }
+    aligned = [align(probe.unit_vectors(), vectors) for probe in probes]
+    earlier = [align(later, vectors[:n]) for n, later in enumerate(vectors)]
     most = len(references)
     for count in sorted({1, min(most, rng.integers(2, 4)), min(most, 5), most}):
-        within = [distance for (_, b), distance in pairs.items() if b < count]
+        within = [pair.distance for pairs in earlier[:count] for pair in pairs]
         spread = np.mean(within, axis=0) if within else np.zeros(1)
         found = [
             cues(probe, references[:count], alignments[:count], spread)[0]

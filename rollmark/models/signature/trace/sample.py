@@ -27,9 +27,9 @@ class TraceSample:
     outline: Halves  # (OUTLINE_POINTS, 2) positions at even times, by which a replay is known
     bends: float  # how far the pen's heading swings in all, in full turns
 
-    def unit_vectors(self) -> Floats:
+    def unit_vectors(self) -> NDArray[np.float32]:
         """(networks, frames, dimensions)"""
-        return np.ascontiguousarray(self.vectors.swapaxes(0, 1), np.float64) / VECTOR_UNIT
+        return np.ascontiguousarray(self.vectors.swapaxes(0, 1), np.float32) / VECTOR_UNIT
 
 
 def sample_of(trace: Trace, networks: Sequence[Any]) -> TraceSample:

@@ -26,10 +26,10 @@ class Shortlist:
         """Indices of the KEPT templates, likeliest first."""
         alike = self._sketches @ sketch(probe)
         likeliest = np.argsort(-np.maximum.reduceat(alike, self._bounds[:-1]))[:WARPED]
-        vectors, distances = probe.unit_vectors()[:1], []
-        for start, end in zip(self._bounds[likeliest], self._bounds[likeliest + 1], strict=True):
-            reference = self._references[start + alike[start:end].argmax()]
-            distances.append(align(vectors, reference.unit_vectors()[:1]).distance[0])
+        spans = zip(self._bounds[likeliest], self._bounds[likeliest + 1], strict=True)
+        nearest = (self._references[start + alike[start:end].argmax()] for start, end in spans)
+        aligned = align(probe.unit_vectors()[:1], [each.unit_vectors()[:1] for each in nearest])
+        distances = [alignment.distance[0] for alignment in aligned]
         return likeliest[np.argsort(distances)[:KEPT]]
 
 

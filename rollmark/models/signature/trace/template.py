@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class TraceTemplate:
     @classmethod
     def of(cls, references: Sequence[TraceSample]) -> "TraceTemplate":
         vectors = [reference.unit_vectors() for reference in _evenly(references)]
-        pairs = [align(later, earlier).distance for earlier, later in combinations(vectors, 2)]
+        pairs = [a.distance for n, later in enumerate(vectors) for a in align(later, vectors[:n])]
         spread = np.mean(pairs, axis=0) if pairs else np.zeros(len(vectors[0]))
         return cls(tuple(references), spread)
 
@@ -32,8 +31,8 @@ class TraceTemplate:
 
     def cues(self, probe: TraceSample) -> Floats:
         """(networks, cues) for the learnt combination."""
-        references, vectors = self.compared, probe.unit_vectors()
-        alignments = [align(vectors, reference.unit_vectors()) for reference in references]
+        references = self.compared
+        alignments = align(probe.unit_vectors(), [each.unit_vectors() for each in references])
         return cues(probe, references, alignments, self.spread)
 
 
