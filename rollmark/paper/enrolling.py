@@ -72,7 +72,8 @@ def enrol_applicant(galleries: Galleries, applicant: Applicant, who: str) -> str
 
 
 def _ticked(sheet: Sheet, row: int) -> bool:
-    dark = darkness(cv2.GaussianBlur(grey(sheet.table.cell(row, 0)), (3, 3), 0))
+    smooth = cv2.GaussianBlur(grey(sheet.table.cell(row, 0)), (3, 3), 0)
+    dark = darkness(np.asarray(smooth, np.uint8))
     level = max(TICK_DARKNESS * float(np.percentile(dark, 99)), FAINTEST_TICK)
     x, y = (round((at + INSIDE_MM) * PX_PER_MM) for at in form.consent_box(0, 0))
     side = round((form.CONSENT_SIDE - 2 * INSIDE_MM) * PX_PER_MM)

@@ -30,8 +30,8 @@ def darkness(page: Image) -> Image:
     inside = np.zeros(survey.shape, np.uint8)
     cv2.fillConvexPoly(inside, outline, 255)
     inside[survey < LEAST_PAPER] = 0
-    inside = cv2.erode(inside, np.ones((5, 5), np.uint8))
-    dark = cv2.bitwise_and(dark, cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST))
+    within = cv2.erode(inside, np.ones((5, 5), np.uint8))
+    dark = cv2.bitwise_and(dark, cv2.resize(within, size, interpolation=cv2.INTER_NEAREST))
     corners = _corners(outline, survey.shape)
     if corners is None:
         return np.asarray(dark, np.uint8)

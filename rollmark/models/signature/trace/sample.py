@@ -29,7 +29,7 @@ class TraceSample:
 
     def unit_vectors(self) -> NDArray[np.float32]:
         """(networks, frames, dimensions)"""
-        return np.ascontiguousarray(self.vectors.swapaxes(0, 1), np.float32) / VECTOR_UNIT
+        return np.divide(self.vectors.swapaxes(0, 1), VECTOR_UNIT, dtype=np.float32, order="C")
 
 
 def sample_of(trace: Trace, networks: Sequence[Any]) -> TraceSample:
