@@ -32,4 +32,6 @@ def migrate(connection: sqlite3.Connection) -> None:
         migrations(name=script.stem)(
             lambda db, script=script: db.executescript(script.read_text(encoding="utf-8"))
         )
+    with db.atomic():  # left to `apply`, a kill could come between this table and its index
+        migrations.ensure_migrations_table(db)
     migrations.apply(db)
