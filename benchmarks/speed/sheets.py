@@ -148,7 +148,7 @@ def _command(home: Path, file: Path) -> int:
     """Returns its peak memory in megabytes."""
     # A child's own count would start from this process's size, so it reports its high-water mark.
     report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-    code = f"{report}; from rollmark.cli.main import main; main()"
+    code = f"{report}; from rollmark.cli.main import program; program()"
     command = [sys.executable, "-c", code, "sheet", "read", str(file), "--json"]
     ran = subprocess.run(
         command,

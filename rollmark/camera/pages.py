@@ -80,20 +80,17 @@ def _pdf_pages(source: Path | bytes, name: str, long_side_px: int) -> Iterator[I
     import pypdfium2
 
     try:
-        with _PDFIUM:
-            document = pypdfium2.PdfDocument(source)
+        with _PDFIUM, closing(pypdfium2.PdfDocument(source)) as document:
             count = len(document)
-        try:
-            _check_count(count, name)
-            for number in range(count):
-                with _PDFIUM, closing(document[number]) as page:
-                    scale = long_side_px / max(*page.get_size(), 1)
-                    with closing(page.render(scale, maybe_alpha=False)) as bitmap:
-                        pixels = np.array(bitmap.to_numpy()[..., :3])
-                yield pixels
-        finally:
-            with _PDFIUM:
-                document.close()
+        _check_count(count, name)
+        for number in range(count):
+            # Opened anew, because an open document keeps the pictures of every page it has drawn.
+            with _PDFIUM, closing(pypdfium2.PdfDocument(source)) as document:
+                page = document[number]
+                scale = long_side_px / max(*page.get_size(), 1)
+                with closing(page.render(scale, maybe_alpha=False)) as bitmap:
+                    pixels = np.array(bitmap.to_numpy()[..., :3])
+            yield pixels
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise SampleError(f"{name} has a password. Save a copy without one.") from error
