@@ -4,19 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.errors import InputError, SampleError
 from rollmark.models.face import FaceSample
 from rollmark.models.signature import SignatureSample
 from rollmark.records.audit import audit
 from rollmark.records.consents import Purpose, consented, record_consent
 from rollmark.records.courses import get_student
-from rollmark.records.templates import confirm_twins, save_template, twins_of
+from rollmark.records.templates import confirm_twins, save_template
 from rollmark.records.ways_in import withdraw_pin
 
 MAX_SAMPLES = 30
-# A new face is compared with everyone at the site, so the bar is far above a class's. Among LFW's
-# 1,259 people only twins reach it, and 93% of people do with two other photos of themselves.
-SAME_FACE_LLR = 10.0
 OTHER_FACE_LLR = -6.0
 TOO_SIMPLE = "This signature is too easy to copy. Sign with the full name instead."
 
@@ -56,8 +54,12 @@ def enrol(
     signatures: Sequence[SignatureSample] = (),
     *,
     twins: Collection[str] = (),
+    lookalikes: Lookalikes | None = None,
 ) -> Enrolled:
-    """Replaces the student's template of each kind that has samples."""
+    """Replaces the student's template of each kind that has samples.
+
+    A run of enrolments shares one `lookalikes`.
+    """
     records, matchers = galleries.records, galleries.matchers
     get_student(records, student)
     if not faces and not signatures:
@@ -69,7 +71,8 @@ def enrol(
     notes: list[str] = []
     faces = _agreeing_faces(galleries, faces, notes)
     signatures = _agreeing_signatures(galleries, signatures, notes)
-    if faces and (others := lookalikes(galleries, student, faces) - set(twins)):
+    lookalikes = lookalikes or Lookalikes(galleries)
+    if faces and (others := lookalikes.of(student, faces) - set(twins)):
         raise SameFaceError(sorted(others))
     face = matchers.face.template(faces).to_bytes() if faces else None
     signature = matchers.signature.template(signatures).to_bytes() if signatures else None
@@ -90,16 +93,6 @@ def enrol(
         withdraw_pin(records, student)
         audit(records, who, "enrolled", student)
     return Enrolled(len(faces), len(signatures), notes)
-
-
-def lookalikes(galleries: Galleries, student: str, faces: Sequence[FaceSample]) -> set[str]:
-    """Other students with this face, apart from confirmed twins."""
-    students, gallery = galleries.faces(None)
-    if gallery is None:
-        return set()
-    scores = galleries.matchers.face.scores(faces, gallery)
-    same = {students[index] for index in (scores >= SAME_FACE_LLR).nonzero()[0]}
-    return same - {student} - twins_of(galleries.records, student)
 
 
 def _agreeing_faces(

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from rollmark.enrollment.enrol import Consent, Enrolled, enrol
 from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.reading import ReadAhead
 from rollmark.errors import InputError, SampleError
 from rollmark.records.courses import get_student
@@ -55,7 +56,7 @@ def enrol_files(
 
     With `skip_unusable`, a bad file is noted and left out, as long as its kind has a good one.
     """
-    matchers = galleries.matchers
+    matchers, lookalikes = galleries.matchers, Lookalikes(galleries)
     faces = ReadAhead(matchers.read_face, (file for s in students for file in s.faces))
     signatures = ReadAhead(
         matchers.read_signature, (file for s in students for file in s.signatures)
@@ -66,7 +67,14 @@ def enrol_files(
         try:
             get_student(galleries.records, files.student)
             samples = _usable(their_faces, notes), _usable(their_signatures, notes)
-            enrolled = enrol(galleries, files.student, consent, *samples, twins=files.twins)
+            enrolled = enrol(
+                galleries,
+                files.student,
+                consent,
+                *samples,
+                twins=files.twins,
+                lookalikes=lookalikes,
+            )
         except InputError as refusal:
             yield refusal
         else:

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol, lookalikes
+from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.ink import Ink
+from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.matchers import crowded
 from rollmark.errors import RollmarkError, SampleError
 from rollmark.models.face import Face, FaceSample, Track
@@ -163,7 +164,7 @@ class Sitting:
         self._faces.append(sample)
         self._posing_since_s, self._moved_on_s = None, frame.taken_at_s
         if len(self._faces) == len(POSES):
-            self.lookalikes = sorted(lookalikes(self._galleries, self.student.id, self._faces))
+            self.lookalikes = sorted(Lookalikes(self._galleries).of(self.student.id, self._faces))
             if self.lookalikes:
                 self.step, self.feedback = "twins", ""
             else:

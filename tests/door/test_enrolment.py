@@ -5,6 +5,7 @@ from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE
 from rollmark.demo.signatures import invented_signature
 from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol
+from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.sitting import ABANDONED_S, SIGNATURES
 from rollmark.errors import InputError, SampleError
 from rollmark.kiosk.identify import identify
@@ -146,3 +147,20 @@ def test_an_abandoned_sitting_stores_nothing(sitting, records, kinds):
     sitting.step()
     assert sitting.kiosk.sitting.step == "stopped"
     assert (kinds(), consented(records, ELIN.id)) == (set(), set())
+
+
+@pytest.mark.parametrize("reread_every", [1, 2, 50])
+def test_a_run_of_enrolments_knows_the_faces_that_it_has_changed(
+    galleries, matchers, monkeypatch, reread_every
+):
+    monkeypatch.setattr("rollmark.enrollment.lookalikes.REREAD_EVERY", reread_every)
+    run = Lookalikes(galleries)
+
+    def enrol_as(student, person):
+        faces = [matchers.face.photo_sample(photo) for photo in photos()[person.number][:3]]
+        enrol(galleries, student.id, AGREED, faces, lookalikes=run)
+
+    enrol_as(AMIR, STRANGER)
+    enrol_as(ELIN, AMIR)  # that face is nobody's now
+    with pytest.raises(SameFaceError, match=AMIR.id):
+        enrol_as(BEN, STRANGER)
