@@ -1,11 +1,23 @@
 """Times Rollmark and a peer alternately, so that both meet the same load."""
 
+import resource
 import statistics
 import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 Input = TypeVar("Input")
+
+
+def commands_s() -> float:
+    """The processor time of the commands that have been run."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def processor_s() -> float:
+    """That of this process, and of the commands that it has run."""
+    return time.process_time() + commands_s()
 
 
 def race(

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.timing import race
+from benchmarks.timing import processor_s, race
 from rollmark.camera.photos import read_photo
 from rollmark.exams.files import File
 from rollmark.exams.findings import findings
@@ -37,7 +36,7 @@ SCRIPTS, CLASSES = 6, (30, 300)
 
 def run(data: Path) -> Iterator[dict]:
     writers = [files for files in people(data, "handwriting.iam").values() if len(files) > 2]
-    engine, clock = HandwritingEngine(), _processor_s
+    engine, clock = HandwritingEngine(), processor_s
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "final"
         folder.mkdir()
@@ -78,11 +77,6 @@ def run(data: Path) -> Iterator[dict]:
         records.close()
 
 
-def _processor_s() -> float:
-    """With that of commands run."""
-    return time.process_time() + sum(os.times()[2:4])
-
-
 def _phone_photo(pages: list[Path], seed: int) -> bytes:
     greys = [cv2.imread(str(page), cv2.IMREAD_GRAYSCALE) for page in pages]
     sheet = np.vstack([cv2.resize(grey, None, fx=1000 / grey.shape[1], fy=1) for grey in greys])
@@ -112,7 +106,7 @@ def _command(records: Records, folder: Path, scripts: list[Path]) -> dict:
         peaks.append(usage.ru_maxrss // 1024)
 
     name = f"exam of {len(scripts)} scripts, command with start-up"
-    result = race(name, check, PEER, lambda _: list(map(_tiles, scripts)), [None], _processor_s)
+    result = race(name, check, PEER, lambda _: list(map(_tiles, scripts)), [None], processor_s)
     return result | {"peak_mb": peaks[0]}
 
 
@@ -127,9 +121,9 @@ def _ranking(records: Records, engine: HandwritingEngine, count: int, page_ms: f
                 record_consent(records, str(n), ["handwriting"], who="benchmark")
                 save_template(records, str(n), "handwriting", engine.model_id, template, who="")
             save_script(records, exam, replace(copied, student=str(n)), "")
-    started = _processor_s()
+    started = processor_s()
     findings(records, exam)
-    ms = 1000 * (_processor_s() - started)
+    ms = 1000 * (processor_s() - started)
     return {
         "name": f"ranking {count} checked scripts, with every pair",
         "peer": "reading their pages again, at the time a page took above",

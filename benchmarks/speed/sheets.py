@@ -1,27 +1,23 @@
 """Reading sheets, beside Tesseract reading only the print of the same photos."""
 
 import os
-import resource
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pypdfium2
-from fastapi.testclient import TestClient
 
 from benchmarks.sheet_site import COURSE, Site, scratch_site
-from benchmarks.timing import race
+from benchmarks.timing import processor_s, race
 from rollmark.camera.photos import read_photo
 from rollmark.paper.inspection import inspect_page
 from rollmark.paper.reading import Directions, Reader
 from rollmark.paper.recording import record_entries
-from rollmark.records.accounts import add_account
 from rollmark.web.app import create_app
-from rollmark.web.pages.login import login_link
+from tests.web.site import administrator, logged_in
 from training.sheets import layouts
 from training.sheets.camera import photographed
 from training.sheets.hands import Hands
@@ -52,7 +48,7 @@ def run(data: Path) -> Iterator[dict]:
             PEER,
             _ocr,
             own[:3],
-            _cpu_s,
+            processor_s,
         )
         other = _other_photo(site, home / "other.jpg")
         told = (Directions(COURSE, [site.lecture().id]) for _ in range(2))
@@ -62,19 +58,25 @@ def run(data: Path) -> Iterator[dict]:
             PEER,
             _ocr,
             [other] * 2,
-            _cpu_s,
+            processor_s,
         )
         yield race(
-            "own sheet, by the command", lambda f: _command(home, f), PEER, _ocr, own[3:], _cpu_s
+            "own sheet, by the command",
+            lambda f: _command(home, f),
+            PEER,
+            _ocr,
+            own[3:],
+            processor_s,
         )
-        client = _client(site)
+        records = site.galleries.records
+        client = logged_in(create_app(records), administrator(records))
 
         def upload(file: Path) -> None:
             client.post(
                 f"/sheets/upload?course={COURSE}", files={"files": file.read_bytes()}
             ).raise_for_status()
 
-        yield race("own sheet, upload to review page", upload, PEER, _ocr, own[:2], _cpu_s)
+        yield race("own sheet, upload to review page", upload, PEER, _ocr, own[:2], processor_s)
         yield _memory(home, own)
 
 
@@ -89,7 +91,7 @@ def _memory(home: Path, photos: list[Path]) -> dict:
             page.insert_obj(picture)
             page.gen_content()
         document.save(home / "scan.pdf")
-        started = _cpu_s()
+        started = processor_s()
         peaks.append(_command(home, home / "scan.pdf"))
     return {
         "name": f"peak memory over a PDF of {PDF_PAGES} pages",
@@ -97,7 +99,7 @@ def _memory(home: Path, photos: list[Path]) -> dict:
         "ratio": round(peaks[0] / peaks[1], 2),
         "mb": peaks[1],
         "peer_mb": peaks[0],
-        "ms_a_page": round(1000 * (_cpu_s() - started) / PDF_PAGES),
+        "ms_a_page": round(1000 * (processor_s() - started) / PDF_PAGES),
     }
 
 
@@ -132,18 +134,6 @@ def _saved(photo: np.ndarray, file: Path) -> Path:
     return file
 
 
-def _client(site: Site) -> TestClient:
-    records = site.galleries.records
-    app = create_app(records)
-    client = TestClient(app, base_url="http://127.0.0.1", client=("127.0.0.1", 50000))
-    account = add_account(records, "grace", "plum kettle orbit", "administrator", who="benchmark")
-    client.get(login_link(app, account), follow_redirects=False)
-    client.headers["X-CSRF-Token"] = (
-        client.get("/me").text.split('name="csrf" content="')[1].split('"')[0]
-    )
-    return client
-
-
 def _command(home: Path, file: Path) -> int:
     """Returns its peak memory in megabytes."""
     # A child's own count would start from this process's size, so it reports its high-water mark.
@@ -167,8 +157,3 @@ def _ocr(file: Path) -> None:
         capture_output=True,
         check=True,
     )
-
-
-def _cpu_s() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime

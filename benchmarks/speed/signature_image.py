@@ -1,7 +1,6 @@
 """Signature images beside HOG with a one-against-one SVM, on invented signatures."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import signature_image_peer as peer
-from benchmarks.timing import race
+from benchmarks.timing import commands_s, race
 from rollmark.demo.signatures import invented_signature
 from rollmark.models.signature.engine import SignatureEngine
 from rollmark.models.signature.image import draw
@@ -117,7 +116,7 @@ def _command(folder: Path) -> Result:
             [sys.executable, "-c", PEER_COMMAND, file], check=True, capture_output=True
         ),
         [trials] * 2,
-        lambda: sum(os.times()[2:4]),
+        commands_s,
     )
 
 

@@ -1,7 +1,6 @@
 """Pen traces beside dtaidistance against every reference, on invented signatures."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import signature_trace_peer as peer
-from benchmarks.timing import race
+from benchmarks.timing import commands_s, race
 from rollmark.demo.signatures import invented_signature
 from rollmark.models.signature import SignatureEngine, SignatureTemplate
 from rollmark.samples import Trace
@@ -110,7 +109,7 @@ def _command(folder: Path) -> Result:
             [sys.executable, "-c", PEER_COMMAND, file], check=True, capture_output=True
         ),
         [trials],
-        lambda: sum(os.times()[2:4]),
+        commands_s,
     )
 
 

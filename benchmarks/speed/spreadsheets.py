@@ -5,11 +5,9 @@ import io
 import itertools
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -21,7 +19,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.testclient import TestClient
 
 from benchmarks import big_site, pandas_peer
-from benchmarks.timing import race
+from benchmarks.timing import processor_s, race
 from rollmark.records.database import Records
 from rollmark.records.export import workbook_bytes
 from rollmark.records.rosters import import_roster, read_roster
@@ -46,19 +44,13 @@ def _roster(size: int) -> bytes:
     return content.getvalue()
 
 
-def _processor_s() -> float:
-    """Of this process and the commands that it ran."""
-    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + commands.ru_utime + commands.ru_stime
-
-
 def _race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> dict[str, object]:
     def rounds() -> Iterator[int]:
         for number in range(REPEATS):
             gc.collect()  # or Rollmark's turn would pay for collecting openpyxl's cells
             yield number
 
-    return race(name, lambda _: ours(), PEER, lambda _: peer(), rounds(), _processor_s)
+    return race(name, lambda _: ours(), PEER, lambda _: peer(), rounds(), processor_s)
 
 
 def _python(home: Path, *arguments: object) -> None:
@@ -174,7 +166,7 @@ def _start_up(scratch: Path) -> dict[str, object]:
         "importing pandas",
         lambda _: subprocess.run([sys.executable, "-c", "import pandas"], check=True),
         range(5),
-        _processor_s,
+        processor_s,
     )
 
 

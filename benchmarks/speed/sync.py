@@ -5,7 +5,6 @@ It takes about three minutes of processor time.
 
 import os
 import random
-import resource
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.timing import commands_s
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.records.marks import COLUMNS, Mark, store_marks
@@ -165,9 +165,9 @@ def _nothing_new(home: Path, marks: int) -> dict[str, object]:
     change_settings(home, {"sync": {"folder": {"enabled": True}}})
     command, runs = [sys.executable, "-m", "rollmark", "sync"], []
     for _ in range(6):  # the first catches up
-        before_s, started_s = _children_cpu_s(), time.perf_counter()
+        before_s, started_s = commands_s(), time.perf_counter()
         subprocess.run(command, env={"ROLLMARK_HOME": str(home)}, check=True, capture_output=True)
-        runs.append(Spent(time.perf_counter() - started_s, _children_cpu_s() - before_s))
+        runs.append(Spent(time.perf_counter() - started_s, commands_s() - before_s))
     wall_s, cpu_s = map(statistics.median, zip(*runs[1:], strict=True))
     return {
         "name": f"sync with nothing new, {marks:,} marks at the door",
@@ -177,8 +177,3 @@ def _nothing_new(home: Path, marks: int) -> dict[str, object]:
         "cpu_ms": round(cpu_s * 1000),
         "catching_up_cpu_s": round(runs[0].cpu_s, 1),
     }
-
-
-def _children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
