@@ -39,3 +39,9 @@ def open_network(path: Path, threads: int = 1) -> Any:
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def shared_network(path: Path) -> Any:
+    """Opened at first use, on one thread, and kept."""
+    return open_network(path)

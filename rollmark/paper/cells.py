@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cache
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmark.models.weights import SHIPPED, open_network
+from rollmark.models.weights import SHIPPED, shared_network
 from rollmark.samples import Image
 
 NETWORK = SHIPPED / "sheet-cells.onnx"
@@ -62,7 +61,9 @@ def contents(dark: Image, xs: Sequence[int], ys: Sequence[int]) -> Chances:
     for left, right in pairwise(xs):
         column = views(dark, left, right, ys)
         batches = (column[n : n + BATCH].astype(np.float32) for n in range(0, len(column), BATCH))
-        columns.append(np.concatenate([_network().run(None, {"views": b})[0] for b in batches]))
+        columns.append(
+            np.concatenate([shared_network(NETWORK).run(None, {"views": b})[0] for b in batches])
+        )
     return np.stack(columns, axis=1)
 
 
@@ -79,11 +80,6 @@ def _state(cell: Chances, signed_by_name: bool) -> State:
     if cell[Content.BLANK] + cell[Content.ABSENCE] > UNSIGNED_CHANCE:
         return "blank" if cell[Content.BLANK] > cell[Content.ABSENCE] else "absent-mark"
     return "unsure"
-
-
-@cache
-def _network() -> Any:
-    return open_network(NETWORK)
 
 
 def _padded(picture: Image, start: int, end: int, axis: int) -> Image:

@@ -1,14 +1,12 @@
 """What the shape of a cell's print tells without OCR: upside down, a number, or "Signature"."""
 
 from enum import IntEnum
-from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmark.models.weights import SHIPPED, open_network
+from rollmark.models.weights import SHIPPED, shared_network
 from rollmark.samples import Image
 
 NETWORK = SHIPPED / "sheet-lettering.onnx"
@@ -66,9 +64,4 @@ def view(cell: Image) -> Image:
 def lettering(cells: list[Image]) -> NDArray[np.float32]:
     """(cells, one chance for each `Lettering`)."""
     batch = np.stack([view(cell) for cell in cells])[..., None].astype(np.float32)
-    return np.asarray(_network().run(None, {"views": batch})[0], np.float32)
-
-
-@cache
-def _network() -> Any:
-    return open_network(NETWORK)
+    return np.asarray(shared_network(NETWORK).run(None, {"views": batch})[0], np.float32)

@@ -5,13 +5,11 @@ always at one size, and their mistakes differ.
 """
 
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
 
-from rollmark.models.weights import SHIPPED, calibration, open_network
+from rollmark.models.weights import SHIPPED, calibration, shared_network
 from rollmark.paper.cells import Chances
 from rollmark.paper.extraction import lift_ink
 from rollmark.paper.sheet import Place, Sheet
@@ -50,7 +48,7 @@ def cues(sheet: Sheet, inks: dict[Place, Image]) -> Chances:
     """For each ink, the logarithms of both networks' chances."""
     views = np.stack([view(ink) for ink in inks.values()])[..., None].astype(np.float32)
     held = [sheet.columns[column].held[row] for column, row in inks]
-    both = np.hstack([held, _network().run(None, {"views": views})[0]])
+    both = np.hstack([held, shared_network(NETWORK).run(None, {"views": views})[0]])
     return np.asarray(np.log(both + LEAST_CHANCE), np.float32)
 
 
@@ -67,8 +65,3 @@ def second_look(sheet: Sheet) -> Sheet:
         cell[revised] = cell[revised].sum() * each / each.sum()
     columns = [replace(old, held=new) for old, new in zip(sheet.columns, held, strict=True)]
     return replace(sheet, columns=columns, inks=inks)
-
-
-@cache
-def _network() -> Any:
-    return open_network(NETWORK)
