@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.records.marks import Mark, store_marks
-from rollmark.records.rosters import Entry, Roster, import_roster
 from rollmark.settings import load_settings
 
 STUDENTS = 5_000
@@ -23,9 +23,9 @@ _GIVEN = ["Ada", "Ben", "Chloé", "Dinuka", "Emeka", "Fatima", "José", "Minh", 
 _FAMILY = ["Obi", "Perera", "Müller", "Nguyễn", "O'Neil", "Peñalba", "Silva", "van Dijk", "Khan"]
 
 
-def students(count: int = STUDENTS) -> list[Entry]:
+def students(count: int = STUDENTS) -> list[ListedStudent]:
     return [
-        Entry(
+        ListedStudent(
             f"{number:07}",
             f"{_GIVEN[number % len(_GIVEN)]} {_FAMILY[number % len(_FAMILY)]}",
             f"s{number}@example.edu",
@@ -69,7 +69,11 @@ def _lecture(course: str, number: int, index: int) -> Lecture:
 
 
 def _marks(
-    rng: random.Random, lectures: list[Lecture], members: list[Entry], seats: list[int], made: int
+    rng: random.Random,
+    lectures: list[Lecture],
+    members: list[ListedStudent],
+    seats: list[int],
+    made: int,
 ) -> Iterator[Mark]:
     for sequence, (before, seat) in enumerate(pairwise([-1, *seats]), made + 1):
         lecture, student = lectures[seat // len(members)], members[seat % len(members)]

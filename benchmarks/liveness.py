@@ -11,15 +11,15 @@ from functools import partial
 from pathlib import Path
 
 from rollmark.camera.clips import read_clip
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import enrol_class
-from rollmark.demo.scenes import Head, Picture, Recording, Scene, Swap, Webcam
 from rollmark.models.face import FaceEngine
 from rollmark.models.liveness import CUE_DIRECTIONS, Cue, LivenessCheck
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.samples import Frame, Image
 from rollmark.settings import load_settings
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.scenes import Head, Picture, Recording, Scene, Swap, Webcam
 
 FPS = 10
 DOOR_CLASS = 4

@@ -15,9 +15,9 @@ import cv2
 import httpx
 
 from rollmark.atomic import replacing
-from rollmark.demo.doorway import SimulatedPad
 from rollmark.records.database import Records
 from rollmark.samples import Image, Trace
+from rollmark.simulation.doorway import SimulatedPad
 from rollmark.web.pages.door import door_link
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from rollmark.enrollment.gallery import Galleries
-from rollmark.paper.enrolling import enrol_applicant
+from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.form import ENROLMENT
-from rollmark.paper.inspection import inspect_page
-from rollmark.paper.printing import enrolment_sheets, sign_in_sheets
-from rollmark.paper.reading import Directions, Reader
+from rollmark.paper.printing.pdf import enrolment_sheets, sign_in_sheets
+from rollmark.paper.rows.applicants import enrol_applicant
+from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.records.courses import Student, ensure_course
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from rollmark.errors import InputError, SampleError
+from rollmark.importing.questions import NO_ANSWERS, Answers
 from rollmark.records.consents import PURPOSES, Purpose
 from rollmark.records.courses import Student, list_students
 from rollmark.records.database import Records
-from rollmark.records.questions import NO_ANSWERS, Answers
-from rollmark.records.register import Register, term_register
 from rollmark.records.templates import Kind
+from rollmark.reports.register import Register, term_register
 from rollmark.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
     from rollmark.enrollment.matchers import Matchers
-    from rollmark.kiosk.trials import Comparer
+    from rollmark.trials import Comparer
 
 File = str | PathLike[str]
 
@@ -48,14 +48,14 @@ class Site:
 
     def import_roster(self, course: str, file: File, answers: Answers = NO_ANSWERS) -> str:
         """Makes the course's students those of the file, and says what changed."""
-        from rollmark.records.rosters import import_roster, read_roster
+        from rollmark.importing.rosters import import_roster, read_roster
 
         roster = read_roster(Path(file), course=course, answers=answers)
         return import_roster(self._records, course, roster, who=self._who, answers=answers).summary
 
     def import_timetable(self, course: str, file: File, answers: Answers = NO_ANSWERS) -> str:
         """Makes the course's lectures those of the file, and says what changed."""
-        from rollmark.records.timetables import import_timetable, read_timetable
+        from rollmark.importing.timetables import import_timetable, read_timetable
 
         slots = read_timetable(Path(file), self._records.settings.site.zone, answers=answers)
         return import_timetable(self._records, course, slots, who=self._who).summary
@@ -88,7 +88,7 @@ class Site:
         self, course: str, faces: Iterable[File] = (), signature: File | None = None
     ) -> Match:
         """The door's decision without its liveness step. Nothing is recorded."""
-        from rollmark.kiosk.trials import IdentifyTrial, identify_trials
+        from rollmark.trials import IdentifyTrial, identify_trials
 
         photos, signed = tuple(_paths(faces)), Path(signature) if signature else None
         if not (photos or signed):
@@ -99,7 +99,7 @@ class Site:
 
     def compare(self, kind: Kind, probe: File, references: Iterable[File]) -> Match:
         """Scores a sample against one person's references. Nothing is recorded."""
-        from rollmark.kiosk.trials import CompareTrial, compare_trials
+        from rollmark.trials import CompareTrial, compare_trials
 
         if kind not in self._comparers:
             self._comparers[kind] = comparer(kind, self._galleries.matchers, self._records.settings)
@@ -122,7 +122,7 @@ class Site:
     def export(self, course: str, file: File) -> None:
         """Writes the register as `.xlsx` or `.csv`."""
         from rollmark.records.audit import audit
-        from rollmark.records.export import export
+        from rollmark.reports.export import export
 
         export(self._records, course, Path(file))
         audit(self._records, self._who, "exported the register", course)
@@ -135,7 +135,7 @@ class Site:
 
 
 def comparer(kind: Kind, matchers: "Matchers", settings: Settings) -> "Comparer[Any, Any]":
-    from rollmark.kiosk.trials import Comparer, face_comparer, signature_comparer
+    from rollmark.trials import Comparer, face_comparer, signature_comparer
 
     if kind == "face":
         return face_comparer(matchers, settings.door)

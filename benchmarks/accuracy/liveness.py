@@ -16,14 +16,14 @@ from benchmarks.liveness import DOOR_CLASS, Attempt, carphone, demo_door
 from rollmark.camera.clips import ASSUMED_FPS
 from rollmark.camera.photos import read_photo
 from rollmark.demo.lecture import COURSE, ENROLLED
-from rollmark.demo.portraits import portraits as demo_portraits
-from rollmark.demo.scenes import Head, Picture, Scene, Swap
-from rollmark.demo.signatures import invented_signature
-from rollmark.demo.textures import skin
 from rollmark.models.face import FaceEngine
 from rollmark.models.liveness import clip_verdict
 from rollmark.records.lectures import end_lecture, start_lecture
 from rollmark.samples import Frame, Image
+from rollmark.simulation.portraits import portraits as demo_portraits
+from rollmark.simulation.scenes import Head, Picture, Scene, Swap
+from rollmark.simulation.signatures import invented_signature
+from rollmark.simulation.textures import skin
 from training.datasets import dataset, people
 
 CLIP_FRAMES = 10

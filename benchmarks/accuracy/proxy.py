@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rollmark.kiosk.fusion import Bars, Candidate, decide
 from rollmark.kiosk.identify import likeliest
 from rollmark.models.face.scoring import Scores
+from rollmark.models.fusion import Bars, Candidate, decide
 from rollmark.models.signature import SignatureEvidence
 from rollmark.records.reviews import MAX_TRIES
 from rollmark.settings.door import DoorSettings

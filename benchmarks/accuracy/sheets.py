@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.sheet_site import Site, scratch_site
 from rollmark.errors import SampleError
-from rollmark.paper.cells import Content
-from rollmark.paper.inspection import inspect_page
-from rollmark.paper.ocr import read_rows
-from rollmark.paper.reading import Directions, Reader
-from rollmark.paper.sheet import Sheet
-from rollmark.paper.ties import tie_rows
+from rollmark.paper.cells.contents import Content
+from rollmark.paper.cells.inspection import inspect_page
+from rollmark.paper.cells.sheet import Sheet
+from rollmark.paper.rows.ocr import read_rows
+from rollmark.paper.rows.reading import Directions, Reader
+from rollmark.paper.rows.roster_matching import match_rows
 from rollmark.records.courses import Student
 from training.image.writers import Writer, read_ink, split
 from training.sheets import filling, fonts, layouts
@@ -90,7 +90,7 @@ def other_sheets(name: str, chosen: Sequence[layouts.Layout], hands: Hands) -> d
 def _tied(sheet: Sheet, invented: layouts.Invented) -> Counter[str]:
     roster = [Student(*pair) for pair in zip(invented.ids, invented.names, strict=True)]
     lists = dict.fromkeys(column.names for column in sheet.columns)
-    tied = tie_rows([row for names in lists for row in read_rows(sheet, names)], roster)
+    tied = match_rows([row for names in lists for row in read_rows(sheet, names)], roster)
     right = sum(found == truth for found, truth in zip(tied, invented.ids, strict=False))
     return Counter(rows=invented.listed, tied=right, mistied=sum(map(bool, tied)) - right)
 
@@ -156,7 +156,7 @@ def _lecture(
         sheet = inspect_page(np.rot90(photographed(page.pixels, rng), rng.integers(4)).copy())
     except SampleError:
         return count + Counter(pages_refused=1)
-    entries = Reader(site.galleries, Directions()).read(sheet).entries
+    entries = Reader(site.galleries, Directions()).read(sheet).cells
     for entry, act, friend in zip(entries, acts, friends, strict=True):
         signed = act not in ("blank", "absence")
         count[f"{act} {entry.verdict}"] += 1

@@ -10,8 +10,8 @@ from benchmarks.face_peer import FacePeer
 from benchmarks.faces import COURSE, ENROLLING, FaceSite, draw_class_photo, face_site
 from benchmarks.timing import race
 from rollmark.camera.photos import read_photo
+from rollmark.class_photo.search import find_students
 from rollmark.enrollment.gallery import Galleries
-from rollmark.kiosk.class_photo import find_students
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
 from rollmark.settings import load_settings

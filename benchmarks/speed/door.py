@@ -9,20 +9,20 @@ from pathlib import Path
 from benchmarks.face_peer import FacePeer
 from benchmarks.served_door import served_door
 from rollmark.camera.photos import read_photo
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE, ENROLLED, enrol_class, student_id
-from rollmark.demo.portraits import portraits
-from rollmark.demo.scenes import Head, empty_room
-from rollmark.demo.signatures import invented_signature
 from rollmark.enrollment.gallery import Galleries
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.consents import record_consent
 from rollmark.records.database import Records
 from rollmark.records.lectures import end_lecture, start_lecture
-from rollmark.records.rosters import Entry, Roster, import_roster
 from rollmark.records.templates import save_template
 from rollmark.samples import Image
 from rollmark.settings import load_settings
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.portraits import portraits
+from rollmark.simulation.scenes import Head, empty_room
+from rollmark.simulation.signatures import invented_signature
 from training.datasets import people
 
 VISITORS, PEER_VISITORS = 8, 3
@@ -45,7 +45,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
 def _add_classmates(galleries: Galleries, photos: list[Path]) -> None:
     """They never come, so one quick embedding each and a borrowed signature will do."""
     records, face = galleries.records, galleries.matchers.face
-    entries = [Entry(photo.parent.name, "A classmate") for photo in photos]
+    entries = [ListedStudent(photo.parent.name, "A classmate") for photo in photos]
     import_roster(records, COURSE, Roster(entries), who="benchmark", add=True)
     signature = galleries.matchers.signature.model_id, galleries.signature(student_id(0)).to_bytes()
     with records.writing():

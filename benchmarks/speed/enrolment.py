@@ -12,8 +12,8 @@ import cv2
 import rollmark
 from benchmarks.face_peer import FacePeer
 from benchmarks.timing import race
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.database import Records
-from rollmark.records.rosters import Entry, Roster, import_roster
 from rollmark.settings import load_settings
 from training.datasets import people
 
@@ -36,7 +36,7 @@ def _case(
     for source, photo in zip(sources, photos, strict=True):
         photo.parent.mkdir(parents=True)
         cv2.imwrite(str(photo), cv2.resize(cv2.imread(str(source)), (side_px, side_px)))
-    roster = Roster([Entry(photo.parent.name, "A student") for photo in photos])
+    roster = Roster([ListedStudent(photo.parent.name, "A student") for photo in photos])
     records = Records(load_settings(scratch / "home"))
     import_roster(records, "BULK", roster, who="benchmark")
 

@@ -14,10 +14,11 @@ import numpy as np
 from benchmarks.timing import processor_s, race
 from rollmark.camera.photos import read_photo
 from rollmark.exams.files import File
-from rollmark.exams.findings import findings
 from rollmark.exams.references import enrol_handwriting, handwriting_consent
+from rollmark.exams.results import script_results
 from rollmark.exams.store import Exam, open_scripts, save_script
-from rollmark.models.handwriting.encoders import DINOV2, SIDE_PX
+from rollmark.models.handwriting.encoder_input import SIDE_PX
+from rollmark.models.handwriting.encoders import DINOV2
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.signature.image import clean
 from rollmark.records.consents import record_consent
@@ -122,7 +123,7 @@ def _ranking(records: Records, engine: HandwritingEngine, count: int, page_ms: f
                 save_template(records, str(n), "handwriting", engine.model_id, template, who="")
             save_script(records, exam, replace(copied, student=str(n)), "")
     started = processor_s()
-    findings(records, exam)
+    script_results(records, exam)
     ms = 1000 * (processor_s() - started)
     return {
         "name": f"ranking {count} checked scripts, with every pair",

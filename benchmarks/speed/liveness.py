@@ -17,13 +17,13 @@ from benchmarks.liveness import DOOR_CLASS, carphone, demo_door
 from benchmarks.timing import race
 from rollmark.camera.clips import read_clip
 from rollmark.demo.lecture import COURSE, ENROLLED
-from rollmark.demo.portraits import portraits
-from rollmark.demo.scenes import Head
-from rollmark.demo.signatures import invented_signature
 from rollmark.models.face import FaceEngine
 from rollmark.models.liveness import LivenessCheck, clip_verdict
 from rollmark.records.lectures import start_lecture
 from rollmark.samples import Box, Frame
+from rollmark.simulation.portraits import portraits
+from rollmark.simulation.scenes import Head
+from rollmark.simulation.signatures import invented_signature
 
 DOOR_BUDGET_MS = 12
 PLAIN = "Farneback's dense flow over the face's box and one RANSAC homography"

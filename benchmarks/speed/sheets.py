@@ -13,9 +13,9 @@ import pypdfium2
 from benchmarks.sheet_site import COURSE, Site, scratch_site
 from benchmarks.timing import processor_s, race
 from rollmark.camera.photos import read_photo
-from rollmark.paper.inspection import inspect_page
-from rollmark.paper.reading import Directions, Reader
-from rollmark.paper.recording import record_entries
+from rollmark.paper.cells.inspection import inspect_page
+from rollmark.paper.recording.marks import record_cells
+from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.web.app import create_app
 from tests.web.site import administrator, logged_in
 from training.sheets import layouts
@@ -40,7 +40,7 @@ def run(data: Path) -> Iterator[dict]:
 
         def read(file: Path, directions: Directions) -> None:
             reading = Reader(site.galleries, directions).read(inspect_page(read_photo(file)))
-            record_entries(site.galleries, reading.entries, "benchmark")
+            record_cells(site.galleries, reading.cells, "benchmark")
 
         yield race(
             "own sheet of 30 rows, verified and recorded",

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import signature_image_peer as peer
 from benchmarks.timing import commands_s, race
-from rollmark.demo.signatures import invented_signature
 from rollmark.models.signature.engine import SignatureEngine
 from rollmark.models.signature.image import draw
 from rollmark.samples import Image
+from rollmark.simulation.signatures import invented_signature
 from training.image.photos import photographed
 
 REFERENCES = 5

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import signature_trace_peer as peer
 from benchmarks.timing import commands_s, race
-from rollmark.demo.signatures import invented_signature
 from rollmark.models.signature import SignatureEngine, SignatureTemplate
 from rollmark.samples import Trace
 from rollmark.signature_pad.trace_csv import write_trace
+from rollmark.simulation.signatures import invented_signature
 
 REFERENCES = 5
 WRITERS = 50

@@ -20,9 +20,9 @@ from fastapi.testclient import TestClient
 
 from benchmarks import big_site, pandas_peer
 from benchmarks.timing import processor_s, race
+from rollmark.importing.rosters import import_roster, read_roster
 from rollmark.records.database import Records
-from rollmark.records.export import workbook_bytes
-from rollmark.records.rosters import import_roster, read_roster
+from rollmark.reports.workbook import workbook_bytes
 from rollmark.settings import load_settings
 from rollmark.web.app import create_app
 from tests.web.site import administrator, logged_in

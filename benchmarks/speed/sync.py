@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.timing import commands_s
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.records.marks import COLUMNS, Mark, store_marks
-from rollmark.records.rosters import Entry, Roster, import_roster
 from rollmark.settings import change_settings, load_settings
 from rollmark.sync.postgresql import push
 from rollmark.sync.postgresql.connection import Central, value
@@ -44,7 +44,9 @@ def _fill(door: Records, number: int) -> list[str]:
     students = [f"{(number * STUDENTS + n) % CAMPUS_STUDENTS:08}" for n in range(STUDENTS)]
     marks: list[Mark] = []
     with door.writing():
-        import_roster(door, course, Roster([Entry(s, f"Student {s}") for s in students]), who="")
+        import_roster(
+            door, course, Roster([ListedStudent(s, f"Student {s}") for s in students]), who=""
+        )
         for week in range(LECTURES):
             lecture, start = rng.randbytes(16).hex(), PAST + (week * 168 + number) * 3600
             save_lecture(door, Lecture(lecture, course, "", start, start + 3600, taken=True))

@@ -14,12 +14,12 @@ import cv2
 import httpx
 import numpy as np
 
-from rollmark.appliance import findings
-from rollmark.appliance.findings import Finding
+from rollmark.appliance import health
+from rollmark.appliance.health import HealthCheck
+from rollmark.backup.copies import integrity_problem
 from rollmark.camera.sources import SILENT_S, open_camera
 from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import RollmarkError
-from rollmark.records.backup import integrity_problem
 from rollmark.records.database import Records
 from rollmark.records.sealing import key_path
 from rollmark.settings import Settings
@@ -35,7 +35,7 @@ _MODELS_FIX = "Check [face] in rollmark.toml. If that is right, reinstall Rollma
 
 def examine(
     settings: Settings, camera: str | None = None, pad: str | None = None
-) -> Iterator[Finding]:
+) -> Iterator[HealthCheck]:
     """A check that cannot run is a failure, and the others still run."""
     door = _running_door(settings)
     for name, probe, asked, used in (
@@ -43,42 +43,46 @@ def examine(
         ("pad", _pad, pad, settings.door.uses_signature),
     ):
         if not (asked or used):
-            yield Finding(name, "ok", "This site does not use one.")
+            yield HealthCheck(name, "ok", "This site does not use one.")
         elif door and not asked:  # it has the device open, and only one program can
-            yield findings.device(name, door[name], "Working, says the running door.")
+            yield health.device(name, door[name], "Working, says the running door.")
         else:
             yield from _guarded(name, partial(probe, asked or getattr(settings.devices, name)))
     if door:
         if door["storage"]:
-            yield findings.storage("The running door cannot save marks.")
+            yield health.storage("The running door cannot save marks.")
         if not door["running"]:
             fix = "Restart it: sudo systemctl restart rollmark"
-            yield Finding("door", "failed", "The door has stopped looking at frames.", fix)
+            yield HealthCheck("door", "failed", "The door has stopped looking at frames.", fix)
     matchers = Matchers(settings)
     yield from _guarded("models", partial(_models, matchers), _MODELS_FIX)
     try:
         records = Records(settings)
     except RollmarkError as error:
-        yield findings.storage(str(error))
+        yield health.storage(str(error))
         return
     with closing(records):
         yield from _database(records)
         fix = f"Put the kept key back as {key_path(settings)}, readable only by its owner."
         yield from _guarded("key", partial(_key, records), fix)
         yield from _guarded("templates", partial(_templates, records, matchers), _MODELS_FIX)
-        for check in (findings.clock, findings.disk, findings.backups, findings.sync):
+        for check in (health.clock, health.disk, health.backups, health.sync):
             yield from _guarded(check.__name__, partial(check, records))
 
 
 def _guarded(
-    name: str, check: Callable[[], Iterator[Finding]], fix: str = "Correct that name or setting."
-) -> Iterator[Finding]:
+    name: str,
+    check: Callable[[], Iterator[HealthCheck]],
+    fix: str = "Correct that name or setting.",
+) -> Iterator[HealthCheck]:
     try:
         yield from check()
     except (RollmarkError, OSError) as error:
-        yield Finding(name, "failed", str(error), fix)
+        yield HealthCheck(name, "failed", str(error), fix)
     except Exception as error:  # noqa: BLE001 - a damaged model raises whatever its library likes
-        yield Finding(name, "failed", f"{type(error).__name__}: {error}".partition("\n")[0], fix)
+        yield HealthCheck(
+            name, "failed", f"{type(error).__name__}: {error}".partition("\n")[0], fix
+        )
 
 
 def _running_door(settings: Settings) -> dict[str, Any] | None:
@@ -86,13 +90,13 @@ def _running_door(settings: Settings) -> dict[str, Any] | None:
     try:
         page = (settings.home / "door.html").read_text(encoding="utf-8")
         address = re.search(r"http://(127\.0\.0\.1|localhost):\d+", page)
-        health = address and httpx.get(f"{address[0]}/health", trust_env=False).json()
+        answer = address and httpx.get(f"{address[0]}/health", trust_env=False).json()
     except (OSError, ValueError, httpx.HTTPError):
         return None
-    return health if isinstance(health, dict) and "camera" in health else None
+    return answer if isinstance(answer, dict) and "camera" in answer else None
 
 
-def _camera(source: str) -> Iterator[Finding]:
+def _camera(source: str) -> Iterator[HealthCheck]:
     times_s: list[float] = []
     with closing(open_camera(source)) as camera:
         until_s = time.monotonic() + 2 * SILENT_S
@@ -103,31 +107,31 @@ def _camera(source: str) -> Iterator[Finding]:
                 height, width = frame.bgr.shape[:2]
             time.sleep(0.005)
     if fault or len(times_s) < 2:
-        yield findings.device("camera", fault or "The camera is sending no picture.")
+        yield health.device("camera", fault or "The camera is sending no picture.")
         return
     fps = (len(times_s) - 1) / (times_s[-1] - times_s[0])
     detail = f"{width}x{height}, {fps:.0f} frames a second."
     if fps < FEWEST_FPS:
-        yield Finding("camera", "warning", detail, "Add light: webcams slow down in the dark.")
+        yield HealthCheck("camera", "warning", detail, "Add light: webcams slow down in the dark.")
     else:
-        yield Finding("camera", "ok", detail)
+        yield HealthCheck("camera", "ok", detail)
 
 
-def _pad(source: str) -> Iterator[Finding]:
+def _pad(source: str) -> Iterator[HealthCheck]:
     pad = open_pad(source)
     if pad is None:
-        yield Finding("pad", "ok", "Students sign on the screen.")
+        yield HealthCheck("pad", "ok", "Students sign on the screen.")
         return
     with closing(pad):
         pad.wait_until_tried(WAIT_FOR_PAD_S)
-        yield findings.device("pad", pad.fault, f"{source} is open.")
+        yield health.device("pad", pad.fault, f"{source} is open.")
 
 
-def _models(matchers: Matchers) -> Iterator[Finding]:
+def _models(matchers: Matchers) -> Iterator[HealthCheck]:
     face = matchers.face
     face.warm()
     matchers.signature.warm()
-    yield Finding("models", "ok", f"{face.model_id} and {matchers.signature.model_id} load.")
+    yield HealthCheck("models", "ok", f"{face.model_id} and {matchers.signature.model_id} load.")
 
     # With no face to find, the detector searches longest; the fixed box then costs what one would.
     blotches = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
@@ -142,40 +146,42 @@ def _models(matchers: Matchers) -> Iterator[Finding]:
     detail = f"{frame_ms:.0f} ms to search, align and embed a 640x480 frame."
     if frame_ms > 2000 / FEWEST_FPS:  # the door does all three on fewer than half of its frames
         fix = 'Use detector = "haar", close other programs, and check the cooling and power supply.'
-        yield Finding("speed", "warning", detail, fix)
+        yield HealthCheck("speed", "warning", detail, fix)
     else:
-        yield Finding("speed", "ok", detail)
+        yield HealthCheck("speed", "ok", detail)
 
 
-def _database(records: Records) -> Iterator[Finding]:
+def _database(records: Records) -> Iterator[HealthCheck]:
     try:
         if problem := integrity_problem(records.connection):
             raise sqlite3.DatabaseError(problem)
         records.set_fact("examined_at", str(time.time()))  # proves that a write reaches the disk
         marks = records.value("SELECT count(*) FROM marks")
     except (sqlite3.Error, RollmarkError) as error:
-        yield findings.storage(str(error))
+        yield health.storage(str(error))
     else:
-        yield Finding("database", "ok", f"{records.path} is sound and writable. Marks: {marks:,}.")
+        yield HealthCheck(
+            "database", "ok", f"{records.path} is sound and writable. Marks: {marks:,}."
+        )
 
 
-def _key(records: Records) -> Iterator[Finding]:
+def _key(records: Records) -> Iterator[HealthCheck]:
     path = key_path(records.settings)
     if records.fact("key") is None:
-        yield Finding("key", "ok", "Nothing has been sealed yet.")
+        yield HealthCheck("key", "ok", "Nothing has been sealed yet.")
         return
     detail = f"{path} ({records.key.fingerprint}) fits the database."
     if os.name == "posix" and path.stat().st_mode & 0o007:
-        yield Finding("key", "warning", f"Every account can read {path}.", f"chmod 600 {path}")
+        yield HealthCheck("key", "warning", f"Every account can read {path}.", f"chmod 600 {path}")
     else:
-        yield Finding("key", "ok", detail)
+        yield HealthCheck("key", "ok", detail)
 
 
-def _templates(records: Records, matchers: Matchers) -> Iterator[Finding]:
+def _templates(records: Records, matchers: Matchers) -> Iterator[HealthCheck]:
     if outdated := records.value(
         """SELECT count(DISTINCT student) FROM templates
         WHERE kind = 'face' AND model != ? OR kind = 'signature' AND model != ?""",
         [matchers.face.model_id, matchers.signature.model_id],
     ):
         detail = f"Students enrolled with another model, whom the door cannot know: {outdated:,}."
-        yield Finding("templates", "failed", detail, "Set [face] back, or enrol them again.")
+        yield HealthCheck("templates", "failed", detail, "Set [face] back, or enrol them again.")

@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from rollmark.records.questions import Answers, Question
+from rollmark.importing.questions import Answers, Question
 
 Result = TypeVar("Result")
 

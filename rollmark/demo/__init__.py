@@ -1,1 +1,1 @@
-"""A sample class, a simulated camera and a simulated pen."""
+"""A sample lecture, played through the real door."""

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rollmark.demo.doorway import Doorway
-from rollmark.demo.portraits import portraits
-from rollmark.demo.scenes import Head, Picture, Scene
-from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.enrollment.gallery import Galleries
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.kiosk.screen import Result
 from rollmark.records.consents import PURPOSES
 from rollmark.records.lectures import Lecture, end_lecture
 from rollmark.records.reviews import MAX_TRIES
-from rollmark.records.rosters import Entry, Roster, import_roster
 from rollmark.samples import Image, Trace
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.portraits import portraits
+from rollmark.simulation.scenes import Head, Picture, Scene
+from rollmark.simulation.signatures import forged_signature, invented_signature
 
 COURSE = "DEMO101"
 NAMES = (
@@ -31,7 +31,9 @@ def student_id(person: int) -> str:
 
 
 def enrol_class(galleries: Galleries, people: int = len(NAMES)) -> None:
-    entries = [Entry(student_id(person), name) for person, name in enumerate(NAMES[:people])]
+    entries = [
+        ListedStudent(student_id(person), name) for person, name in enumerate(NAMES[:people])
+    ]
     import_roster(galleries.records, COURSE, Roster(entries), who="demo")
     matchers, photos = galleries.matchers, portraits()
     for person in range(people):

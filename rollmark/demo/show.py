@@ -9,15 +9,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE, NAMES, enrol_class, play
 from rollmark.errors import InputError
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
-from rollmark.records.export import export
 from rollmark.records.lectures import Lecture, start_lecture
-from rollmark.records.register import lecture_roster
+from rollmark.reports.export import export
+from rollmark.reports.register import lecture_roster
 from rollmark.settings import Settings
+from rollmark.simulation.doorway import Doorway
 
 Say = Callable[[str], None]
 

@@ -15,7 +15,7 @@ TRACE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 # Frames of one sitting look far more alike than a face and its enrolment photos do, so this is
 # asked of two samples that should show the same person a moment apart.
-SAME_SITTING_LLR = 2.0
+SAME_PERSON_LLR = 2.0
 CROWDING_SIZE = 0.85
 
 
@@ -66,5 +66,5 @@ class Matchers:
         gallery = self.face.gallery([self.face.template(references)])
         return float(self.face.scores(probes, gallery)[0])
 
-    def same_sitter(self, sample: FaceSample, earlier: Sequence[FaceSample]) -> bool:
-        return self.compare_faces([sample], earlier) >= SAME_SITTING_LLR
+    def same_person(self, sample: FaceSample, earlier: Sequence[FaceSample]) -> bool:
+        return self.compare_faces([sample], earlier) >= SAME_PERSON_LLR

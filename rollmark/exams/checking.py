@@ -13,7 +13,7 @@ from rollmark.errors import SampleError
 from rollmark.exams.files import File
 from rollmark.exams.references import open_references
 from rollmark.exams.scripts import Script, read_script, read_signature
-from rollmark.exams.store import Exam, Stored, fingerprints, save_script
+from rollmark.exams.store import Exam, StoredScript, fingerprints, save_script
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.records.consents import consented
 from rollmark.records.courses import list_students
@@ -53,7 +53,7 @@ class Checker:
             problem, script = "", self._script(student, files).to_bytes()
         except SampleError as error:
             problem, script = str(error), None
-        stored = Stored(student, self._engine.model_id, problem, script)
+        stored = StoredScript(student, self._engine.model_id, problem, script)
         with self._records.writing():
             if fingerprint == self._fingerprint(student, files):  # else they withdrew meanwhile
                 save_script(self._records, self._exam, stored, fingerprint)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from rollmark.camera.pages import read_pages
 from rollmark.errors import InputError, SampleError
+from rollmark.importing.documents import read_pages
 from rollmark.samples import Image
 
 MAX_FILES = 30_000

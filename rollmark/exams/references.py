@@ -19,7 +19,7 @@ AMPLE_LENGTH = 500  # of ink, in units: about six lines
 
 
 @dataclass(frozen=True, slots=True)
-class Enrolled:
+class EnrolledHandwriting:
     pages: int
     notes: list[str]
 
@@ -37,7 +37,7 @@ def enrol_handwriting(
     student: str,
     files: Sequence[File],
     consent: Consent,
-) -> Enrolled:
+) -> EnrolledHandwriting:
     """Replaces the student's reference, and so erases what was measured on their scripts."""
     get_student(records, student)
     if records.settings.door.mode == "none":
@@ -59,7 +59,7 @@ def enrol_handwriting(
         record_consent(records, student, consent.purposes, who=who, guardian=consent.guardian)
         save_template(records, student, "handwriting", engine.model_id, hand.to_bytes(), who=who)
         audit(records, who, "enrolled handwriting", student)
-    return Enrolled(len(hands), notes)
+    return EnrolledHandwriting(len(hands), notes)
 
 
 def open_references(

@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from rollmark.atomic import replacing
 from rollmark.errors import InputError
 from rollmark.exams.drawings import Excerpt, foreign_shapes, recurring_shapes
-from rollmark.exams.findings import Finding, questioned
-from rollmark.exams.sentences import odds, reasons
+from rollmark.exams.results import ScriptResult, questioned
+from rollmark.exams.sentences import compare_traits, odds
 from rollmark.exams.store import Exam
 from rollmark.models.handwriting.model import NAME
 from rollmark.models.weights import calibration
@@ -20,19 +20,19 @@ CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 DRAWN_TRAITS = 4
 
 
-def report(exam: Exam, finding: Finding) -> str:
-    compared = finding.compared
+def report(exam: Exam, result: ScriptResult) -> str:
+    compared = result.compared
     if compared is None:
-        raise InputError(f"There is no report on {finding.student.id}. {finding.problem}")
+        raise InputError(f"There is no report on {result.student.id}. {result.problem}")
     hand, known = questioned(compared.script), compared.reference
     script, reference = Excerpt.of(hand), Excerpt.of(known.hand)
-    traits = reasons(compared.evidence, hand.usual_traits, known.hand.usual_traits)
-    notable = [reason for reason in traits if reason.notable]
-    habitual = [reason for reason in traits if reason.trait in ("slant", "word spacing")]
+    traits = compare_traits(compared.evidence, hand.usual_traits, known.hand.usual_traits)
+    notable = [each for each in traits if each.notable]
+    habitual = [each for each in traits if each.trait in ("slant", "word spacing")]
     return _template().render(
         policy=CONTENT_POLICY,
         exam=exam,
-        finding=finding,
+        result=result,
         evidence=compared.evidence,
         signed=compared.script.signed,
         pages=(compared.script.change or compared.script).pages,
@@ -46,11 +46,11 @@ def report(exam: Exam, finding: Finding) -> str:
     )
 
 
-def write_report(exam: Exam, finding: Finding, folder: Path) -> Path:
+def write_report(exam: Exam, result: ScriptResult, folder: Path) -> Path:
     """Readable only by its owner, since it shows the student's handwriting."""
-    file = folder / f"{quote(finding.student.id, safe='')}.html"
+    file = folder / f"{quote(result.student.id, safe='')}.html"
     with replacing(file, private=True) as scratch:
-        scratch.write_text(report(exam, finding), encoding="utf-8")
+        scratch.write_text(report(exam, result), encoding="utf-8")
     return file
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rollmark.camera.pages import read_pages
 from rollmark.errors import SampleError
 from rollmark.exams.files import File, pages_of
+from rollmark.importing.documents import read_pages
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.handwriting.hand import Hand
 from rollmark.models.handwriting.weighing import DIFFERENT_LLR

@@ -52,7 +52,7 @@ _WORDS: dict[str, tuple[Callable[[float], str], str, str]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Reason:
+class TraitComparison:
     trait: str
     script: str  # the value, in words
     reference: str
@@ -65,7 +65,7 @@ class Reason:
         return self.sigmas >= NOTABLE_SIGMAS
 
 
-def reasons(evidence: Evidence, script: Floats, reference: Floats) -> list[Reason]:
+def compare_traits(evidence: Evidence, script: Floats, reference: Floats) -> list[TraitComparison]:
     """Every trait, the one that differs most first."""
     differences, found = evidence.differences, []
     shares = differences.shares / (differences.trait_error or 1)
@@ -82,7 +82,7 @@ def reasons(evidence: Evidence, script: Floats, reference: Floats) -> list[Reaso
             if abs(sigmas) >= NOTABLE_SIGMAS
             else f"The two agree in {trait}: {ours} against {theirs}."
         )
-        found.append(Reason(trait, ours, theirs, abs(sigmas), shares[place], sentence))
+        found.append(TraitComparison(trait, ours, theirs, abs(sigmas), shares[place], sentence))
     return sorted(found, key=lambda reason: -reason.sigmas)
 
 

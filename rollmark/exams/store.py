@@ -26,26 +26,26 @@ class Exam:
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ExamSummary:
     name: str
     scripts: int
     at: float
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredScript:
     student: str
     model: str
     problem: str
     script: bytes | None
 
 
-def list_exams(records: Records, course: str) -> list[Listed]:
+def list_exams(records: Records, course: str) -> list[ExamSummary]:
     """The latest first."""
     get_course(records, course)
     sql = """SELECT exam, count(*), max(at) FROM exam_scripts
         WHERE course = ? GROUP BY exam ORDER BY 3 DESC"""
-    return [Listed(*row) for row in records.rows(sql, [course])]
+    return [ExamSummary(*row) for row in records.rows(sql, [course])]
 
 
 def fingerprints(records: Records, exam: Exam) -> dict[str, str]:
@@ -53,7 +53,7 @@ def fingerprints(records: Records, exam: Exam) -> dict[str, str]:
     return {row[0]: row[1] for row in records.rows(sql, [exam.course, exam.name])}
 
 
-def save_script(records: Records, exam: Exam, stored: Stored, fingerprint: str) -> None:
+def save_script(records: Records, exam: Exam, stored: StoredScript, fingerprint: str) -> None:
     sealed = stored.script and records.key.seal(stored.script, exam.label(stored.student))
     place = exam.course, exam.name, stored.student
     with records.writing() as sql:
@@ -63,13 +63,15 @@ def save_script(records: Records, exam: Exam, stored: Stored, fingerprint: str) 
         )
 
 
-def open_scripts(records: Records, exam: Exam) -> list[Stored]:
+def open_scripts(records: Records, exam: Exam) -> list[StoredScript]:
     sql = "SELECT student, model, problem, sealed FROM exam_scripts WHERE course = ? AND exam = ?"
     rows = records.rows(sql, [exam.course, exam.name])
     if not rows:
         raise _missing(exam)
     return [
-        Stored(student, model, problem, sealed and records.key.open(sealed, exam.label(student)))
+        StoredScript(
+            student, model, problem, sealed and records.key.open(sealed, exam.label(student))
+        )
         for student, model, problem, sealed in rows
     ]
 

@@ -1,1 +1,1 @@
-"""The door: one check-in from the first pen stroke to the mark, and class photos."""
+"""The door: one check-in, from the first pen stroke to the mark."""

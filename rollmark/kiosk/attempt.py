@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rollmark.kiosk.fusion import Decision
 from rollmark.models.face import FaceSample
+from rollmark.models.fusion import Decision
 from rollmark.models.signature import SignatureSample
 from rollmark.records.lectures import Lecture
 from rollmark.settings.door import DoorSettings
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class Requirements:
     """What the door asks for just now."""
 
     open: bool = False
@@ -25,7 +25,7 @@ class Rules:
     @classmethod
     def of(
         cls, settings: DoorSettings, open: bool, camera_fault: str | None, pad_fault: str | None
-    ) -> "Rules":
+    ) -> "Requirements":
         face, signature = settings.uses_face, settings.uses_signature
         blind = face and camera_fault is not None
         fault = "The pad is not working." if signature and pad_fault else ""

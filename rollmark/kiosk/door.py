@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from rollmark.enrollment.ink import Ink
+from rollmark.enrollment.draft import SignatureDraft
 from rollmark.enrollment.matchers import Matchers, crowded
 from rollmark.errors import SampleError
-from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Rules
+from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Requirements
 from rollmark.kiosk.screen import Phase, Result, Screen
 from rollmark.kiosk.watch import FaceWatch
 from rollmark.models.face import Track
@@ -27,7 +27,7 @@ class Judge(Protocol):
 
     def claim(self, text: str) -> Claim | Result: ...
     def check_pin(self, claim: Claim, pin: str) -> Result: ...
-    def recognise(self, attempt: Attempt, rules: Rules) -> Recognised | Result: ...
+    def recognise(self, attempt: Attempt, needs: Requirements) -> Recognised | Result: ...
     def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result: ...
 
 
@@ -36,23 +36,25 @@ class _Underway:
     started_s: float
     watch: FaceWatch
     claim: Claim | None = None
-    ink: Ink = field(default_factory=Ink)
+    ink: SignatureDraft = field(default_factory=SignatureDraft)
     recognised: Recognised | None = None
 
 
 class Door:
     def __init__(self, judge: Judge, matchers: Matchers, rng: random.Random) -> None:
-        self.rules = Rules()
+        self.needs = Requirements()
         self._judge, self._matchers, self._rng = judge, matchers, rng
         self._phase: Phase = "idle"
         self._since_s = 0.0
         self._now: _Underway | None = None
         self._result: Result | None = None
         self._unreported: Result | None = None
-        self._spoilt: Ink | None = None  # the rest of a signature whose attempt has ended
+        self._spoilt: SignatureDraft | None = (
+            None  # the rest of a signature whose attempt has ended
+        )
         self._tracks: Sequence[Track] = ()
         self._advice: str | None = None
-        self._sheet = 0
+        self._wipes = 0
 
     @property
     def busy(self) -> bool:
@@ -73,14 +75,14 @@ class Door:
 
     def typed(self, text: str, now_s: float) -> None:
         """A card, a student number or a PIN."""
-        if not self.rules.open or self._phase in ("looking", "cue"):
+        if not self.needs.open or self._phase in ("looking", "cue"):
             return
         if self._now and self._now.claim and self._phase == "pin":
             self.end(self._judge.check_pin(self._now.claim, text), now_s)
         elif isinstance(claim := self._judge.claim(text), Result):
             self.end(claim, now_s)
         else:
-            phase: Phase = "signing" if self.rules.signature else "looking"
+            phase: Phase = "signing" if self.needs.signature else "looking"
             self._start("pin" if claim.by_pin else phase, now_s).claim = claim
 
     def done(self, now_s: float) -> None:
@@ -96,12 +98,12 @@ class Door:
         """Wipes the pad. Once the signature has been judged it is too late to back out."""
         if self._phase != "cue":
             self._now, self._result, self._spoilt, self._phase = None, None, None, "idle"
-            self._sheet += 1
+            self._wipes += 1
 
     def end(self, result: Result, now_s: float) -> None:
         """Drops the attempt with all its frames, so that a retry starts from nothing."""
         self._now, self._result, self._unreported = None, result, result
-        self._sheet += 1
+        self._wipes += 1
         self._enter("result", now_s)
 
     def tick(self, now_s: float) -> Result | None:
@@ -119,7 +121,7 @@ class Door:
 
     def screen(self) -> Screen:
         now = self._now
-        shut = not self.rules.open and self._phase == "idle"
+        shut = not self.needs.open and self._phase == "idle"
         instruction, detail = ("No lecture is open", "") if shut else self._words()
         signing = bool(now and now.ink and self._phase == "signing")
         return Screen(
@@ -129,7 +131,7 @@ class Door:
             result=self._result,
             cue=now.watch.liveness.cue if now else None,
             face_in_view=bool(self._tracks),
-            sheet=self._sheet,
+            wipes=self._wipes,
             ink=now.ink.strokes() if now else [],
             takes_ink=self._takes_ink(),
             button="Done" if signing else "Check in" if self._starts_by_button() else "",
@@ -154,12 +156,12 @@ class Door:
 
     def _look(self, now: _Underway, now_s: float, waited_out: bool) -> None:
         """The signature is finished; this waits, if it must, for the face."""
-        watch, rules = now.watch, self.rules
+        watch, needs = now.watch, self.needs
         enough = now.ink or waited_out or watch.count() >= FRAMES_WITHOUT_SIGNATURE
         faces = watch.samples() if enough else []
         if watch.taken_over:
             return
-        if rules.face and not (faces and watch.in_view):
+        if needs.face and not (faces and watch.in_view):
             if waited_out:
                 advice = watch.advice or self._advice or "look at the camera"
                 self.end(Result("try again", f"We could not see you: {advice}."), now_s)
@@ -172,7 +174,7 @@ class Door:
         attempt = Attempt(faces, signature, now.claim, watch.picture())
         if not faces and signature is None:
             self.end(Result("ask the lecturer", "The camera is not working."), now_s)
-        elif isinstance(answer := self._judge.recognise(attempt, rules), Result):
+        elif isinstance(answer := self._judge.recognise(attempt, needs), Result):
             self.end(answer, now_s)
         else:
             now.recognised, watch.frozen = answer, True
@@ -181,8 +183,8 @@ class Door:
 
     def _start(self, phase: Phase, now_s: float) -> _Underway:
         if self._now:
-            self._sheet += 1
-        watch = FaceWatch(self._matchers, self.rules, self._rng)
+            self._wipes += 1
+        watch = FaceWatch(self._matchers, self.needs, self._rng)
         self._now, self._result = _Underway(now_s, watch), None
         self._enter(phase, now_s)
         return self._now
@@ -191,18 +193,18 @@ class Door:
         self._phase, self._since_s = phase, now_s
 
     def _may_start(self) -> bool:
-        return self.rules.open and not self._now and not self.rules.require_id
+        return self.needs.open and not self._now and not self.needs.require_id
 
     def _takes_ink(self) -> bool:
-        return self.rules.signature and (self._phase == "signing" or self._may_start())
+        return self.needs.signature and (self._phase == "signing" or self._may_start())
 
     def _starts_by_button(self) -> bool:
-        rules = self.rules
-        return self._may_start() and rules.face and (not rules.signature or bool(rules.fault))
+        needs = self.needs
+        return self._may_start() and needs.face and (not needs.signature or bool(needs.fault))
 
     def _words(self) -> tuple[str, str]:
         """One instruction, and perhaps a smaller line under it."""
-        now, rules = self._now, self.rules
+        now, needs = self._now, self.needs
         if self._result:
             return self._result.first_name or self._result.outcome.capitalize(), self._result.reason
         if self._phase == "pin":
@@ -214,16 +216,16 @@ class Door:
             return "Look at the camera", liveness.prompt or ""
         advice = "one at a time" if crowded(self._tracks) else self._advice
         advice = (now.watch.advice if now else None) or advice
-        if advice and rules.face:
+        if advice and needs.face:
             return advice.capitalize(), ""
         if self._phase == "looking":
             return "Look at the camera", ""
         if now:
             return ("Press Done when finished", "") if now.ink else ("Sign your name", "")
-        if rules.require_id:
+        if needs.require_id:
             return "Tap your card or type your number", ""
-        if not rules.signature:
+        if not needs.signature:
             return "Look at the camera and press Check in", ""
-        if rules.face and not self._tracks:
+        if needs.face and not self._tracks:
             return "Step up to the camera", "Then sign your name"
         return "Sign your name", ""

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.enrollment.gallery import Galleries
-from rollmark.kiosk.fusion import Candidate, Decision, Factor, decide
 from rollmark.models.face import FaceSample
+from rollmark.models.fusion import Candidate, Decision, Factor, decide
 from rollmark.models.signature import SignatureSample
 
 SHORTLIST = 3

@@ -10,11 +10,11 @@ import cv2
 
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import StorageError
-from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Rules
-from rollmark.kiosk.fusion import Decision
+from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Requirements
 from rollmark.kiosk.identify import identify
 from rollmark.kiosk.roll import Roll
 from rollmark.kiosk.screen import Result
+from rollmark.models.fusion import Decision
 from rollmark.models.liveness import LivenessCheck
 from rollmark.records.clock_repair import hold, hold_failure
 from rollmark.records.courses import get_student
@@ -99,7 +99,7 @@ class RegisterJudge:
         return self._fail(case, "The PIN was wrong.", "That is not the PIN.")
 
     @_on_record
-    def recognise(self, attempt: Attempt, rules: Rules) -> Recognised | Result:
+    def recognise(self, attempt: Attempt, needs: Requirements) -> Recognised | Result:
         claimed = attempt.claim.student if attempt.claim else None
         expected = self.roll.lecture_of
         if not expected or (claimed and claimed not in expected):
@@ -109,9 +109,9 @@ class RegisterJudge:
         student = claimed or (decision.student if decision.claimed else None)
         if student is None:
             self._unrecognised.append(self._records.clock.stamp().monotonic_s)
-            if rules.fault or self._lately(self._unrecognised, UNRECOGNISED_WINDOW_S):
+            if needs.fault or self._lately(self._unrecognised, UNRECOGNISED_WINDOW_S):
                 self._unrecognised.clear()
-                return Result("ask the lecturer", rules.fault or NO_MATCH)
+                return Result("ask the lecturer", needs.fault or NO_MATCH)
             return Result("try again", NO_MATCH)
         self._unrecognised.clear()
         case = self._case(student, attempt, decision)
@@ -120,10 +120,10 @@ class RegisterJudge:
         if decision.candidate is None:
             return self._refer(case, "This student is not enrolled at the door.")
         if _method(attempt) != _METHODS.get(self._records.settings.door.mode):
-            return self._refer(case, rules.fault or "Only one of the two checks could be made.")
+            return self._refer(case, needs.fault or "Only one of the two checks could be made.")
         if not decision.accepted:
             return self._fail(case, decision.cause, NO_MATCH, refer=decision.verdict == "doubtful")
-        if rules.liveness and not self._attending(case):
+        if needs.liveness and not self._attending(case):
             return case
         return self._accept(case)
 
@@ -187,7 +187,7 @@ class RegisterJudge:
             for frame, box in liveness.witnesses
         )
         return all(
-            matchers.same_sitter(witness, case.attempt.faces)
+            matchers.same_person(witness, case.attempt.faces)
             and engine.scores([witness], enrolled)[0] >= WITNESS_LLR
             for witness in witnesses
         )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from rollmark.enrollment.ink import Strokes
-from rollmark.enrollment.sitting import Sitting
+from rollmark.enrollment.draft import Strokes
+from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.models.liveness import Cue
 
 Outcome = Literal["present", "late", "already marked", "try again", "ask the lecturer"]
@@ -34,7 +34,7 @@ class Screen:
     result: Result | None = None
     cue: Cue | None = None
     face_in_view: bool = False
-    sheet: int = 0  # changes whenever the ink is to be wiped
+    wipes: int = 0  # changes whenever the ink is to be wiped
     ink: Strokes = field(default_factory=list)
     takes_ink: bool = False
     button: str = ""  # the label of the main button, if there is one
@@ -46,15 +46,15 @@ class Screen:
     pad: Literal["screen", "device", "none"] = "none"
 
 
-def sitting_screen(sitting: Sitting) -> Screen:
+def enrolment_screen(enrolment: GuidedEnrolment) -> Screen:
     return Screen(
-        phase="enrolled" if sitting.step == "enrolled" else "enrolling",
-        instruction=sitting.instruction,
-        detail=sitting.feedback,
-        face_in_view=sitting.face_in_view,
-        sheet=-1 - sitting.sheet,  # never one of the door's
-        ink=sitting.ink.strokes(),
-        takes_ink=sitting.step == "signature",
-        button="Done" if sitting.ink else "",
-        steps=sitting.steps,
+        phase="enrolled" if enrolment.step == "enrolled" else "enrolling",
+        instruction=enrolment.instruction,
+        detail=enrolment.feedback,
+        face_in_view=enrolment.face_in_view,
+        wipes=-1 - enrolment.wipes,  # never one of the door's
+        ink=enrolment.ink.strokes(),
+        takes_ink=enrolment.step == "signature",
+        button="Done" if enrolment.ink else "",
+        steps=enrolment.steps,
     )

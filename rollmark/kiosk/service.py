@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 from rollmark.camera.sources import Camera
 from rollmark.enrollment.enrol import Consent
 from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.enrollment.matchers import Matchers
 from rollmark.enrollment.rights import expire
-from rollmark.enrollment.sitting import Sitting
 from rollmark.errors import DeviceError, InputError, StorageError
-from rollmark.kiosk.attempt import Rules
+from rollmark.kiosk.attempt import Requirements
 from rollmark.kiosk.door import Door
 from rollmark.kiosk.judge import NOT_RECORDED, RegisterJudge
 from rollmark.kiosk.roll import current_roll, note_watched
-from rollmark.kiosk.screen import Result, Screen, sitting_screen
+from rollmark.kiosk.screen import Result, Screen, enrolment_screen
 from rollmark.records.clock_repair import repair
 from rollmark.records.courses import Student
 from rollmark.records.database import Records
@@ -32,7 +32,7 @@ REFRESH_S = 0.5
 EXPIRE_S = 3600
 BUSY_TURN_S, IDLE_TURN_S = 0.008, 0.06
 SCREEN_SILENT_S = 10
-FINISHED_SITTING_S = 4
+FINISHED_ENROLMENT_S = 4
 MAX_WAITING_INPUTS = 200
 DARK_LEVEL = 40  # of 255, over the whole picture
 
@@ -64,7 +64,7 @@ class Kiosk:
         self.galleries = Galleries(records, matchers)
         self.screen = Screen("closed", "Starting")
         self.frame: Frame | None = None  # the newest, for the preview
-        self.sitting: Sitting | None = None  # the enrolment under way, or just finished
+        self.enrolment: GuidedEnrolment | None = None  # the enrolment under way, or just finished
         self.screen_seen_s = float("-inf")  # when a door screen was last connected
         self.on_result: Callable[[Result], None] = lambda result: None
         self._camera, self._pad = camera, pad
@@ -74,7 +74,7 @@ class Kiosk:
         self._inputs: queue.Queue[Callable[[float], None]] = queue.Queue(MAX_WAITING_INPUTS)
         self._wake, self._stop = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="door", daemon=True)
-        self._refresh_at_s = self._expire_at_s = self._sitting_seen_s = float("-inf")
+        self._refresh_at_s = self._expire_at_s = self._enrolment_seen_s = float("-inf")
         self._progress_s = time.monotonic()
         self._upkeep_fault: str | None = None
         self._warning = ""
@@ -104,11 +104,11 @@ class Kiosk:
         storage = self._judge.storage_fault or self._upkeep_fault
         return Health(self._progress_s, camera, self._pad.fault if self._pad else None, storage)
 
-    def pen(self, points: Sequence[PenPoint], sheet: int | None = None) -> None:
-        """Ink from a page. Ink for an earlier `sheet` is the end of somebody else's signature."""
+    def pen(self, points: Sequence[PenPoint], wipes: int | None = None) -> None:
+        """Ink from a page. Ink for an earlier `wipes` is the end of somebody else's signature."""
 
         def write(now_s: float) -> None:
-            if sheet in (None, self._shown().sheet):
+            if wipes in (None, self._shown().wipes):
                 self._desk.pen(points, now_s)
 
         self._ask(write)
@@ -126,14 +126,14 @@ class Kiosk:
         """The door takes no check-ins until it ends."""
         if "face" in consent.purposes and (fault := self._camera.fault):
             raise DeviceError(fault)
-        self.sitting = Sitting(self.galleries, student, consent)
+        self.enrolment = GuidedEnrolment(self.galleries, student, consent)
         self._ask(lambda _: self._door.clear())
 
     def confirm_twins(self) -> None:
-        self._ask(lambda now_s: self.sitting.confirm_twins(now_s) if self.sitting else None)
+        self._ask(lambda now_s: self.enrolment.confirm_twins(now_s) if self.enrolment else None)
 
     def stop_enrolment(self) -> None:
-        self._ask(lambda _: self.sitting.stop("Nothing was stored.") if self.sitting else None)
+        self._ask(lambda _: self.enrolment.stop("Nothing was stored.") if self.enrolment else None)
 
     def step(self, now_s: float) -> None:
         """One turn of the loop, at this monotonic time."""
@@ -144,11 +144,11 @@ class Kiosk:
         if self._pad and (points := self._pad.points()):
             self._desk.pen(points, now_s)
         self._look()
-        if self._enrolling and self.sitting:
-            self.sitting.tick(now_s)
-            self._sitting_seen_s = now_s
-        elif self._door.busy or now_s - self._sitting_seen_s > FINISHED_SITTING_S:
-            self._sitting_seen_s = float("-inf")
+        if self._enrolling and self.enrolment:
+            self.enrolment.tick(now_s)
+            self._enrolment_seen_s = now_s
+        elif self._door.busy or now_s - self._enrolment_seen_s > FINISHED_ENROLMENT_S:
+            self._enrolment_seen_s = float("-inf")
         result = self._door.tick(now_s)
         self._publish()
         if result:
@@ -159,12 +159,12 @@ class Kiosk:
 
     @property
     def _enrolling(self) -> bool:
-        return self.sitting is not None and not self.sitting.over
+        return self.enrolment is not None and not self.enrolment.over
 
     @property
-    def _desk(self) -> Door | Sitting:
-        sitting = self.sitting
-        return sitting if sitting and not sitting.over else self._door
+    def _desk(self) -> Door | GuidedEnrolment:
+        enrolment = self.enrolment
+        return enrolment if enrolment and not enrolment.over else self._door
 
     def _ask(self, action: Callable[[float], None]) -> None:
         try:
@@ -180,7 +180,7 @@ class Kiosk:
                 self.step(time.monotonic())
             except Exception:  # one attempt's bug must not shut the door on everyone after it
                 log.exception("The door failed during an attempt.")
-                self.sitting = None
+                self.enrolment = None
                 self._door.end(NOT_RECORDED, time.monotonic())
                 self._publish()
                 self._stop.wait(1)
@@ -192,7 +192,7 @@ class Kiosk:
         if frame is None:
             return
         self.frame = frame
-        if self._enrolling or (self._door.rules.open and self._door.rules.face):
+        if self._enrolling or (self._door.needs.open and self._door.needs.face):
             tracks = self._tracker.update(frame, busy=self._door.busy or self._enrolling)
             dark = not tracks and frame.bgr[::16, ::16].mean() < DARK_LEVEL
             self._desk.see(frame, tracks, "too dark" if dark else None)
@@ -203,13 +203,13 @@ class Kiosk:
         self._upkeep_fault = None
         self._keep_up(self._call_roll)
         health, roll = self.health(), self._judge.roll
-        rules = self._door.rules = Rules.of(
+        needs = self._door.needs = Requirements.of(
             self.records.settings.door, bool(roll.lectures), health.camera_fault, health.pad_fault
         )
         if health.camera_fault:
             self.frame = None
         self._keep_up(lambda: repair(self.records))
-        if not rules.fault and now_s - self.screen_seen_s < SCREEN_SILENT_S:
+        if not needs.fault and now_s - self.screen_seen_s < SCREEN_SILENT_S:
             self._keep_up(lambda: note_watched(self.records, roll))
         if now_s >= self._expire_at_s and not self._door.busy:
             self._expire_at_s = now_s + EXPIRE_S
@@ -238,14 +238,14 @@ class Kiosk:
             self._upkeep_fault = str(error)
 
     def _shown(self) -> Screen:
-        sitting = self.sitting
-        if sitting and (not sitting.over or self._sitting_seen_s > float("-inf")):
-            return sitting_screen(sitting)
+        enrolment = self.enrolment
+        if enrolment and (not enrolment.over or self._enrolment_seen_s > float("-inf")):
+            return enrolment_screen(enrolment)
         return self._door.screen()
 
     def _publish(self) -> None:
         shown, door = self._shown(), self.records.settings.door
-        if self._pad and shown.sheet != self.screen.sheet:
+        if self._pad and shown.wipes != self.screen.wipes:
             self._pad.clear()
         self.screen = replace(
             shown,

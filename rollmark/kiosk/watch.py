@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 
 from rollmark.enrollment.matchers import Matchers, crowded
-from rollmark.kiosk.attempt import Rules
+from rollmark.kiosk.attempt import Requirements
 from rollmark.models.face import Face, FaceSample, Track
 from rollmark.models.liveness import LivenessCheck
 from rollmark.samples import Frame
@@ -27,14 +27,14 @@ class _Glimpse:
 
 
 class FaceWatch:
-    def __init__(self, matchers: Matchers, rules: Rules, rng: random.Random) -> None:
-        self._matchers, self._rules, self._rng = matchers, rules, rng
+    def __init__(self, matchers: Matchers, needs: Requirements, rng: random.Random) -> None:
+        self._matchers, self._needs, self._rng = matchers, needs, rng
         self._track: int | None = None
         self._kept: list[tuple[FaceSample, _Glimpse]] = []
         self._best: _Glimpse | None = None  # of the span now running
         self._span_ends_s = self._rate_at_s = float("-inf")
         self._earlier: list[FaceSample] = []  # from a track that was lost, to compare with the next
-        self.liveness = LivenessCheck(rules.cue, rng)
+        self.liveness = LivenessCheck(needs.cue, rng)
         self.advice: str | None = None
         self.in_view = False
         self.frozen = False  # once set, no frame is kept and the track may not change
@@ -53,7 +53,7 @@ class FaceWatch:
         if track is None:
             self.advice = None
             return
-        if self._rules.liveness:
+        if self._needs.liveness:
             self.liveness.observe(frame, track.box)
         if not self.frozen and frame.taken_at_s >= self._rate_at_s:
             self._rate_at_s = frame.taken_at_s + RATE_EVERY_S
@@ -86,7 +86,7 @@ class FaceWatch:
         self._earlier = self.samples() or self._earlier
         self._track, self._kept = track.id, []
         self._span_ends_s = self._rate_at_s = float("-inf")
-        self.liveness = LivenessCheck(self._rules.cue, self._rng)
+        self.liveness = LivenessCheck(self._needs.cue, self._rng)
 
     def _rate(self, frame: Frame, track: Track, in_crowd: bool) -> None:
         face = self._matchers.face.landmarks(frame.bgr, track.box)
@@ -103,7 +103,7 @@ class FaceWatch:
         if not best or (len(self._kept) == BEST_FRAMES and best.weight <= self._kept[-1][1].weight):
             return
         sample = self._matchers.face.embed(best.frame.bgr, best.face)
-        if self._earlier and not self._matchers.same_sitter(sample, self._earlier):
+        if self._earlier and not self._matchers.same_person(sample, self._earlier):
             self.taken_over = True
         self._earlier = []
         self._kept = sorted([*self._kept, (sample, best)], key=lambda kept: -kept[1].weight)

@@ -46,8 +46,8 @@ def move(
     records: Records, lecture: Lecture, day: date, starts: time, ends: time, *, who: str
 ) -> Lecture:
     """Saves `lecture`, with whatever room and title it now has, at those local times."""
-    from rollmark.records.timetables.changes import save_moved
-    from rollmark.records.timetables.slots import slot_on
+    from rollmark.importing.timetables.changes import save_moved
+    from rollmark.importing.timetables.slots import slot_on
 
     slot = slot_on(day, starts, ends, records.settings.site.zone, "", "", "")
     moved = replace(lecture, starts_at=slot.starts_at, ends_at=slot.ends_at)

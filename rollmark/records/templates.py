@@ -10,7 +10,7 @@ from rollmark.records.consents import consented
 from rollmark.records.database import Records
 
 Kind = Literal["face", "signature", "handwriting"]
-Reason = Literal["withdrawn", "expired", "replaced"]
+ErasureReason = Literal["withdrawn", "expired", "replaced"]
 
 
 def label(student: str, kind: str) -> str:
@@ -74,7 +74,7 @@ def enrolled_kinds(records: Records, students: Iterable[str]) -> dict[str, set[K
 
 
 def erase_templates(
-    records: Records, student: str, kinds: Iterable[Kind], reason: Reason, *, who: str
+    records: Records, student: str, kinds: Iterable[Kind], reason: ErasureReason, *, who: str
 ) -> int:
     """Deletes and logs them; returns how many. `Records.purge` then removes the log's copies."""
     chosen = "student = :student AND kind IN (SELECT value FROM json_each(:kinds))"

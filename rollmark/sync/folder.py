@@ -89,7 +89,7 @@ def _safe(text: str) -> str:
 
 
 def _write_course(records: Records, course: str, files: list[Path]) -> None:
-    from rollmark.records.export import export  # slow to load, and most runs have nothing to write
+    from rollmark.reports.export import export
 
     folder = files[0].parent
     folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -120,7 +120,7 @@ def _write_course(records: Records, course: str, files: list[Path]) -> None:
 
 def _moodle_files(records: Records, course: str) -> dict[str, bytes]:
     """Moodle matches these cells exactly, so they get no protection from formulas."""
-    from rollmark.records.register import term_register
+    from rollmark.reports.register import term_register
 
     register = term_register(records, course)
     acronyms = records.settings.sync.acronyms.model_dump()

@@ -17,7 +17,7 @@ WAIT_S = 5  # for a run that is already under way
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class SyncOutcome:
     target: str
     marks: int  # that were waiting for it
     notes: list[str]
@@ -26,7 +26,7 @@ class Outcome:
 
 def sync(
     records: Records, *, only: str | None = None, again: bool = False, dry_run: bool = False
-) -> Iterator[Outcome]:
+) -> Iterator[SyncOutcome]:
     """Visits each target in turn, whatever became of the others. `again` ignores the cursors."""
     names = target_names(records.settings)
     if only and only not in names:
@@ -44,7 +44,7 @@ def sync(
             forget_sent_edits(records, names)
 
 
-def _visit(records: Records, name: str, again: bool, dry_run: bool) -> Outcome:
+def _visit(records: Records, name: str, again: bool, dry_run: bool) -> SyncOutcome:
     waiting, problem = backlog(records, name), None
     notes: list[str] = []
     cursor = Cursor(notes={"again": True}) if again else load_cursor(records, name)
@@ -64,7 +64,7 @@ def _visit(records: Records, name: str, again: bool, dry_run: bool) -> Outcome:
                     succeeded_at = coalesce(excluded.succeeded_at, succeeded_at)""",
                 [name, None if problem else records.now(), problem],
             )
-    return Outcome(name, waiting, notes, problem)
+    return SyncOutcome(name, waiting, notes, problem)
 
 
 def _target(records: Records, name: str) -> Target:

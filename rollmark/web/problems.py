@@ -6,7 +6,7 @@ from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.exceptions import HTTPException
 
 from rollmark.errors import InputError, NotFoundError, RollmarkError
-from rollmark.records.questions import Question
+from rollmark.importing.questions import Question
 from rollmark.web.rendering import page, url
 
 TITLES = {403: "Not allowed", 404: "Not found", 503: "Something needs attention"}

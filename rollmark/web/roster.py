@@ -9,9 +9,9 @@ from rollmark.records.courses import get_course, get_student
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, get_lecture, open_lectures
 from rollmark.records.marks import Mark
-from rollmark.records.register import lecture_roster
 from rollmark.records.reviews import list_reviews
 from rollmark.records.times import local
+from rollmark.reports.register import lecture_roster
 from rollmark.sync.status import distant_doors
 from rollmark.web.alerts import site_alerts, sync_lines
 

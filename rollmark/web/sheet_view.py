@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import cv2
 
 from rollmark.enrollment.gallery import Galleries
-from rollmark.paper.entries import Entry
-from rollmark.paper.extraction import cell_box
-from rollmark.paper.kept import kept_signatures
-from rollmark.paper.pictures import cell_picture, names_picture
-from rollmark.paper.reading import Reading, Row
-from rollmark.paper.sheet import Place
+from rollmark.paper.cells.extraction import cell_box
+from rollmark.paper.cells.pictures import cell_picture, names_picture
+from rollmark.paper.cells.sheet import Place
+from rollmark.paper.rows.reading import Reading, Row
+from rollmark.paper.rows.recent_signatures import recent_signatures
+from rollmark.paper.rows.signature_cell import SignatureCell
 from rollmark.records.courses import Student, get_student
 from rollmark.records.lectures import Lecture, get_lecture
 from rollmark.records.marks import Mark, current_marks
-from rollmark.records.register import lecture_roster
+from rollmark.reports.register import lecture_roster
 from rollmark.samples import Box, Image
 
 REFERENCES_SHOWN = 3
@@ -25,7 +25,7 @@ REFERENCES_SHOWN = 3
 
 @dataclass(frozen=True, slots=True)
 class CellView:
-    entry: Entry
+    read: SignatureCell
     box: Box
     student: Student | None
     lecture: Lecture
@@ -40,47 +40,47 @@ class PageView:
     size: tuple[int, int]
     foreign: bool
     cells: list[CellView]
-    untied: list[tuple[Row, str]]  # signed rows with no student, and a picture of each one's name
+    unmatched: list[
+        tuple[Row, str]
+    ]  # signed rows with no student, and a picture of each one's name
     free: list[Student]  # those who have no row
     applicants: list[tuple[Student, str, list[Box]]]  # with the obstacle to enrolling, if any
 
 
 def page_view(galleries: Galleries, reading: Reading) -> PageView:
     records, sheet = galleries.records, reading.sheet
-    lectures = {
-        id_: get_lecture(records, id_) for id_ in {entry.lecture for entry in reading.entries}
-    }
+    lectures = {id_: get_lecture(records, id_) for id_ in {cell.lecture for cell in reading.cells}}
     marks = {id_: current_marks(records, id_) for id_ in lectures}
-    cells = []
-    for entry in reading.entries:
-        student = get_student(records, entry.student) if entry.student else None
-        mark = marks[entry.lecture].get(entry.student or "")
-        shown = student if entry.doubt and not mark else None
-        cells.append(
+    views = []
+    for cell in reading.cells:
+        student = get_student(records, cell.student) if cell.student else None
+        mark = marks[cell.lecture].get(cell.student or "")
+        shown = student if cell.doubt and not mark else None
+        views.append(
             CellView(
-                entry,
-                cell_box(sheet, entry.place),
+                cell,
+                cell_box(sheet, cell.place),
                 student,
-                lectures[entry.lecture],
+                lectures[cell.lecture],
                 mark,
-                _data_url(cell_picture(sheet, entry.place)) if shown else "",
+                _data_url(cell_picture(sheet, cell.place)) if shown else "",
                 _references(galleries, shown.id) if shown else [],
             )
         )
-    inked = {_row_of(reading, e.place) for e in reading.entries if e.student is None and e.doubt}
-    tied = {row.student for row in reading.rows}
+    inked = {_row_of(reading, e.place) for e in reading.cells if e.student is None and e.doubt}
+    matched = {row.student for row in reading.rows}
     roster = {row.student: None for id_ in lectures for row in lecture_roster(records, id_)}
     return PageView(
         _data_url(sheet.table.picture),
         (sheet.table.picture.shape[1], sheet.table.picture.shape[0]),
         sheet.code is None,
-        cells,
+        views,
         [
             (row, _data_url(names_picture(sheet, row.names, row.row)))
             for row in reading.rows
             if (row.names, row.row) in inked
         ],
-        [student for student in roster if student.id not in tied],
+        [student for student in roster if student.id not in matched],
         [
             (
                 get_student(records, a.student),
@@ -115,7 +115,7 @@ def _references(galleries: Galleries, student: str) -> list[str]:
     samples = (
         template.references
         if template
-        else [*kept_signatures(galleries.records, student, model).values()]
+        else [*recent_signatures(galleries.records, student, model).values()]
     )
     return [_data_url(sample.picture()) for sample in samples[:REFERENCES_SHOWN]]
 

@@ -28,7 +28,7 @@ _Time = Annotated[float, Field(ge=0, le=1e13)]
 class StageInput(BaseModel):
     """Points are (milliseconds, x, y, touching), in widths of the pad."""
 
-    sheet: int | None = None
+    wipes: int | None = None
     points: list[tuple[_Time, _Place, _Place, bool]] = Field([], max_length=4000)
     typed: str = Field("", max_length=128)
     press: Literal["done", "clear"] | None = None
@@ -41,7 +41,7 @@ def pass_on(kiosk: "Kiosk", given: StageInput) -> None:
     try:
         if given.points:
             points = [PenPoint(t_ms, x, y, None, down) for t_ms, x, y, down in given.points]
-            kiosk.pen(points, given.sheet)
+            kiosk.pen(points, given.wipes)
         if given.typed.strip() and given.typed.isprintable():
             kiosk.typed(given.typed.strip())
         if given.press:

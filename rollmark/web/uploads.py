@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rollmark.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from rollmark.records.rosters import Roster
+    from rollmark.importing.rosters import Roster
 
 KEPT_S = 30 * 60
 KEPT_BYTES = 40 * 1024 * 1024

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from rollmark.appliance.installation import SHIPPED
-from rollmark.demo.scenes import empty_room
 from rollmark.samples import MAX_TRACE_POINTS
+from rollmark.simulation.scenes import empty_room
 from tests.devices.served import open_site, serving
 
 CAP_MB = int(re.search(r"MemoryMax=(\d+)M", (SHIPPED / "rollmark.service").read_text())[1])

@@ -21,18 +21,18 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rollmark.demo.doorway import Doorway
+from rollmark.backup.copies import integrity_problem
 from rollmark.demo.lecture import COURSE, ENROLLED, enrol_class, student_id
-from rollmark.demo.signatures import invented_signature
 from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.records import migrations
-from rollmark.records.backup import integrity_problem
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import record_attendance
 from rollmark.settings import load_settings
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.signatures import invented_signature
 from tests.devices.served import card, open_site
 from tests.devices.simulators import Still
 from tests.door.classroom import photos

@@ -60,9 +60,9 @@ class Served:
         raise AssertionError("The server stopped.")
 
     def result(self, **given):
-        """How the door answers this input. A new answer comes on a new sheet."""
-        sheet = self.screen(lambda screen: screen["phase"] != "closed")["sheet"]
-        answered = self.screen(lambda s: s["result"] and s["sheet"] != sheet, **given)["result"]
+        """How the door answers this input. A new answer comes on a new wipes."""
+        wipes = self.screen(lambda screen: screen["phase"] != "closed")["wipes"]
+        answered = self.screen(lambda s: s["result"] and s["wipes"] != wipes, **given)["result"]
         return answered["outcome"], answered["reason"]
 
     def log_in(self):

@@ -13,9 +13,9 @@ import tty
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rollmark.demo.scenes import Head
 from rollmark.signature_pad import input_events as events
 from rollmark.signature_pad import tablet
+from rollmark.simulation.scenes import Head
 from tests.devices.wire import ISDV4_REPLY, SURFACE, evdev_report, isdv4_packet, topaz_packet
 
 

@@ -16,15 +16,15 @@ from pathlib import Path
 import numpy as np
 
 from rollmark.camera.sources import ThreadedCamera
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE, ENROLLED, enrol_class
-from rollmark.demo.scenes import Head
-from rollmark.demo.signatures import invented_signature
 from rollmark.errors import DeviceError
 from rollmark.records.lectures import start_lecture
 from rollmark.records.reviews import MAX_TRIES
 from rollmark.samples import Frame
 from rollmark.signature_pad.sources import open_pad
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.scenes import Head
+from rollmark.simulation.signatures import invented_signature
 from tests.devices.simulators import SerialPad, Still, eventually
 from tests.door.classroom import photos, set_door
 

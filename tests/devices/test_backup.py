@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from rollmark.backup.copies import back_up, integrity_problem, list_backups, verify_backup
 from rollmark.enrollment.rights import forget
-from rollmark.records.backup import back_up, integrity_problem, list_backups, verify_backup
 from rollmark.records.consents import consented, record_consent
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture

@@ -7,17 +7,17 @@ import cv2
 import pytest
 
 from rollmark.appliance import doctor
-from rollmark.demo.scenes import empty_room
+from rollmark.backup.copies import back_up
 from rollmark.errors import ModelError
 from rollmark.kiosk.service import Health
 from rollmark.records import clock_repair
-from rollmark.records.backup import back_up
 from rollmark.records.consents import record_consent
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.records.marks import current_marks
 from rollmark.records.sealing import create_key
 from rollmark.records.templates import save_template
 from rollmark.settings import change_settings
+from rollmark.simulation.scenes import empty_room
 from rollmark.sync.run import sync
 from rollmark.web.app import create_app
 from tests.factories import MONDAY_9AM, add_students

@@ -1,7 +1,7 @@
 import pytest
 
-from rollmark.demo.doorway import Doorway
 from rollmark.kiosk.service import MAX_WAITING_INPUTS, FloodError
+from rollmark.simulation.doorway import Doorway
 from tests.devices import floods
 from tests.devices.served import card
 

@@ -3,7 +3,6 @@ from contextlib import closing
 
 import pytest
 
-from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError
@@ -11,6 +10,7 @@ from rollmark.kiosk.identify import identify
 from rollmark.signature_pad import serial_pads, tablet
 from rollmark.signature_pad.pen import PenState
 from rollmark.signature_pad.sources import open_pad
+from rollmark.simulation.signatures import forged_signature, invented_signature
 from tests.devices import wire
 from tests.devices.simulators import SerialPad, Tablet, eventually
 from tests.factories import add_students

@@ -6,8 +6,8 @@ import socket
 import cv2
 import pytest
 
-from rollmark.demo.scenes import empty_room
 from rollmark.signature_pad.pen import PenState
+from rollmark.simulation.scenes import empty_room
 from tests.devices.served import open_site, serving
 from tests.devices.simulators import SerialPad, eventually
 

@@ -7,7 +7,7 @@ import pytest
 
 from rollmark.appliance.journal import JournalFormatter
 from rollmark.appliance.watchdog import notify_systemd
-from rollmark.demo.signatures import invented_signature
+from rollmark.simulation.signatures import invented_signature
 from tests.devices.simulators import eventually
 
 

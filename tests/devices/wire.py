@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rollmark.enrollment.ink import Ink
+from rollmark.enrollment.draft import SignatureDraft
 from rollmark.signature_pad import input_events as events
 from rollmark.signature_pad import topaz
 from rollmark.signature_pad.isdv4 import Isdv4Decoder
@@ -79,6 +79,6 @@ def through(kind, trace):
             for n, burst in bursts.items()
             for point in pacer.timed(decoder.feed(burst), 60_000 + 16 * n)
         ]
-    ink = Ink()
+    ink = SignatureDraft()
     ink.add(points, now_s=0)
     return ink.trace()

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from rollmark.demo.lecture import ENROLLED, NAMES, student_id
-from rollmark.demo.portraits import portraits
-from rollmark.demo.scenes import Head, Picture
-from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.settings import change_settings
+from rollmark.simulation.portraits import portraits
+from rollmark.simulation.scenes import Head, Picture
+from rollmark.simulation.signatures import forged_signature, invented_signature
 
 CLASS_SIZE = 4
 

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE, enrol_class
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.matchers import Matchers
@@ -10,6 +9,7 @@ from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
 from rollmark.settings import load_settings
+from rollmark.simulation.doorway import Doorway
 from tests.door.classroom import CLASS_SIZE
 from tests.factories import MONDAY_9AM
 

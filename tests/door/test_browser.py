@@ -6,12 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from rollmark.demo.lecture import COURSE
-from rollmark.demo.scenes import empty_room
 from rollmark.enrollment.rights import choose_no_biometrics
 from rollmark.kiosk.service import Kiosk
 from rollmark.records.marks import current_marks
 from rollmark.records.ways_in import set_card
 from rollmark.samples import Frame
+from rollmark.simulation.scenes import empty_room
 from rollmark.web.app import create_app
 from rollmark.web.pages.door import door_link
 from rollmark.web.pages.login import login_link

@@ -3,20 +3,20 @@
 import numpy as np
 import pytest
 
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE
-from rollmark.demo.scenes import Picture, Swap
-from rollmark.enrollment.ink import REST_S
+from rollmark.enrollment.draft import REST_S
 from rollmark.enrollment.rights import choose_no_biometrics, forget
 from rollmark.kiosk.judge import GUESSES
 from rollmark.kiosk.screen import Result
 from rollmark.records.database import Records
 from rollmark.records.lectures import end_lecture, start_lecture
 from rollmark.records.marks import correct, current_marks, history
-from rollmark.records.register import lecture_roster
 from rollmark.records.reviews import failed_tries, list_reviews, settle
 from rollmark.records.ways_in import set_card, set_cue_exempt
+from rollmark.reports.register import lecture_roster
 from rollmark.samples import Trace
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.scenes import Picture, Swap
 from tests.door.classroom import AMIR, BEN, CARLA, STRANGER, set_door
 
 

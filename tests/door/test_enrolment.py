@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 
-from rollmark.demo.doorway import Doorway
 from rollmark.demo.lecture import COURSE
-from rollmark.demo.signatures import invented_signature
 from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol
+from rollmark.enrollment.guided import ABANDONED_S, SIGNATURES
 from rollmark.enrollment.lookalikes import Lookalikes
-from rollmark.enrollment.sitting import ABANDONED_S, SIGNATURES
 from rollmark.errors import InputError, SampleError
 from rollmark.kiosk.identify import identify
 from rollmark.records.consents import consented
@@ -14,6 +12,8 @@ from rollmark.records.courses import get_student
 from rollmark.records.lectures import start_lecture
 from rollmark.records.templates import enrolled_kinds
 from rollmark.samples import Trace
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.signatures import invented_signature
 from tests.door.classroom import AMIR, BEN, ELIN, STRANGER, photos
 from tests.factories import add_students
 
@@ -45,7 +45,7 @@ def signatures(matchers):
 
 
 @pytest.fixture
-def sitting(records, matchers):
+def enrolment(records, matchers):
     """A doorway at which Elin's enrolment has begun."""
     doorway = Doorway(records, fps=6, matchers=matchers)
     doorway.kiosk.begin_enrolment(get_student(records, ELIN.id), AGREED)
@@ -56,7 +56,7 @@ def pose(doorway, person):
     doorway.scene = person.head()
     for _ in range(200):
         doorway.step()
-        if doorway.kiosk.sitting.step != "face":
+        if doorway.kiosk.enrolment.step != "face":
             return
     raise AssertionError(doorway.kiosk.screen)
 
@@ -110,42 +110,42 @@ def test_a_friends_signature_among_the_students_own_is_left_out(galleries, signa
     assert enrolled.notes[0].startswith("Signature 5 was left out")
 
 
-def test_a_guided_sitting_leads_to_a_check_in(sitting, records, kinds):
-    pose(sitting, ELIN)
-    sign(sitting, tick_mark(0))
-    assert sitting.kiosk.screen.detail == TOO_SIMPLE
+def test_a_guided_enrolment_leads_to_a_check_in(enrolment, records, kinds):
+    pose(enrolment, ELIN)
+    sign(enrolment, tick_mark(0))
+    assert enrolment.kiosk.screen.detail == TOO_SIMPLE
     for attempt in range(SIGNATURES):
-        assert sitting.kiosk.screen.instruction == f"Sign your name: {attempt + 1} of 5"
-        sign(sitting, invented_signature(ELIN.number, attempt))
-    assert sitting.kiosk.screen.instruction == "Elin is enrolled"
+        assert enrolment.kiosk.screen.instruction == f"Sign your name: {attempt + 1} of 5"
+        sign(enrolment, invented_signature(ELIN.number, attempt))
+    assert enrolment.kiosk.screen.instruction == "Elin is enrolled"
     assert kinds() == consented(records, ELIN.id) == {"face", "signature"}
     start_lecture(records, COURSE)
-    assert sitting.attempt(ELIN.head(1), ELIN.signature()).first_name == "Elin"
+    assert enrolment.attempt(ELIN.head(1), ELIN.signature()).first_name == "Elin"
 
 
-def test_a_friend_cannot_take_over_the_pen(sitting):
-    pose(sitting, ELIN)
-    sitting.show(STRANGER.head())
-    sign(sitting, STRANGER.signature())
-    screen = sitting.kiosk.screen
+def test_a_friend_cannot_take_over_the_pen(enrolment):
+    pose(enrolment, ELIN)
+    enrolment.show(STRANGER.head())
+    sign(enrolment, STRANGER.signature())
+    screen = enrolment.kiosk.screen
     assert screen.detail == "Keep your own face in view while you sign."
     assert screen.instruction == "Sign your name: 1 of 5"
 
 
-def test_a_sitting_waits_for_the_lecturer_at_a_face_already_enrolled(sitting):
-    pose(sitting, AMIR)
-    assert sitting.kiosk.sitting.lookalikes == [AMIR.id]
-    assert AMIR.id not in repr(sitting.kiosk.screen)
-    sitting.kiosk.confirm_twins()
-    sitting.step()
-    assert sitting.kiosk.sitting.step == "signature"
+def test_a_enrolment_waits_for_the_lecturer_at_a_face_already_enrolled(enrolment):
+    pose(enrolment, AMIR)
+    assert enrolment.kiosk.enrolment.lookalikes == [AMIR.id]
+    assert AMIR.id not in repr(enrolment.kiosk.screen)
+    enrolment.kiosk.confirm_twins()
+    enrolment.step()
+    assert enrolment.kiosk.enrolment.step == "signature"
 
 
-def test_an_abandoned_sitting_stores_nothing(sitting, records, kinds):
-    sitting.step()
-    sitting.now_s += ABANDONED_S
-    sitting.step()
-    assert sitting.kiosk.sitting.step == "stopped"
+def test_an_abandoned_enrolment_stores_nothing(enrolment, records, kinds):
+    enrolment.step()
+    enrolment.now_s += ABANDONED_S
+    enrolment.step()
+    assert enrolment.kiosk.enrolment.step == "stopped"
     assert (kinds(), consented(records, ELIN.id)) == (set(), set())
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rollmark.kiosk.fusion import Bars, Candidate, decide
+from rollmark.models.fusion import Bars, Candidate, decide
 from rollmark.models.odds import class_confidences, comparison_confidence
 from rollmark.models.signature import SignatureEvidence
 from rollmark.settings.door import DoorSettings

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from rollmark.demo.signatures import invented_signature
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import by_student, list_folder
 from rollmark.exams.references import enrol_handwriting, handwriting_consent
@@ -13,6 +12,7 @@ from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.signature.image import draw
 from rollmark.records.database import Records
 from rollmark.settings import load_settings
+from rollmark.simulation.signatures import invented_signature
 from tests.exams.hands import save, written
 from tests.factories import add_students
 

@@ -9,7 +9,7 @@ from rollmark.enrollment.rights import expire, forget
 from rollmark.errors import InputError
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import File, by_student, list_folder
-from rollmark.exams.findings import findings
+from rollmark.exams.results import script_results
 from rollmark.exams.store import Exam
 from rollmark.records.templates import enrolled_kinds
 from tests.exams.conftest import NAMES
@@ -78,14 +78,14 @@ def test_forgetting_a_student_erases_their_reference_and_scripts(checked):
     forget(checked, "ben", "test")
     assert enrolled_kinds(checked, ["ben"]) == {"ben": set()}
     assert stored(checked) == {"ada", "cy", "dee"}
-    assert not any(finding.partners for finding in findings(checked, FINAL))
+    assert not any(finding.partners for finding in script_results(checked, FINAL))
 
 
 def test_a_signature_is_erased_and_left_unread_once_its_consent_is_withdrawn(checked, sat):
     forget(checked, "ada", "test", ["signature"])
     assert "ada" not in stored(checked)
     Checker(checked, FINAL).check("ada", by_student(list_folder(sat.scripts), NAMES)[0]["ada"])
-    ada = next(finding for finding in findings(checked, FINAL) if finding.student.id == "ada")
+    ada = next(finding for finding in script_results(checked, FINAL) if finding.student.id == "ada")
     assert ada.compared.script.signed is None
     assert "has not agreed" in ada.remarks[-1]
 

@@ -1,8 +1,8 @@
 import PIL.Image
 import pytest
 
-from rollmark.camera.pages import MAX_PAGES, read_pages
 from rollmark.errors import SampleError
+from rollmark.importing.documents import MAX_PAGES, read_pages
 
 COLOURS = [(250, 0, 0), (0, 0, 250), (255, 255, 255)]
 

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rollmark.demo.signatures import invented_signature
 from rollmark.errors import ModelError
-from rollmark.exams.sentences import odds, reasons
+from rollmark.exams.sentences import compare_traits, odds
 from rollmark.models.handwriting.drawn import tremor_cues
 from rollmark.models.handwriting.encoders import DINOV2, Encoder
 from rollmark.models.handwriting.engine import TWO_ALPHABETS, UNFAMILIAR, HandwritingEngine
@@ -16,6 +15,7 @@ from rollmark.models.handwriting.habits import Autoencoder
 from rollmark.models.handwriting.model import shipped_model
 from rollmark.models.handwriting.weighing import damped, vote
 from rollmark.models.signature.image import draw
+from rollmark.simulation.signatures import invented_signature
 from tests.exams.hands import written
 
 
@@ -53,7 +53,7 @@ def test_a_perfect_signature_does_not_excuse_another_hand(engine, hand):
 def test_a_changed_slant_is_the_first_reason_given(engine):
     upright, leaning = (engine.read(written(0, n, slant=lean)) for n, lean in enumerate((-15, 15)))
     evidence = engine.compare(engine.habits(leaning), engine.habits(upright))
-    found = reasons(evidence, leaning.usual_traits, upright.usual_traits)
+    found = compare_traits(evidence, leaning.usual_traits, upright.usual_traits)
     assert found[0].sentence.startswith("The script leans further right")
     assert (found[0].trait, found[0].share > 0.1) == ("slant", True)
 

@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from rollmark.demo.portraits import portraits
 from rollmark.models.face import FaceEngine
 from rollmark.models.face.geometry import centre
+from rollmark.simulation.portraits import portraits
 
 ENGINE = FaceEngine()
 PEOPLE = portraits()

@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
+from rollmark.class_photo.pictures import annotated
+from rollmark.class_photo.search import find_students, head_count, record_confirmed
 from rollmark.errors import InputError
-from rollmark.kiosk.class_photo import find_students, head_count, record_confirmed
-from rollmark.kiosk.class_photo_pictures import annotated
 from rollmark.records.consents import record_consent
 from rollmark.records.lectures import cancel_lecture, get_lecture
 from rollmark.records.marks import correct, current_marks

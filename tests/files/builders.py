@@ -6,9 +6,9 @@ from datetime import UTC, date, time
 
 import xlsxwriter
 
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
+from rollmark.importing.timetables import import_timetable, weekly
 from rollmark.records.lectures import list_lectures, note_taken
-from rollmark.records.rosters import Entry, Roster, import_roster
-from rollmark.records.timetables import import_timetable, weekly
 
 WEEK = 7 * 86400
 
@@ -66,7 +66,7 @@ def calendar(*events, head=""):
 
 
 def enrol(records, *entries, course="CS101", **options):
-    roster = Roster([Entry(*entry) for entry in entries])
+    roster = Roster([ListedStudent(*entry) for entry in entries])
     return import_roster(records, course, roster, who="test", **options)
 
 

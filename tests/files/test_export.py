@@ -6,10 +6,13 @@ import openpyxl
 import pytest
 
 from rollmark.errors import InputError
-from rollmark.records.export import csv_bytes, export, fill_workbook, workbook_bytes
+from rollmark.importing.filling import fill_workbook
+from rollmark.importing.rosters import read_roster
 from rollmark.records.lectures import cancel_lecture
 from rollmark.records.marks import correct
-from rollmark.records.rosters import read_roster
+from rollmark.reports.export import export
+from rollmark.reports.long_form import csv_bytes
+from rollmark.reports.workbook import workbook_bytes
 from tests.files.builders import WEEK, enrol, mondays, xlsx
 
 STUDENTS = [("0012", "=1+1"), ("21E104", "<r><script></r>")]

@@ -3,13 +3,13 @@ from datetime import UTC
 import pytest
 
 from rollmark.errors import InputError
+from rollmark.importing.questions import Question
+from rollmark.importing.rosters import ListedStudent, Roster, preview_roster
+from rollmark.importing.timetables import import_timetable, read_timetable
 from rollmark.records.courses import Student, list_courses, list_students
 from rollmark.records.database import Records
 from rollmark.records.lectures import cancel_lecture, end_lecture, list_lectures, start_lecture
 from rollmark.records.marks import current_marks, record_attendance
-from rollmark.records.questions import Question
-from rollmark.records.rosters import Entry, Roster, preview_roster
-from rollmark.records.timetables import import_timetable, read_timetable
 from rollmark.settings import load_settings
 from tests.files.builders import WEEK, calendar, enrol, mondays
 
@@ -20,7 +20,7 @@ def test_importing_again_shows_who_joined_and_left_and_keeps_their_marks(records
     enrol(records, ADA, BEN)
     (lecture,) = mondays(records, 1)
     record_attendance(records, lecture, "02", "present", "face")
-    preview = preview_roster(records, "CS101", Roster([Entry(*ADA), Entry(*CY)]))
+    preview = preview_roster(records, "CS101", Roster([ListedStudent(*ADA), ListedStudent(*CY)]))
     assert [each.id for each in list_students(records, "CS101")] == ["01", "02"]
     assert enrol(records, ADA, CY) == preview
     assert (preview.joined, preview.left) == ([Student(*CY)], [Student(*BEN)])

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollmark.errors import InputError
-from rollmark.records.questions import Question
-from rollmark.records.rosters import Entry, read_roster
+from rollmark.importing.questions import Question
+from rollmark.importing.rosters import ListedStudent, read_roster
 from tests.files.builders import ods, xlsx, zipped
 
 PEOPLE = [
@@ -16,7 +16,7 @@ PEOPLE = [
     ("22E105", "Jörg", "van Beek", "joerg@example.edu"),
     ("EN/2024/007", "Aoife", "O'Shea", "aoife@example.edu"),
 ]
-EXPECTED = [Entry(id_, f"{given} {family}", email) for id_, given, family, email in PEOPLE]
+EXPECTED = [ListedStudent(id_, f"{given} {family}", email) for id_, given, family, email in PEOPLE]
 
 
 def listing(head, row, foot=""):
@@ -139,7 +139,7 @@ def test_an_id_keeps_the_zeros_that_its_cell_shows():
     ],
 )
 def test_with_no_ids_the_email_is_the_id(text):
-    assert entries(text) == [Entry("ann@example.edu", "Ann Lee", "Ann@example.edu")]
+    assert entries(text) == [ListedStudent("ann@example.edu", "Ann Lee", "Ann@example.edu")]
 
 
 def test_groups_come_from_columns_headings_and_repeated_rows():
@@ -206,7 +206,7 @@ def test_sheets_are_chosen_by_the_course_or_joined_as_groups():
     book = xlsx(
         Notes=[["Hello"]], CS1=[["ID", "Name"], [11, "Ann"]], CS2=[["ID", "Name"], [12, "Bo"]]
     )
-    assert read_roster(book, course="cs 2").entries == [Entry("12", "Bo")]
+    assert read_roster(book, course="cs 2").entries == [ListedStudent("12", "Bo")]
     assert [entry.groups for entry in entries(book, sheet="*")] == [("CS1",), ("CS2",)]
 
 
@@ -222,12 +222,12 @@ def test_a_oneroster_bundle_gives_the_students_of_the_class_or_course_named():
             "k1,a,student\nk2,b,student\nk3,c,student\nk1,t,teacher\nk1,d,student",
         }
     )
-    assert read_roster(bundle, course="CS1-B").entries == [Entry("002", "Bo Obi")]
+    assert read_roster(bundle, course="CS1-B").entries == [ListedStudent("002", "Bo Obi")]
     both = read_roster(bundle, course="CS1").entries
     assert [(each.id, each.groups) for each in both] == [("001", ("CS1-A",)), ("002", ("CS1-B",))]
     with pytest.raises(Question, match="which class"):
         read_roster(bundle, course="Other")
-    assert entries(bundle, **{"class": "MA1-A"}) == [Entry("003", "Cy Wu")]
+    assert entries(bundle, **{"class": "MA1-A"}) == [ListedStudent("003", "Cy Wu")]
 
 
 def far_cell():
@@ -279,7 +279,7 @@ def test_a_list_saved_any_way_gives_the_same_students(people, order, separator, 
     rows = [["Faculty of Science"]] * titles + [[row[at] for at in order] for row in rows]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(rows)
-    expected = [Entry(key, " ".join(name)) for key, name in people.items()]
+    expected = [ListedStudent(key, " ".join(name)) for key, name in people.items()]
     assert entries(text.getvalue().encode(encoding)) == entries(xlsx(List=rows)) == expected
 
 

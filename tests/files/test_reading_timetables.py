@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from rollmark.errors import InputError
-from rollmark.records.questions import Question
-from rollmark.records.timetables import read_timetable, weekly
+from rollmark.importing.questions import Question
+from rollmark.importing.timetables import read_timetable, weekly
 from tests.files.builders import calendar, xlsx
 
 PARIS = ZoneInfo("Europe/Paris")

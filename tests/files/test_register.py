@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from rollmark.records.lectures import cancel_lecture, note_taken
 from rollmark.records.marks import correct, record_attendance
-from rollmark.records.register import Tally, lecture_roster, term_register
+from rollmark.reports.register import Tally, lecture_roster, term_register
 from tests.files.builders import WEEK, enrol, mondays
 
 ADA, BEN = ("ada", "Ada Obi"), ("ben", "Ben Wu")

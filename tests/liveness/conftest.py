@@ -1,7 +1,7 @@
 import pytest
 
-from rollmark.demo.portraits import portraits
 from rollmark.models.face import FaceEngine
+from rollmark.simulation.portraits import portraits
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,11 @@ import pytest
 
 from benchmarks.liveness import carphone, carphone_file
 from rollmark.camera.clips import read_clip
-from rollmark.demo.portraits import drawn_portrait
-from rollmark.demo.scenes import Head, Picture, empty_room
 from rollmark.models.liveness import clip_verdict
 from rollmark.models.liveness.clip import JUDGED_S
 from rollmark.samples import Frame
+from rollmark.simulation.portraits import drawn_portrait
+from rollmark.simulation.scenes import Head, Picture, empty_room
 
 
 def filmed(scene, frames=12, from_s=0):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from benchmarks.liveness import PosedPhotos, attempt
-from rollmark.demo.scenes import Head, Picture, Recording, Swap, Webcam
 from rollmark.models.liveness import CUE_DIRECTIONS, LivenessCheck
 from rollmark.samples import Frame
+from rollmark.simulation.scenes import Head, Picture, Recording, Swap, Webcam
 
 SIGNING_S = 0.3
 DIM = Webcam(light=0.35, blur_px=0.8, noise=3, exposure_s=0.05)

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from rollmark.demo.signatures import invented_signature
 from rollmark.enrollment.enrol import Consent, enrol
-from rollmark.paper.printing import sign_in_sheets
+from rollmark.paper.printing.pdf import sign_in_sheets
 from rollmark.records.lectures import Lecture, save_lecture
+from rollmark.simulation.signatures import invented_signature
 from tests.factories import MONDAY_9AM
 from training.sheets import layouts
 from training.sheets.camera import photographed

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollmark.errors import SampleError
-from rollmark.paper.cells import Content
-from rollmark.paper.extraction import lift_ink
-from rollmark.paper.inspection import inspect_page
-from rollmark.paper.ocr import NoOcrError
-from rollmark.paper.reading import Directions, Reader, WhichLecturesError
-from rollmark.paper.sheet import Sheet, SignatureColumn
-from rollmark.paper.table import Table
-from rollmark.paper.ties import tie_rows
+from rollmark.paper.cells.contents import Content
+from rollmark.paper.cells.extraction import lift_ink
+from rollmark.paper.cells.inspection import inspect_page
+from rollmark.paper.cells.sheet import Sheet, SignatureColumn
+from rollmark.paper.rows.ocr import NoOcrError
+from rollmark.paper.rows.reading import Directions, Reader, WhichLecturesError
+from rollmark.paper.rows.roster_matching import match_rows
+from rollmark.paper.table.finding import Table
 from rollmark.records.courses import Student
 from tests.paper.classroom import ADA, BEN, IDS, NAMES, invented, lecture, photo
 from training.sheets import layouts
@@ -49,7 +49,7 @@ def test_rows_are_tied_by_their_print_or_else_by_roster_order(records, galleries
 
     def students(**directions):
         told = Directions(course="CS101", lectures=[lecture(records).id], **directions)
-        return [entry.student for entry in Reader(galleries, told).read(sheet).entries]
+        return [entry.student for entry in Reader(galleries, told).read(sheet).cells]
 
     assert students() == IDS[::-1]
     with pytest.raises(WhichLecturesError):
@@ -77,7 +77,7 @@ def test_each_half_of_a_mirrored_sheet_has_its_own_names():
     ],
 )
 def test_a_row_is_tied_only_when_nothing_speaks_against_it(rows, tied):
-    assert tie_rows([row.split() for row in rows], ROSTER) == tied
+    assert match_rows([row.split() for row in rows], ROSTER) == tied
 
 
 @given(
@@ -86,7 +86,7 @@ def test_a_row_is_tied_only_when_nothing_speaks_against_it(rows, tied):
     )
 )
 def test_no_student_is_ever_tied_to_two_rows(rows):
-    tied = [student for student in tie_rows(rows, ROSTER) if student]
+    tied = [student for student in match_rows(rows, ROSTER) if student]
     assert len(tied) == len(set(tied))
 
 

@@ -5,12 +5,12 @@ import pytest
 
 from rollmark.enrollment.rights import expire, forget
 from rollmark.errors import InputError, NotFoundError, SampleError
-from rollmark.paper import checking
-from rollmark.paper.enrolling import enrol_applicant
-from rollmark.paper.inspection import inspect_page
-from rollmark.paper.printing import enrolment_sheets, sign_in_sheets
-from rollmark.paper.reading import Directions, Reader
-from rollmark.paper.recording import record_entries
+from rollmark.paper.cells.inspection import inspect_page
+from rollmark.paper.printing.pdf import enrolment_sheets, sign_in_sheets
+from rollmark.paper.recording.marks import record_cells
+from rollmark.paper.rows import checking
+from rollmark.paper.rows.applicants import enrol_applicant
+from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.records.consents import consenting
 from rollmark.records.marks import correct, current_marks
 from rollmark.records.reviews import list_reviews, settle
@@ -40,8 +40,8 @@ def read(galleries, picture, **directions):
 
 def record(galleries, picture, **directions):
     reading = read(galleries, picture, **directions)
-    record_entries(galleries, reading.entries, "test")
-    return {entry.student: entry for entry in reading.entries}
+    record_cells(galleries, reading.cells, "test")
+    return {entry.student: entry for entry in reading.cells}
 
 
 def kept(records):

@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from rollmark.demo.doorway import Doorway
-from rollmark.demo.portraits import drawn_portrait
-from rollmark.demo.scenes import Head
-from rollmark.demo.signatures import invented_signature
 from rollmark.models.signature.image import draw
 from rollmark.records.database import Records
 from rollmark.settings import change_settings, load_settings
+from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.portraits import drawn_portrait
+from rollmark.simulation.scenes import Head
+from rollmark.simulation.signatures import invented_signature
 from rollmark.sync.postgresql.administration import add_door, door_role, migrate
 from rollmark.web.app import create_app
 from tests.door.classroom import save_photo

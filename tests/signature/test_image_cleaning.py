@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from rollmark.demo.signatures import invented_signature
 from rollmark.errors import SampleError
 from rollmark.models.signature.image import clean, draw
 from rollmark.models.signature.image.ink import CANVAS, canvas, levelled, spread_out
 from rollmark.models.signature.image.thinning import centre_lines
+from rollmark.simulation.signatures import invented_signature
 from training.image.photos import photographed
 
 SCAN = draw(invented_signature(1, 0)).picture()

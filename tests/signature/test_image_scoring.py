@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 from sklearn.svm import SVC
 
-from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.models.packing import pack, unpack
 from rollmark.models.signature.image import (
     ImageGallery,
@@ -24,6 +23,7 @@ from rollmark.models.signature.image import (
 from rollmark.models.signature.image.kolmogorov import farther_p_value
 from rollmark.models.signature.image.template import crowd
 from rollmark.models.weights import SHIPPED
+from rollmark.simulation.signatures import forged_signature, invented_signature
 from training.error_rates import equal_error_rate
 from training.image.photos import photographed
 

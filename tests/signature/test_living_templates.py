@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.errors import SampleError
 from rollmark.models.signature import SignatureEngine, SignatureSample, SignatureTemplate
 from rollmark.models.signature.engine import MAX_REFERENCES, RECENT_REFERENCES, STRONG_LLR
+from rollmark.simulation.signatures import forged_signature, invented_signature
 from tests.signature.pens import drawn
 from training.trace.distortions import on_touch_screen
 

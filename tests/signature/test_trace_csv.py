@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from rollmark.demo.signatures import invented_signature
 from rollmark.errors import SampleError
 from rollmark.samples import MAX_TRACE_POINTS
 from rollmark.signature_pad.trace_csv import MAX_FILE_BYTES, read_trace, write_trace
+from rollmark.simulation.signatures import invented_signature
 
 HEADER = "t_ms,x,y,pressure,pen_down\n"
 PLAIN = HEADER + "0,1.5,2,0.5,1\n10,18.125,-4,0,0\n"

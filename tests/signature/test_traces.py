@@ -9,12 +9,12 @@ from dtaidistance import dtw_cc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rollmark.demo.signatures import forged_signature, invented_signature
 from rollmark.errors import SampleError
 from rollmark.models.signature.trace.alignment import FLOOR, align
 from rollmark.models.signature.trace.matcher import TraceMatcher
 from rollmark.models.signature.trace.template import TraceTemplate
 from rollmark.samples import Trace
+from rollmark.simulation.signatures import forged_signature, invented_signature
 from tests.signature.pens import drawn
 from training.trace.distortions import on_touch_screen
 

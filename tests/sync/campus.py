@@ -9,11 +9,11 @@ import sqlite3
 import uuid
 from contextlib import closing
 
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
-from rollmark.records.register import term_register
-from rollmark.records.rosters import Entry, Roster, import_roster
+from rollmark.reports.register import term_register
 from rollmark.settings import change_settings
 from rollmark.sync.postgresql.administration import add_door, door_role, migrate
 from rollmark.sync.run import sync
@@ -24,7 +24,7 @@ _numbers = itertools.count()
 
 
 def import_class(records, students=("ada", "ben", "cem"), course="CS101", groups=None):
-    entries = [Entry(s, NAMES[s], None, (groups or {}).get(s, ())) for s in students]
+    entries = [ListedStudent(s, NAMES[s], None, (groups or {}).get(s, ())) for s in students]
     import_roster(records, course, Roster(entries), who="test")
 
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from rollmark.records.backup import write_backup
+from rollmark.backup.copies import write_backup
+from rollmark.backup.restore import restore as restore_backup
 from rollmark.records.courses import get_course, save_course
 from rollmark.records.lectures import cancel_lecture, end_lecture, list_lectures, start_lecture
 from rollmark.records.marks import append_mark, correct, current_mark, record_attendance
-from rollmark.records.restore import restore as restore_backup
 from rollmark.sync.run import sync
 from rollmark.sync.status import target_statuses
 from tests.sync.campus import (

@@ -1,11 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from rollmark.demo.signatures import invented_signature
 from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.kiosk.service import Kiosk
 from rollmark.records.marks import current_mark
 from rollmark.records.reviews import ask_lecturer, list_reviews
+from rollmark.simulation.signatures import invented_signature
 from tests.web.site import PICTURE
 
 

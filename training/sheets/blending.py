@@ -11,11 +11,10 @@ from sklearn.linear_model import LogisticRegression
 
 from rollmark.errors import SampleError
 from rollmark.models.weights import SHIPPED
-from rollmark.paper import shapes
-from rollmark.paper.cells import Chances, Content
-from rollmark.paper.extraction import lift_ink
-from rollmark.paper.layout import lay_out
-from rollmark.paper.table import find_table
+from rollmark.paper.cells.contents import Chances, Content, shapes
+from rollmark.paper.cells.extraction import lift_ink
+from rollmark.paper.cells.layout import lay_out
+from rollmark.paper.table.finding import find_table
 from training.sheets import fonts, layouts
 from training.sheets.camera import photographed
 from training.sheets.hands import Hands

@@ -5,10 +5,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from rollmark.paper import cells, lettering, shapes
-from rollmark.paper.cells import Content
-from rollmark.paper.darkness import darkness
-from rollmark.paper.lettering import Lettering
+from rollmark.paper.cells import contents as cells
+from rollmark.paper.cells.contents import Content, lettering, shapes
+from rollmark.paper.cells.lettering import Lettering
+from rollmark.paper.table.darkness import darkness
 from rollmark.samples import Image
 from training.sheets import filling, fonts, words
 from training.sheets.camera import exposed

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rollmark.paper.cells import Content
+from rollmark.paper.cells.contents import Content
 from training.sheets import words
 from training.sheets.hands import Hands, formed
 from training.sheets.page import Page, Pen, Rect

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rollmark.paper.cells import Content
+from rollmark.paper.cells.contents import Content
 from rollmark.samples import Image
 from training.sheets import filling, words
 from training.sheets.hands import Hands

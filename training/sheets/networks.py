@@ -11,7 +11,8 @@ import tensorflow as tf
 from keras import layers
 from numpy.typing import NDArray
 
-from rollmark.paper import cells, lettering, shapes
+from rollmark.paper.cells import contents as cells
+from rollmark.paper.cells.contents import lettering, shapes
 from rollmark.samples import Image
 
 BATCH = 64

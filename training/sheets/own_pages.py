@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rollmark.camera.pages import read_pages
-from rollmark.demo.signatures import invented_signature
+from rollmark.importing.documents import read_pages
 from rollmark.paper import form
 from rollmark.paper.form import ENROLMENT, SIGN_IN, SIGN_IN_ROWS, Form
+from rollmark.simulation.signatures import invented_signature
 from training.sheets import filling
 from training.sheets.layouts import PX_PER_MM
 from training.sheets.page import Page, Pen, Rect

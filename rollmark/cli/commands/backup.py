@@ -22,7 +22,7 @@ def backup(
 
     Example: rollmark backup /media/stick/rollmark
     """
-    from rollmark.records.backup import back_up, write_backup
+    from rollmark.backup.copies import back_up, write_backup
     from rollmark.records.sealing import key_path
 
     records = open_records()

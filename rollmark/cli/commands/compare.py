@@ -32,8 +32,8 @@ def compare(
     """
     from rollmark.api import comparer
     from rollmark.enrollment.matchers import Matchers
-    from rollmark.kiosk.trials import MAX_FILES, CompareTrial, compare_trials, read_trials
     from rollmark.settings import load_settings
+    from rollmark.trials import MAX_FILES, CompareTrial, compare_trials, read_trials
 
     if trials and not files:
         asked = read_trials(trials, CompareTrial)

@@ -25,14 +25,14 @@ def doctor(
     from rollmark.settings import load_settings
 
     failed = []
-    for finding in examine(load_settings(), camera=camera, pad=pad):
-        if finding.state == "failed":
-            failed.append(finding.check)
+    for check in examine(load_settings(), camera=camera, pad=pad):
+        if check.state == "failed":
+            failed.append(check.check)
         if as_json:
-            print_json(asdict(finding))
+            print_json(asdict(check))
         else:
-            print(f"{finding.state:8} {finding.check:10} {finding.detail}", flush=True)
-            if finding.fix:
-                print(f"{'':19} Fix: {finding.fix}")
+            print(f"{check.state:8} {check.check:10} {check.detail}", flush=True)
+            if check.fix:
+                print(f"{'':19} Fix: {check.fix}")
     if failed:
         raise RollmarkError(f"These checks failed: {', '.join(dict.fromkeys(failed))}.")

@@ -63,7 +63,11 @@ def enroll(
 
     from rollmark.exams.checking import on_all_cores
     from rollmark.exams.files import File
-    from rollmark.exams.references import Enrolled, enrol_handwriting, handwriting_consent
+    from rollmark.exams.references import (
+        EnrolledHandwriting,
+        enrol_handwriting,
+        handwriting_consent,
+    )
     from rollmark.models.handwriting.engine import HandwritingEngine
 
     records, engine = open_records(), HandwritingEngine()
@@ -73,7 +77,7 @@ def enroll(
     else:
         files = {student or "": [File.at(page) for page in pages or ()]}
 
-    def enrol(student: str) -> Enrolled | InputError:
+    def enrol(student: str) -> EnrolledHandwriting | InputError:
         try:
             return enrol_handwriting(records, engine, student, files[student], consent)
         except InputError as refusal:
@@ -84,11 +88,11 @@ def enroll(
     enrolled = 0
     results = on_all_cores(records, enrol, files)
     for who, result in zip(progress(files, "Enrolling"), results, strict=True):
-        line: dict[str, object] = {"id": who, "enrolled": isinstance(result, Enrolled)}
-        if isinstance(result, Enrolled):
+        line: dict[str, object] = {"id": who, "enrolled": isinstance(result, EnrolledHandwriting)}
+        if isinstance(result, EnrolledHandwriting):
             enrolled += 1
             line |= {"pages": result.pages, "notes": result.notes}
-            text = " ".join([f"Enrolled {who} (pages: {result.pages}).", *result.notes])
+            text = " ".join([f"EnrolledHandwriting {who} (pages: {result.pages}).", *result.notes])
         else:
             line["error"], text = str(result), f"Refused {who}: {result}"
         print_json(line) if as_json else print(text)
@@ -196,14 +200,14 @@ def _sorted(folder: Path, students: list[str]) -> "dict[str, list[File]]":
 
 
 def _show(records: "Records", exam: "Exam", out: Path | None, as_json: bool) -> None:
-    from rollmark.exams.findings import findings
+    from rollmark.exams.results import script_results
     from rollmark.exams.sentences import odds
     from rollmark.records.audit import audit
 
-    found = findings(records, exam)
+    found = script_results(records, exam)
     if as_json:
-        for finding in found:
-            print_json(finding.as_json())
+        for result in found:
+            print_json(result.as_json())
     else:
         rows = (
             (
@@ -221,8 +225,8 @@ def _show(records: "Records", exam: "Exam", out: Path | None, as_json: bool) -> 
 
         out.mkdir(mode=0o700, parents=True, exist_ok=True)
         audit(records, operator(), f"wrote the reports of {exam.name}", exam.course)
-        for finding in progress([each for each in found if each.compared], "Reports"):
-            write_report(exam, finding, out)
+        for result in progress([each for each in found if each.compared], "Reports"):
+            write_report(exam, result, out)
     looks, compared = sum(f.worth_a_look for f in found), sum(bool(f.compared) for f in found)
     summary = f"Compared {compared} of {len(found)} scripts. Worth a look: {looks}."
     typer.echo(f"{summary} The reports are in {out}." if out else summary, err=True)

@@ -28,8 +28,9 @@ def export_(
 
     Example: rollmark export --course CS101 register.xlsx
     """
+    from rollmark.importing.filling import fill_workbook
     from rollmark.records.audit import audit
-    from rollmark.records.export import export, fill_workbook
+    from rollmark.reports.export import export
 
     records = open_records()
     if fill is None:

@@ -20,8 +20,8 @@ def identify(
     Example: rollmark identify --course CS101 --trials trials.jsonl --json
     """
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.kiosk.trials import IdentifyTrial, identify_trials, read_trials
     from rollmark.records.courses import list_students
+    from rollmark.trials import IdentifyTrial, identify_trials, read_trials
 
     records = open_records()
     students = [student.id for student in list_students(records, course)]

@@ -19,7 +19,7 @@ from rollmark.cli.lectures import DAY, LectureOption, describe, find_lecture, wh
 
 if TYPE_CHECKING:
     from rollmark.records.database import Records
-    from rollmark.records.register import RosterRow
+    from rollmark.reports.register import RosterRow
 
 app = typer.Typer(
     name="lecture",
@@ -96,8 +96,8 @@ def move(
 
     Example: rollmark lecture move 2026-10-07 14:00 16:00 --course CS101 --lecture 2026-10-05
     """
+    from rollmark.importing.tables.dates import time_of_day
     from rollmark.records import lecturing
-    from rollmark.records.tables.dates import time_of_day
 
     records = open_records()
     found = find_lecture(records, course, lecture)
@@ -120,9 +120,9 @@ def show(
     """
     from collections import Counter
 
+    from rollmark.importing.tables import fold
     from rollmark.records.lectures import get_lecture
-    from rollmark.records.register import lecture_roster
-    from rollmark.records.tables import fold
+    from rollmark.reports.register import lecture_roster
 
     records = open_records()
     found = find_lecture(records, course, lecture)

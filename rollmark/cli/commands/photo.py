@@ -17,7 +17,7 @@ from rollmark.cli.lectures import LectureOption, describe, find_lecture
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
-    from rollmark.kiosk.class_photo import Sightings
+    from rollmark.class_photo.search import Sightings
     from rollmark.records.database import Records
     from rollmark.records.lectures import Lecture
 
@@ -46,8 +46,8 @@ def photo(
         raise InputError(f"Give at most {MAX_PHOTOS} photos at a time.")
 
     from rollmark.camera.photos import read_photo
+    from rollmark.class_photo.search import expected_students, find_students
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.kiosk.class_photo import expected_students, find_students
     from rollmark.records.courses import list_students
 
     records = open_records()
@@ -79,7 +79,7 @@ def photo(
 
 def _write_pictures(sightings: "Sightings", folder: Path) -> None:
     from rollmark.atomic import replacing
-    from rollmark.kiosk.class_photo_pictures import annotated
+    from rollmark.class_photo.pictures import annotated
 
     folder.mkdir(parents=True, exist_ok=True)
     pictures = zip(sightings.photos, annotated(sightings), strict=True)
@@ -91,7 +91,7 @@ def _write_pictures(sightings: "Sightings", folder: Path) -> None:
 def _settle(
     records: "Records", lecture: "Lecture", sightings: "Sightings", dry_run: bool, yes: bool
 ) -> None:
-    from rollmark.kiosk.class_photo import head_count, record_confirmed
+    from rollmark.class_photo.search import head_count, record_confirmed
 
     count = head_count(records, lecture, sightings)
     _say(f"Marked so far: {count.attending}. Recognised but unmarked: {len(count.unmarked)}.")

@@ -8,7 +8,7 @@ from rollmark.cli.console import CourseOption, JsonOption, open_records, print_j
 from rollmark.cli.lectures import describe
 
 if TYPE_CHECKING:
-    from rollmark.records.register import Tally
+    from rollmark.reports.register import Tally
 
 app = typer.Typer(
     name="report",
@@ -32,7 +32,7 @@ def students(
 
     Example: rollmark report students --course CS101 --below
     """
-    from rollmark.records.register import term_register
+    from rollmark.reports.register import term_register
 
     register = term_register(open_records(), course)
     rows = register.below if below else register.rows
@@ -60,8 +60,8 @@ def lectures(course: CourseOption, as_json: JsonOption = False) -> None:
 
     Example: rollmark report lectures --course CS101
     """
-    from rollmark.records.register import term_register
     from rollmark.records.times import iso_utc
+    from rollmark.reports.register import term_register
 
     records = open_records()
     register = term_register(records, course)

@@ -24,7 +24,8 @@ def restore(
 
     Example: rollmark restore rollmark-3fa85f64-000031-2026-10-05.db --key rollmark.key
     """
-    from rollmark.records import backup, restore
+    from rollmark.backup import copies as backup
+    from rollmark.backup import restore
     from rollmark.settings import load_settings
 
     if check:

@@ -16,8 +16,8 @@ from rollmark.cli.console import (
 from rollmark.cli.questions import DryRunOption, EncodingOption, SheetOption, asking
 
 if TYPE_CHECKING:
-    from rollmark.records.questions import Answers
-    from rollmark.records.rosters import Roster, RosterChanges
+    from rollmark.importing.questions import Answers
+    from rollmark.importing.rosters import Roster, RosterChanges
 
 app = typer.Typer(
     name="roster",
@@ -56,7 +56,7 @@ def import_(
 
     Example: rollmark roster import class.xlsx --course CS101
     """
-    from rollmark.records.rosters import import_roster, preview_roster, read_roster
+    from rollmark.importing.rosters import import_roster, preview_roster, read_roster
 
     def work(answers: "Answers") -> "tuple[Roster, RosterChanges]":
         roster = read_roster(file, course=course, answers=answers)
@@ -105,10 +105,10 @@ def add_student(
 
     Example: rollmark roster add 0012345 "Ada Obi" --course CS101 --group "Lab A"
     """
-    from rollmark.records.rosters import Entry, Roster, import_roster
-    from rollmark.records.tables import clean
+    from rollmark.importing.rosters import ListedStudent, Roster, import_roster
+    from rollmark.importing.tables import clean
 
-    roster = Roster([Entry(clean(student), clean(name), email, tuple(group or ()))])
+    roster = Roster([ListedStudent(clean(student), clean(name), email, tuple(group or ()))])
     records = open_records()
     changes = asking(
         lambda answers: import_roster(

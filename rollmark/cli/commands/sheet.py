@@ -21,8 +21,8 @@ from rollmark.errors import InputError
 
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.paper.reading import Reading
-    from rollmark.paper.sheet import Sheet
+    from rollmark.paper.cells.sheet import Sheet
+    from rollmark.paper.rows.reading import Reading
 
 Result = TypeVar("Result")
 
@@ -54,8 +54,8 @@ def print_(
     Example: rollmark sheet print monday.pdf --course CS101 --lecture 2026-10-05
     """
     from rollmark.atomic import replacing
-    from rollmark.paper.printed import upcoming_lectures
-    from rollmark.paper.printing import enrolment_sheets, sign_in_sheets
+    from rollmark.paper.printing.pdf import enrolment_sheets, sign_in_sheets
+    from rollmark.records.sheets import upcoming_lectures
 
     if bool(lecture) + upcoming + enrolment > 1 or (group and not enrolment):
         raise InputError(
@@ -95,7 +95,7 @@ def inspect(
     Example: rollmark sheet inspect register.jpg --picture found.png
     """
     from rollmark.atomic import replacing
-    from rollmark.paper.pictures import coloured_png
+    from rollmark.paper.cells.pictures import coloured_png
 
     for _, sheet in _each_page([file], lambda sheet: sheet):
         if picture:
@@ -151,8 +151,8 @@ def read(
     Example: rollmark sheet read monday.jpg --head-count 28
     """
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.paper.head_count import count_heads
-    from rollmark.paper.reading import Directions, Reader
+    from rollmark.paper.rows.head_count import count_heads
+    from rollmark.paper.rows.reading import Directions, Reader
     from rollmark.records.courses import get_course
 
     if (lecture and not course) or (column and len(column) != len(lecture or [])):
@@ -187,9 +187,9 @@ def _each_page(
     files: list[Path], work: Callable[["Sheet"], Result], go_on: bool = True
 ) -> Iterator[tuple[str, Result]]:
     """A page that fails is reported and the rest are still read. Then the command fails."""
-    from rollmark.camera.pages import read_pages
-    from rollmark.paper.inspection import inspect_page
-    from rollmark.paper.reading import WhichLecturesError
+    from rollmark.importing.documents import read_pages
+    from rollmark.paper.cells.inspection import inspect_page
+    from rollmark.paper.rows.reading import WhichLecturesError
 
     failures = []
     for file in files:
@@ -218,32 +218,30 @@ def _each_page(
 
 
 def _mark(galleries: "Galleries", reading: "Reading", dry_run: bool) -> list[dict[str, object]]:
-    from rollmark.paper.recording import record_entries
+    from rollmark.paper.recording.marks import record_cells
     from rollmark.records.lectures import get_lecture
 
-    records, entries = galleries.records, reading.entries
+    records, cells = galleries.records, reading.cells
     outcomes = (
-        ["not recorded"] * len(entries)
-        if dry_run
-        else record_entries(galleries, entries, operator())
+        ["not recorded"] * len(cells) if dry_run else record_cells(galleries, cells, operator())
     )
     return [
         {
-            "row": entry.place[1] + 1,
-            "student": entry.student,
-            "lecture": when(records, get_lecture(records, entry.lecture).starts_at),
-            "cell": entry.state,
-            "verdict": entry.verdict,
-            "score": None if entry.llr is None else round(entry.llr, 2),
+            "row": cell.place[1] + 1,
+            "student": cell.student,
+            "lecture": when(records, get_lecture(records, cell.lecture).starts_at),
+            "cell": cell.state,
+            "verdict": cell.verdict,
+            "score": None if cell.llr is None else round(cell.llr, 2),
             "outcome": outcome,
-            "why": entry.doubt,
+            "why": cell.doubt,
         }
-        for entry, outcome in zip(entries, outcomes, strict=True)
+        for cell, outcome in zip(cells, outcomes, strict=True)
     ]
 
 
 def _enrol(galleries: "Galleries", reading: "Reading", dry_run: bool) -> list[dict[str, object]]:
-    from rollmark.paper.enrolling import enrol_applicant
+    from rollmark.paper.rows.applicants import enrol_applicant
 
     rows: list[dict[str, object]] = []
     for n, applicant in enumerate(reading.applicants, 1):

@@ -19,8 +19,8 @@ from rollmark.cli.questions import DatesOption, DryRunOption, EncodingOption, Sh
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
+    from rollmark.importing.timetables import Slot
     from rollmark.records.database import Records
-    from rollmark.records.timetables import Slot
 
 app = typer.Typer(
     name="timetable",
@@ -51,7 +51,7 @@ def import_(
 
     Example: rollmark timetable import autumn.ics --course CS101
     """
-    from rollmark.records.timetables import read_timetable
+    from rollmark.importing.timetables import read_timetable
 
     records = open_records()
     options = {"match": match, "zone": zone, "until": until, "dates": dates, "group": group}
@@ -83,8 +83,8 @@ def weekly_(
 
     Example: rollmark timetable weekly Mon 9 11 --course C --from 2026-10-05 --until 2026-12-18
     """
-    from rollmark.records.tables.dates import time_of_day, weekdays
-    from rollmark.records.timetables import weekly
+    from rollmark.importing.tables.dates import time_of_day, weekdays
+    from rollmark.importing.timetables import weekly
 
     named = [weekdays(day.strip()) for day in days.split(",")]
     starts, ends = time_of_day(start), time_of_day(end)
@@ -131,7 +131,7 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
 
 
 def _apply(records: "Records", course: str, slots: "list[Slot]", add: bool, dry_run: bool) -> None:
-    from rollmark.records.timetables import import_timetable, preview_timetable
+    from rollmark.importing.timetables import import_timetable, preview_timetable
 
     if dry_run:
         changes = preview_timetable(records, course, slots, add=add)

@@ -5,10 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
-from rollmark.models.handwriting.printed import printed
-from rollmark.models.handwriting.rules import MOST_TILT_DEGREES, without_rules
-from rollmark.models.handwriting.sheet import darkness
+from rollmark.models.handwriting.paper import darkness
+from rollmark.models.handwriting.ruling import MOST_TILT_DEGREES, without_rules
 from rollmark.models.handwriting.tilt import best_turn, points_of
+from rollmark.models.handwriting.typeset import printed
 from rollmark.samples import Image
 
 FAINTEST_INK = 40  # of 255, against the paper; grain, creases and show-through stay below it

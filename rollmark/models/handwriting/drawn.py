@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rollmark.models.handwriting.encoders import SIDE_PX, SIGLIP
+from rollmark.models.handwriting.encoder_input import SIDE_PX
+from rollmark.models.handwriting.encoders import SIGLIP
 from rollmark.models.handwriting.writing import Floats, Paths
 from rollmark.models.signature.image import Ink
 

@@ -17,7 +17,6 @@ from rollmark.errors import MissingExtraError, ModelError
 from rollmark.models.weights import cache_folder, open_network
 from rollmark.samples import Image
 
-SIDE_PX = 224
 WEIGHTS_FILE = "model.safetensors"
 CONVERSION = 1  # goes up when `transformer_to_onnx` builds something else
 

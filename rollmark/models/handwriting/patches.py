@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from rollmark.models.handwriting.encoders import SIDE_PX
+from rollmark.models.handwriting.encoder_input import SIDE_PX
 from rollmark.models.handwriting.lines import Layout
-from rollmark.models.handwriting.sheet import zoomed
+from rollmark.models.handwriting.paper import zoomed
 from rollmark.models.handwriting.writing import UNIT_PX, Writing
 from rollmark.samples import Image
 

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from rollmark.models.handwriting.encoders import SIDE_PX
+from rollmark.models.handwriting.encoder_input import SIDE_PX
 
 DINO_LAYERS = 4  # of 12: strokes are told apart early, and later layers see only "text"
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from rollmark.errors import SyncError
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster, preview_roster
 from rollmark.records.database import Records
-from rollmark.records.rosters import Entry, Roster, import_roster, preview_roster
 from rollmark.sync.moodle.client import User
 from rollmark.sync.target import Say
 
@@ -38,7 +38,7 @@ def pull_roster(
         for student, group in records.rows(sql, [course]):
             groups[student].append(group)
         entries = {
-            student.casefold(): Entry(student, name, email, tuple(groups[student]))
+            student.casefold(): ListedStudent(student, name, email, tuple(groups[student]))
             for student, name, email in records.rows(
                 """SELECT s.* FROM memberships m JOIN students s ON s.id = m.student
                 WHERE m.course = ? AND m.left_at IS NULL""",
@@ -47,10 +47,10 @@ def pull_roster(
             if student.casefold() not in gone
         }
         for number, user in users.items():
-            known = entries.get(number.casefold(), Entry(number, ""))
+            known = entries.get(number.casefold(), ListedStudent(number, ""))
             own = [group for group in known.groups if group not in moodle_groups]
             names = (*own, *(group.name for group in user.groups))
-            entries[number.casefold()] = Entry(known.id, user.fullname, user.email, names)
+            entries[number.casefold()] = ListedStudent(known.id, user.fullname, user.email, names)
         roster = Roster(list(entries.values()))
         changes = preview_roster(records, course, roster)
         if changes.doubtful:

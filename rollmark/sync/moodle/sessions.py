@@ -14,7 +14,7 @@ _MARKER = re.compile(r"\[rollmark ([^\]]+)\]")
 
 
 @dataclass(frozen=True, slots=True)
-class Sitting:
+class Meeting:
     """A lecture as one Moodle group has it. With separate groups, each has its own session."""
 
     lecture: Lecture
@@ -27,8 +27,12 @@ def description(lecture: Lecture) -> str:
 
 
 def match_sessions(
-    records: Records, activity: int, course: str, sittings: list[Sitting], sessions: list[Session]
-) -> dict[Sitting, int]:
+    records: Records,
+    activity: int,
+    course: str,
+    meetings: list[Meeting],
+    sessions: list[Session],
+) -> dict[Meeting, int]:
     """The session that each had before, else the one that names it, else the nearest in time."""
     counts_as = dict[str, str](
         records.connection.execute("SELECT id, counts_as FROM lectures WHERE course = ?", [course])
@@ -44,28 +48,28 @@ def match_sessions(
         if lecture in counts_as:
             known.setdefault((counts_as[lecture], group), session_id)
             claimed.add(session_id)
-    matched = {s: known[key] for s in sittings if (key := (s.lecture.id, s.group)) in known}
-    pairs = _near([sitting for sitting in sittings if sitting not in matched], sessions)
-    for _, session_id, sitting in sorted(pairs, key=lambda pair: pair[:2]):
-        if sitting not in matched and session_id not in claimed:
-            matched[sitting] = session_id
+    matched = {s: known[key] for s in meetings if (key := (s.lecture.id, s.group)) in known}
+    pairs = _near([meeting for meeting in meetings if meeting not in matched], sessions)
+    for _, session_id, meeting in sorted(pairs, key=lambda pair: pair[:2]):
+        if meeting not in matched and session_id not in claimed:
+            matched[meeting] = session_id
             claimed.add(session_id)
     return matched
 
 
-def _near(sittings: list[Sitting], sessions: list[Session]) -> Iterator[tuple[float, int, Sitting]]:
+def _near(meetings: list[Meeting], sessions: list[Session]) -> Iterator[tuple[float, int, Meeting]]:
     """Pairs that start together or share over half of the shorter, and their starts' distance."""
-    for sitting in sittings:
-        start, end = sitting.lecture.starts_at, sitting.lecture.ends_at
+    for meeting in meetings:
+        start, end = meeting.lecture.starts_at, meeting.lecture.ends_at
         for session in sessions:
             apart = abs(session.sessdate - start)
             shared = min(end, session.sessdate + session.duration) - max(start, session.sessdate)
             alike = apart <= SAME_START_S or shared > min(end - start, session.duration) / 2
-            if alike and session.groupid == sitting.group:
-                yield apart, session.id, sitting
+            if alike and session.groupid == meeting.group:
+                yield apart, session.id, meeting
 
 
-def remember_sessions(records: Records, activity: int, matched: dict[Sitting, int]) -> None:
+def remember_sessions(records: Records, activity: int, matched: dict[Meeting, int]) -> None:
     with records.writing() as sql:
         sql.executemany(
             "INSERT OR IGNORE INTO moodle_sessions VALUES (?, ?, ?, ?)",

@@ -7,13 +7,18 @@ from dataclasses import dataclass, field
 from rollmark.errors import SyncError
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, list_lectures
-from rollmark.records.register import lecture_roster
+from rollmark.reports.register import lecture_roster
 from rollmark.settings.sync import MoodleSettings
 from rollmark.sync.cursors import Cursor
 from rollmark.sync.moodle import marking
 from rollmark.sync.moodle.client import Activity, Moodle, Session, User
 from rollmark.sync.moodle.roster import by_id_number, pull_roster
-from rollmark.sync.moodle.sessions import Sitting, description, match_sessions, remember_sessions
+from rollmark.sync.moodle.sessions import (
+    Meeting,
+    description,
+    match_sessions,
+    remember_sessions,
+)
 from rollmark.sync.target import Say, read_secret, send_courses, site_file
 
 NAME = "moodle"
@@ -72,7 +77,7 @@ class _Visit:
 
     def run(self, course: str, say: Say) -> None:
         records, instance = self.records, self.activity.instance
-        wanted: dict[Sitting, dict[int, str]] = {}
+        wanted: dict[Meeting, dict[int, str]] = {}
         for lecture in list_lectures(records, course):
             if not lecture.cancelled:
                 wanted |= self._statuses(lecture)
@@ -81,11 +86,11 @@ class _Visit:
         if not self.dry_run:
             remember_sessions(records, instance, matched)
         # Adding comes last: an account that may not add sessions can still mark those there are.
-        for sitting, statuses in sorted(wanted.items(), key=lambda pair: pair[0] not in matched):
-            if sitting not in matched:
-                self._add(sitting, statuses)
-            elif matched[sitting] in sessions:
-                self._mark(sessions[matched[sitting]], statuses)
+        for meeting, statuses in sorted(wanted.items(), key=lambda pair: pair[0] not in matched):
+            if meeting not in matched:
+                self._add(meeting, statuses)
+            elif matched[meeting] in sessions:
+                self._mark(sessions[matched[meeting]], statuses)
             else:
                 self.counts["Lectures left out, as their session was deleted in Moodle"] += 1
         for what, count in (+self.counts).items():
@@ -93,12 +98,12 @@ class _Visit:
         if self.unknown_groups:
             raise SyncError(f"Moodle has no group {min(self.unknown_groups)} with students in it.")
 
-    def _statuses(self, lecture: Lecture) -> dict[Sitting, dict[int, str]]:
+    def _statuses(self, lecture: Lecture) -> dict[Meeting, dict[int, str]]:
         """For each session that the lecture needs, its users' statuses."""
         group = self._group(lecture)
         # On a doubtful clock, a lecture that seems to be over may not be.
         absences = self.settings.send_absences and self.records.clock.stamp().trusted
-        sittings: dict[Sitting, dict[int, str]] = {}
+        meetings: dict[Meeting, dict[int, str]] = {}
         for student, status, mark in lecture_roster(self.records, lecture.id):
             if not (mark or (absences and status == "absent")):
                 continue
@@ -106,13 +111,13 @@ class _Visit:
             if group is None:
                 self.unknown_groups.add(lecture.group)
             elif user and (group or self.activity.groupmode != SEPARATE_GROUPS):
-                sittings.setdefault(Sitting(lecture, group), {})[user.id] = status
+                meetings.setdefault(Meeting(lecture, group), {})[user.id] = status
             elif user and user.groups:
                 own = min(each.id for each in user.groups)
-                sittings.setdefault(Sitting(lecture, own), {})[user.id] = status
+                meetings.setdefault(Meeting(lecture, own), {})[user.id] = status
             else:
                 self._count_strangers(1)
-        return sittings
+        return meetings
 
     def _group(self, lecture: Lecture) -> int | None:
         if not (lecture.group and self.activity.groupmode):
@@ -123,16 +128,16 @@ class _Visit:
     def _count_strangers(self, count: int) -> None:
         self.counts["Marks left out, as Moodle does not list the student there"] += count
 
-    def _add(self, sitting: Sitting, statuses: dict[int, str]) -> None:
+    def _add(self, meeting: Meeting, statuses: dict[int, str]) -> None:
         if self.dry_run:
             self.counts.update({"Sessions to add": 1, "Marks to send": len(statuses)})
             return
-        lecture = sitting.lecture
+        lecture = meeting.lecture
         start, duration = int(lecture.starts_at), int(lecture.ends_at - lecture.starts_at)
         added = self.moodle.add_session(
-            self.activity, sitting.group, start, duration, description(lecture)
+            self.activity, meeting.group, start, duration, description(lecture)
         )
-        remember_sessions(self.records, self.activity.instance, {sitting: added})
+        remember_sessions(self.records, self.activity.instance, {meeting: added})
         self.counts["Sessions added"] += 1
         self._mark(self.moodle.session(added), statuses, fresh=True)
 

@@ -11,9 +11,9 @@ from rollmark.records.accounts import Account, courses_of
 from rollmark.records.courses import Student, list_students
 from rollmark.records.lectures import Lecture, list_lectures
 from rollmark.records.marks import Mark
-from rollmark.records.register import lecture_roster, term_register
 from rollmark.records.times import iso_utc
 from rollmark.records.tokens import token_account
+from rollmark.reports.register import lecture_roster, term_register
 from rollmark.web.access import SiteRecords, own_course, own_lecture
 
 MAX_MARKS = 5000

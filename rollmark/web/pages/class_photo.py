@@ -38,9 +38,9 @@ def show_matches(
     request: Request, records: SiteRecords, lecture: OwnLecture, photos: list[UploadFile]
 ) -> Response:
     from rollmark.camera.photos import read_photo
+    from rollmark.class_photo.pictures import annotated, thumbnails
+    from rollmark.class_photo.search import expected_students, find_students, head_count
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.kiosk.class_photo import expected_students, find_students, head_count
-    from rollmark.kiosk.class_photo_pictures import annotated, thumbnails
 
     if len(photos) > MAX_PHOTOS:
         raise InputError(f"Choose at most {MAX_PHOTOS} photos at a time.")
@@ -70,7 +70,7 @@ def confirm(
     lecture: OwnLecture,
     match: Annotated[tuple[Match, ...], Form()] = (),
 ) -> Response:
-    from rollmark.kiosk.class_photo import record_confirmed
+    from rollmark.class_photo.search import record_confirmed
 
     if not match:
         raise InputError("Tick at least one student.")

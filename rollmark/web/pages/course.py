@@ -8,9 +8,9 @@ from fastapi import APIRouter, Form, Request, Response
 from rollmark.errors import InputError
 from rollmark.records.courses import list_groups, list_students
 from rollmark.records.lecturing import change_course
-from rollmark.records.register import term_register
 from rollmark.records.templates import enrolled_kinds
 from rollmark.records.ways_in import without_biometrics
+from rollmark.reports.register import term_register
 from rollmark.web.access import Me, OwnCourse, SiteRecords
 from rollmark.web.listing import listing
 from rollmark.web.rendering import page as render
@@ -74,9 +74,9 @@ def add_student(
     email: Annotated[str, Form(max_length=200)] = "",
     group: Annotated[str, Form(max_length=100)] = "",
 ) -> Response:
-    from rollmark.records.rosters import Entry, Roster, import_roster, preview_roster
+    from rollmark.importing.rosters import ListedStudent, Roster, import_roster, preview_roster
 
-    entry = Entry(
+    entry = ListedStudent(
         student.strip(), " ".join(name.split()), email.strip() or None, (group,) * bool(group)
     )
     if not (entry.id and entry.name):

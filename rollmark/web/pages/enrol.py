@@ -15,16 +15,16 @@ from rollmark.web.rendering import page, redirect, url
 from rollmark.web.stage import StageInput, pass_on, plain, preview, screens
 
 if TYPE_CHECKING:
-    from rollmark.enrollment.sitting import Sitting
+    from rollmark.enrollment.guided import GuidedEnrolment
 
 router = APIRouter(prefix="/enrol")
 
 
-def _sitting(request: Request, student: Student) -> "Sitting":
-    sitting = running_kiosk(request).sitting
-    if sitting is None or sitting.student.id != student.id:
+def _enrolment(request: Request, student: Student) -> "GuidedEnrolment":
+    enrolment = running_kiosk(request).enrolment
+    if enrolment is None or enrolment.student.id != student.id:
         raise HTTPException(409, "This student is not being enrolled just now.")
-    return sitting
+    return enrolment
 
 
 def _next_to_enrol(records: Records, course: str, after: str = "") -> Student | None:
@@ -72,45 +72,45 @@ def begin(
 
 
 @router.get("/sitting")
-def sitting_page(
+def enrolment_page(
     request: Request, records: SiteRecords, me: Me, student: OwnStudent, course: str = ""
 ) -> Response:
-    _sitting(request, student)
+    _enrolment(request, student)
     following = course and _next_to_enrol(records, own_course(records, me, course).id, student.id)
-    return page(request, "enrol_sitting.html", student=student, course=course, following=following)
+    return page(request, "enrol_guided.html", student=student, course=course, following=following)
 
 
 @router.get("/events")
-def sitting_events(request: Request, student: OwnStudent) -> Response:
-    kiosk, sitting = running_kiosk(request), _sitting(request, student)
+def enrolment_events(request: Request, student: OwnStudent) -> Response:
+    kiosk, enrolment = running_kiosk(request), _enrolment(request, student)
 
     def state() -> dict[str, Any] | None:
-        from rollmark.kiosk.screen import sitting_screen
+        from rollmark.kiosk.screen import enrolment_screen
 
-        if kiosk.sitting is not sitting:
+        if kiosk.enrolment is not enrolment:
             return None
-        added: dict[str, Any] = {"step": sitting.step, "lookalikes": sitting.lookalikes}
-        if sitting.over:  # the kiosk's own screen goes back to other students' check-ins
-            added |= plain(sitting_screen(sitting))
+        added: dict[str, Any] = {"step": enrolment.step, "lookalikes": enrolment.lookalikes}
+        if enrolment.over:  # the kiosk's own screen goes back to other students' check-ins
+            added |= plain(enrolment_screen(enrolment))
         return added
 
     return screens(kiosk, state)
 
 
 @router.get("/preview")
-def sitting_preview(request: Request, student: OwnStudent) -> Response:
-    kiosk, sitting = running_kiosk(request), _sitting(request, student)
-    return preview(kiosk, lambda: kiosk.sitting is sitting and not sitting.over)
+def enrolment_preview(request: Request, student: OwnStudent) -> Response:
+    kiosk, enrolment = running_kiosk(request), _enrolment(request, student)
+    return preview(kiosk, lambda: kiosk.enrolment is enrolment and not enrolment.over)
 
 
 @router.post("/input", status_code=204)
-def sitting_input(request: Request, student: OwnStudent, given: StageInput) -> None:
-    if not _sitting(request, student).over:
+def enrolment_input(request: Request, student: OwnStudent, given: StageInput) -> None:
+    if not _enrolment(request, student).over:
         pass_on(running_kiosk(request), given)
 
 
 @router.post("/answer", status_code=204)
 def answer(request: Request, student: OwnStudent, say: Literal["twins", "stop"]) -> None:
-    _sitting(request, student)
+    _enrolment(request, student)
     kiosk = running_kiosk(request)
     {"twins": kiosk.confirm_twins, "stop": kiosk.stop_enrolment}[say]()

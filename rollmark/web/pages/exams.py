@@ -122,24 +122,26 @@ def check(
 
 @router.get("/results")
 def results(request: Request, records: SiteRecords, exam: OwnExam) -> Response:
-    from rollmark.exams.findings import findings
+    from rollmark.exams.results import script_results
     from rollmark.exams.sentences import odds
 
-    found = findings(records, exam)
-    return page(request, "exam_results.html", exam=exam, findings=found, odds=odds)
+    found = script_results(records, exam)
+    return page(request, "exam_results.html", exam=exam, results=found, odds=odds)
 
 
 @router.get("/report")
 def show_report(
     records: SiteRecords, me: Me, exam: OwnExam, student: str, save: bool = False
 ) -> Response:
-    from rollmark.exams.findings import findings
     from rollmark.exams.report import CONTENT_POLICY, report
+    from rollmark.exams.results import script_results
 
-    finding = next((each for each in findings(records, exam) if each.student.id == student), None)
-    if finding is None:
+    result = next(
+        (each for each in script_results(records, exam) if each.student.id == student), None
+    )
+    if result is None:
         raise NotFoundError(f"{exam.name} has no script of student {student}.")
-    html = report(exam, finding)
+    html = report(exam, result)
     audit(records, me.name, f"read the report of {exam.name}", student)
     if save:
         return download(html.encode(), f"{exam.name} {student}.html", "text/html")

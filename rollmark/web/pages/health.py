@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import JSONResponse
 
-from rollmark.appliance import findings
+from rollmark.appliance import health
 from rollmark.errors import InputError, NotFoundError
 from rollmark.records import clock_repair
 from rollmark.records.accounts import Account, may_see_course
@@ -27,12 +27,12 @@ links = [Link("navigation", "Kiosk", "/kiosk", "door")]
 
 
 @public_router.get("/health")
-def health(request: Request, records: SiteRecords) -> Response:
+def for_monitors(request: Request, records: SiteRecords) -> Response:
     """Needs no login, so it names no student, course or file. 503 while anything is wrong."""
     kiosk = request.app.state.kiosk
     door = kiosk and kiosk.health()
     running = bool(door) and time.monotonic() - door.progress_s < STALLED_S
-    (disk,) = findings.disk(records)
+    (disk,) = health.disk(records)
     faults = {
         "camera": door and _without_paths(door.camera_fault),
         "pad": door and door.pad_fault,
@@ -54,12 +54,12 @@ def kiosk_page(request: Request, records: SiteRecords, me: Me) -> Response:
     found = []
     if kiosk := request.app.state.kiosk:
         door = kiosk.health()
-        found += [findings.device("camera", door.camera_fault)]
-        found += [findings.device("pad", door.pad_fault)]
-        found += [findings.storage(door.storage_fault)] if door.storage_fault else []
-    found += findings.clock(records)
+        found += [health.device("camera", door.camera_fault)]
+        found += [health.device("pad", door.pad_fault)]
+        found += [health.storage(door.storage_fault)] if door.storage_fault else []
+    found += health.clock(records)
     if me.is_administrator:
-        found += [*findings.disk(records), *findings.backups(records), *findings.sync(records)]
+        found += [*health.disk(records), *health.backups(records), *health.sync(records)]
     batches = [
         {
             "batch": batch,
@@ -77,7 +77,7 @@ def kiosk_page(request: Request, records: SiteRecords, me: Me) -> Response:
     return page(
         request,
         "kiosk.html",
-        findings=found,
+        checks=found,
         batches=batches,
         time_known=records.clock.stamp().trusted,
         held=clock_repair.held_count(records),

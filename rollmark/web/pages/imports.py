@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
 from rollmark.errors import InputError
+from rollmark.importing.questions import Answers, Question
 from rollmark.records.accounts import Account, courses_of, may_see_course, set_courses
 from rollmark.records.audit import audit
 from rollmark.records.courses import get_course, list_courses, list_groups, save_course
 from rollmark.records.database import Records
-from rollmark.records.questions import Answers, Question
 from rollmark.web.access import Me, OwnCourse, SiteRecords, own_course
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import XLSX, download, page, redirect, url
 from rollmark.web.uploads import Upload
 
 if TYPE_CHECKING:
-    from rollmark.records.rosters import Roster
+    from rollmark.importing.rosters import Roster
 
 Kind = Literal["roster", "timetable", "workbook"]
 PREFIX = "answer-"
@@ -59,7 +59,7 @@ def _exists(records: Records, course: str) -> bool:
 
 def _roster(upload: Upload, answers: Answers) -> "Roster":
     """Read once for the preview and its confirmation."""
-    from rollmark.records.rosters import read_roster
+    from rollmark.importing.rosters import read_roster
 
     key = tuple(answers.items())
     if (roster := upload.readings.get(key)) is None:
@@ -121,7 +121,7 @@ def preview(
 
 
 def _roster_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.records.rosters import preview_roster
+    from rollmark.importing.rosters import preview_roster
 
     roster = _roster(upload, answers)
     changes = preview_roster(records, upload.course, roster, add=upload.add)
@@ -129,7 +129,7 @@ def _roster_preview(records: Records, upload: Upload, answers: Answers) -> dict[
 
 
 def _timetable_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.records.timetables import preview_timetable, read_timetable
+    from rollmark.importing.timetables import preview_timetable, read_timetable
 
     slots = read_timetable(upload.content, records.settings.site.zone, upload.name, answers=answers)
     changes = preview_timetable(records, upload.course, slots, add=upload.add)
@@ -137,7 +137,7 @@ def _timetable_preview(records: Records, upload: Upload, answers: Answers) -> di
 
 
 def _workbook_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.records.export import fill_workbook
+    from rollmark.importing.filling import fill_workbook
 
     filled = fill_workbook(records, upload.course, upload.content, upload.name, answers=answers)
     return {"filled": filled}
@@ -160,9 +160,9 @@ def confirm(
     answers: Answered,
     renamed: Annotated[str, Form()] = "",
 ) -> Response:
-    from rollmark.records.export import fill_workbook
-    from rollmark.records.rosters import import_roster
-    from rollmark.records.timetables import import_timetable, read_timetable
+    from rollmark.importing.filling import fill_workbook
+    from rollmark.importing.rosters import import_roster
+    from rollmark.importing.timetables import import_timetable, read_timetable
 
     course, content, name = upload.course, upload.content, upload.name
     if kind == "workbook":
@@ -206,7 +206,7 @@ def add_weekly(
     room: Annotated[str, Form(max_length=100)] = "",
     group: Annotated[str, Form(max_length=100)] = "",
 ) -> Response:
-    from rollmark.records.timetables import import_timetable, weekly
+    from rollmark.importing.timetables import import_timetable, weekly
 
     if not days or not set(days) <= set(range(7)):
         raise InputError("Tick at least one day of the week.")

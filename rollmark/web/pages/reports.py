@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from rollmark.records.audit import audit
 from rollmark.records.courses import list_groups
-from rollmark.records.register import Tally, term_register
+from rollmark.reports.register import Tally, term_register
 from rollmark.web.access import Me, OwnCourse, SiteRecords
 from rollmark.web.listing import listing
 from rollmark.web.rendering import XLSX, download
@@ -53,7 +53,8 @@ def register_page(
 def export_register(
     records: SiteRecords, me: Me, course: OwnCourse, kind: Literal["xlsx", "csv"] = "xlsx"
 ) -> Response:
-    from rollmark.records.export import csv_bytes, workbook_bytes
+    from rollmark.reports.long_form import csv_bytes
+    from rollmark.reports.workbook import workbook_bytes
 
     make, media_type = {"xlsx": (workbook_bytes, XLSX), "csv": (csv_bytes, "text/csv")}[kind]
     content = make(records, course.id)

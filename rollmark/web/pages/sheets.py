@@ -18,7 +18,7 @@ from rollmark.web.uploads import Upload
 
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.paper.reading import Reading
+    from rollmark.paper.rows.reading import Reading
     from rollmark.samples import Image
 
 MOST_PAGES = 10
@@ -93,7 +93,7 @@ def course_sheets(request: Request, records: SiteRecords, course: OwnCourse) -> 
 def _sheets(
     request: Request, records: Records, course: Course, lecture: Lecture | None
 ) -> Response:
-    from rollmark.paper.printed import upcoming_lectures
+    from rollmark.records.sheets import upcoming_lectures
 
     return page(
         request,
@@ -111,7 +111,7 @@ def _sheets(
 def print_sign_in(
     records: SiteRecords, course: OwnCourse, lecture: Annotated[list[str] | None, Form()] = None
 ) -> Response:
-    from rollmark.paper.printing import sign_in_sheets
+    from rollmark.paper.printing.pdf import sign_in_sheets
 
     chosen = [each for each in list_lectures(records, course.id) if each.id in (lecture or [])]
     return download(
@@ -123,7 +123,7 @@ def print_sign_in(
 def print_enrolment(
     records: SiteRecords, course: OwnCourse, group: Annotated[str, Form()] = ""
 ) -> Response:
-    from rollmark.paper.printing import enrolment_sheets
+    from rollmark.paper.printing.pdf import enrolment_sheets
 
     printed = enrolment_sheets(records, course.id, group)
     return download(printed.pdf, f"{course.id} enrolment.pdf", "application/pdf")
@@ -141,7 +141,7 @@ def take_pages(
     heads: Annotated[int | None, Form(ge=0)] = None,
     consent_given: Annotated[bool, Form()] = False,
 ) -> Response:
-    from rollmark.paper.head_count import count_heads
+    from rollmark.paper.rows.head_count import count_heads
 
     _check_count(len(files))
     if heads is None and photo and photo.size:
@@ -164,8 +164,8 @@ def take_pages(
 
 @router.get("/sheets/review")
 def review(request: Request, records: SiteRecords, asked: Asked) -> Response:
-    from rollmark.paper.ocr import NoOcrError
-    from rollmark.paper.reading import WhichLecturesError
+    from rollmark.paper.rows.ocr import NoOcrError
+    from rollmark.paper.rows.reading import WhichLecturesError
     from rollmark.web.sheet_view import page_view
 
     galleries = _galleries(request)
@@ -202,8 +202,8 @@ def confirm(
     decisions: Annotated[dict[str, bool], Depends(_decisions)],
 ) -> Response:
     """Reads the pages again, so that nothing but the upload waits in memory meanwhile."""
-    from rollmark.paper.enrolling import enrol_applicant
-    from rollmark.paper.recording import record_entries
+    from rollmark.paper.recording.marks import record_cells
+    from rollmark.paper.rows.applicants import enrol_applicant
     from rollmark.web.sheet_view import summary
 
     galleries = _galleries(request)
@@ -211,17 +211,15 @@ def confirm(
     outcomes: list[str] = []
     refusals = {}
     for number, reading in enumerate(readings):
-        names = {
-            entry.place: "cell-{}-{}-{}".format(number, *entry.place) for entry in reading.entries
-        }
+        names = {cell.place: "cell-{}-{}-{}".format(number, *cell.place) for cell in reading.cells}
         decided = {place: decisions[name] for place, name in names.items() if name in decisions}
-        outcomes += record_entries(galleries, reading.entries, me.name, decided)
+        outcomes += record_cells(galleries, reading.cells, me.name, decided)
         for applicant in reading.applicants:
             if not applicant.obstacle:
                 refusals[applicant.student] = enrol_applicant(galleries, applicant, me.name)
     for upload in asked.uploads:
         request.app.state.uploads.drop(upload)
-    lectures = {entry.lecture for reading in readings for entry in reading.entries}
+    lectures = {cell.lecture for reading in readings for cell in reading.cells}
     to = (
         url("/lecture", lecture=lectures.pop())
         if len(lectures) == 1
@@ -239,8 +237,8 @@ def _galleries(request: Request) -> "Galleries":
 
 
 def _read(galleries: "Galleries", asked: _Asked) -> "tuple[list[Reading], list[str]]":
-    from rollmark.paper.inspection import inspect_page
-    from rollmark.paper.reading import Directions, Reader
+    from rollmark.paper.cells.inspection import inspect_page
+    from rollmark.paper.rows.reading import Directions, Reader
 
     given = {n: lecture for n, lecture in enumerate(asked.columns) if lecture}
     directions = Directions(
@@ -265,7 +263,7 @@ def _read(galleries: "Galleries", asked: _Asked) -> "tuple[list[Reading], list[s
 
 
 def _photos(uploads: list[Upload]) -> "Iterator[tuple[str, Image]]":
-    from rollmark.camera.pages import read_pages
+    from rollmark.importing.documents import read_pages
 
     count = 0
     for upload in uploads:

@@ -12,9 +12,9 @@ from rollmark.records.audit import audit
 from rollmark.records.consents import PURPOSES, Purpose, record_consent
 from rollmark.records.courses import Course, Student
 from rollmark.records.database import Records
-from rollmark.records.register import term_register
 from rollmark.records.templates import enrolled_kinds
 from rollmark.records.ways_in import set_card, set_cue_exempt, way_in, withdraw_pin
+from rollmark.reports.register import term_register
 from rollmark.web.access import Me, OwnStudent, SiteRecords, own_course
 from rollmark.web.listing import listing
 from rollmark.web.rendering import Link, download, redirect, url

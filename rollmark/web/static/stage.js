@@ -14,13 +14,13 @@ export function runStage(onScreen) {
   const stage = document.querySelector(".stage");
   const part = (selector) => stage.querySelector(selector);
   const say = (selector, text) => part(selector).textContent !== text && (part(selector).textContent = text);
-  let sheet = null;
+  let wipes = null;
   let sending = Promise.resolve();
 
   const post = (input) => {
     sending = sending.then(() => send(stage.dataset.input, input)).catch((error) => toast(error.message));
   };
-  const pad = new Pad(part("canvas"), (points) => post({ sheet, points }));
+  const pad = new Pad(part("canvas"), (points) => post({ wipes, points }));
   for (const button of stage.querySelectorAll("[data-press]")) {
     button.addEventListener("click", () => {
       pad.flush();
@@ -55,8 +55,8 @@ export function runStage(onScreen) {
       address.searchParams.set("since", Date.now());
       screen.camera ? (image.src = address) : image.removeAttribute("src");
     }
-    if (screen.sheet !== sheet) pad.wipe();
-    sheet = screen.sheet;
+    if (screen.wipes !== wipes) pad.wipe();
+    wipes = screen.wipes;
     pad.enabled = screen.takes_ink;
     pad.show(screen.ink);
     onScreen(screen);

@@ -1,0 +1,1 @@
+"""Marking a class from photos of the room."""

@@ -1,0 +1,55 @@
+"""A signature while it is being written."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from rollmark.samples import MAX_TRACE_POINTS, Trace
+from rollmark.signature_pad.sources import PenPoint
+
+REST_S = 1.6  # longer than the pause between a given and a family name
+ENDLESS_S = 45
+SHOWN_POINTS = 1500
+
+Strokes = list[list[tuple[float, float]]]
+
+
+class SignatureDraft:
+    def __init__(self) -> None:
+        self._points: list[PenPoint] = []
+        self._first_s = self._last_s = 0.0
+
+    def __bool__(self) -> bool:
+        return bool(self._points)
+
+    def add(self, points: Iterable[PenPoint], now_s: float) -> None:
+        """Keeps the touching points and one for each lift; a hovering pen is at rest."""
+        for point in points:
+            if len(self._points) > MAX_TRACE_POINTS:
+                return
+            if point.pen_down or (self._points and self._points[-1].pen_down):
+                if not self._points:
+                    self._first_s = now_s
+                self._points.append(point)
+                self._last_s = now_s
+
+    def finished(self, now_s: float) -> bool:
+        if not self._points:
+            return False
+        resting = not self._points[-1].pen_down and now_s - self._last_s >= REST_S
+        return resting or now_s - self._first_s > ENDLESS_S or len(self._points) > MAX_TRACE_POINTS
+
+    def trace(self) -> Trace:
+        rows = np.array([(p.t_ms, p.x, p.y, p.pen_down) for p in self._points]).reshape(-1, 4)
+        return Trace(np.maximum.accumulate(rows[:, 0]), rows[:, 1:3], rows[:, 3] > 0)
+
+    def strokes(self) -> Strokes:
+        """For drawing on the screen."""
+        step = len(self._points) // SHOWN_POINTS + 1
+        strokes: Strokes = [[]]
+        for index, point in enumerate(self._points):
+            if not point.pen_down:
+                strokes.append([])
+            elif index % step == 0:
+                strokes[-1].append((round(point.x, 4), round(point.y, 4)))
+        return [stroke for stroke in strokes if stroke]

@@ -1,0 +1,154 @@
+"""Weighs an exam's scripts, against their references and each other, and ranks them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rollmark.exams.checking import class_engine
+from rollmark.exams.references import open_references
+from rollmark.exams.scripts import Script
+from rollmark.exams.store import Exam, open_scripts
+from rollmark.models.handwriting.engine import HandwritingEngine
+from rollmark.models.handwriting.habits import Habits
+from rollmark.models.handwriting.hand import Hand
+from rollmark.models.handwriting.weighing import SAME_LLR, Answer, Evidence
+from rollmark.models.odds import comparison_confidence
+from rollmark.records.courses import Student, get_student
+from rollmark.records.database import Records
+
+ONE_HAND_LLR = float(np.log(1000))  # a class has thousands of pairs, so the bar is high
+MOST_PARTNERS = 5
+STALE = "It was read by an earlier model. Enrol the handwriting and check the script again."
+
+
+@dataclass(frozen=True, slots=True)
+class Partner:
+    """Another script that seems to be in the same hand."""
+
+    student: Student
+    llr: float
+
+
+@dataclass(frozen=True, slots=True)
+class Compared:
+    script: Script
+    reference: Habits
+    evidence: Evidence  # for the pages in the other hand, where the hand changes
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptResult:
+    student: Student
+    compared: Compared | None
+    problem: str = ""  # why it was not compared
+    partners: list[Partner] = field(default_factory=list)
+
+    @property
+    def answer(self) -> Answer | None:
+        if not self.compared:
+            return None
+        answer = self.compared.evidence.answer
+        return "inconclusive" if self.compared.script.change and answer == "same writer" else answer
+
+    @property
+    def worth_a_look(self) -> bool:
+        return bool(self.partners) or self.answer in ("different writer", "inconclusive")
+
+    @property
+    def remarks(self) -> list[str]:
+        if not self.compared:
+            return [self.problem]
+        script, remarks = self.compared.script, []
+        if change := script.change:
+            pages = f"page{'s' * (len(change.pages) > 1)} {', '.join(map(str, change.pages))}"
+            remarks.append(f"The hand changes: {pages} and the rest seem to be by two writers.")
+        remarks += [
+            f"It seems to share a hand with the script of {p.student.name} ({p.student.id})."
+            for p in self.partners
+        ]
+        return [*remarks, *filter(None, [self.compared.evidence.doubt]), *script.notes]
+
+    def as_json(self) -> dict[str, Any]:
+        line = {"id": self.student.id, "name": self.student.name, "answer": self.answer}
+        if not self.compared:
+            return line | {"score": None, "error": self.problem}
+        script, evidence = self.compared.script, self.compared.evidence
+        return line | {
+            "score": evidence.llr,
+            "confidence": comparison_confidence(evidence.llr),
+            "worth_a_look": self.worth_a_look,
+            "modules": {
+                "signature": evidence.signature,
+                "texture": evidence.texture,
+                "habits": evidence.habits,
+            },
+            "vote": evidence.vote,
+            "pages": script.pages,
+            "other_hand_pages": script.change.pages if script.change else [],
+            "same_hand_as": [partner.student.id for partner in self.partners],
+            "remarks": self.remarks,
+        }
+
+
+def script_results(records: Records, exam: Exam) -> list[ScriptResult]:
+    """The most doubtful first, and last those that could not be compared."""
+    stored = open_scripts(records, exam)
+    engine = class_engine(records, exam.course)
+    students = {row.student: get_student(records, row.student) for row in stored}
+    references = open_references(records, engine, students)
+    compared = {
+        row.student: _compare(engine, Script.from_bytes(row.script), references[row.student])
+        for row in stored
+        if row.script and row.model == engine.model_id and row.student in references
+    }
+    partners = same_hands(engine, compared)
+    found = [
+        ScriptResult(
+            students[row.student],
+            compared.get(row.student),
+            "" if row.student in compared else row.problem or STALE,
+            [Partner(students[other], llr) for other, llr in partners.get(row.student, [])],
+        )
+        for row in stored
+    ]
+    return sorted(found, key=_rank)
+
+
+def questioned(script: Script) -> Hand:
+    """Genuine pages must not outweigh a stand-in's, so the other hand is judged alone."""
+    return script.change.hand if script.change else script.hand
+
+
+def same_hands(
+    engine: HandwritingEngine, compared: Mapping[str, Compared]
+) -> dict[str, list[tuple[str, float]]]:
+    """Classmates may write alike, so a pair counts only if one fits its own reference badly."""
+    if len(compared) < 2:
+        return {}
+    students = list(compared)
+    hands = [questioned(each.script) for each in compared.values()]
+    alike = engine.textures(hands, hands)
+    unlike_own = np.array([each.evidence.texture < SAME_LLR for each in compared.values()])
+    paired = alike.usable & (alike.llrs >= ONE_HAND_LLR) & (unlike_own[:, None] | unlike_own)
+    np.fill_diagonal(paired, False)
+    return {
+        student: [(students[n], float(llrs[n])) for n in np.argsort(-llrs) if row[n]][
+            :MOST_PARTNERS
+        ]
+        for student, row, llrs in zip(students, paired, alike.llrs, strict=True)
+        if row.any()
+    }
+
+
+def _compare(engine: HandwritingEngine, script: Script, reference: Hand) -> Compared:
+    known = engine.habits(reference)
+    signature = script.signed.llr if script.signed else None
+    evidence = engine.compare(engine.habits(questioned(script)), known, signature)
+    return Compared(script, known, evidence)
+
+
+def _rank(result: ScriptResult) -> tuple[bool, bool, float, str]:
+    llr = result.compared.evidence.llr if result.compared else 0
+    return not result.compared, not result.worth_a_look, llr, result.student.id

@@ -1,0 +1,232 @@
+"""From a sheet's rows to students, past group headings, totals, staff and test accounts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from rollmark.errors import InputError
+from rollmark.importing.questions import Answers
+from rollmark.importing.rosters.columns import EMAIL, Columns, find_columns, is_id
+from rollmark.importing.rosters.meanings import meaning_of
+from rollmark.importing.rosters.roster import ListedStudent, Roster, merged
+from rollmark.importing.tables import Layout, fold, words
+
+_SUMMARY = re.compile(
+    r"(?i)(grand |sub-?|class )?(totals?|totale|totaal|average|mean|count|sum|summe|gesamt\w*"
+    r"|anzahl|razem|итого|всего|合计|合計|points( possible)?|date|muted|number of|no\. of|end of)\b"
+)
+_STAFF = re.compile(
+    r"(?i)teach|instruct|lectur|tutor|\bta\b|assist|admin|manager|designer|observer|grader|staff"
+    r"|facult|professe?or|profesor|professeur|dozent|docent|trainer|lehr|enseignant|parent|guardian"
+)
+_STUDENT = re.compile(r"(?i)stud|learner|teilnehmer|étudiant|estud|alumn")
+_GONE = re.compile(
+    r"(?i)drop|withdr[ae]w|cancel|deleted|suspended|inactive|wait.?list|de-?registered|unenrol"
+    r"|abgemeldet|storniert|exmatrikuliert|warteliste|désinscrit|\bbaja\b|retirad"
+)
+_TEST_ACCOUNT = re.compile(r"_previewuser| zz(demo|student)|demo\.student")
+_HASH = re.compile("[0-9a-f]{40}")
+_TEST_NAMES = {"test student", "demo student", "student test", "student demo"}
+_SUFFIX = re.compile(r"(Jr|Sr|II|III|IV)\.?")
+_CAPITALS_FIRST = re.compile(r"^([A-ZÀ-Þ'’ -]{2,}) (?=[A-ZÀ-Þ][a-zß-ÿ])")  # "VAN BEEK Jörg"
+_NOTHING = {"", "-", "--", "–", "—", "n/a", "#n/a", "null", "none", "(none)", "no groups"}
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+
+
+def read_sheet(sheet: Layout, answers: Answers) -> Roster:
+    layout, *beside = _side_by_side(sheet)
+    columns = find_columns(layout, answers)
+    notes: list[str] = []
+    if len(columns.name) == 1 and (half := layout.meanings[columns.name[0]]) in ("given", "family"):
+        notes.append(f"The file has only {half} names.")
+    lists = (numbered_entries(each, columns, notes) for each in (layout, *beside))
+    entries = merged(layout.table.place, chain.from_iterable(lists))
+    used = {
+        "id": columns.spare_ids[:1] if columns.id is None else [columns.id],
+        "name": columns.name,
+        "email": [] if columns.email is None else [columns.email],
+        "groups": columns.groups,
+    }
+    headings = {key: "+".join(map(layout.label, at)) for key, at in used.items() if at}
+    filled = [at for at in range(len(layout.headings)) if layout.values(at)]
+    return Roster(entries, notes, headings, [layout.label(at) for at in filled])
+
+
+def _side_by_side(layout: Layout) -> list[Layout]:
+    """A list made for printing goes on to the right, under the same headings again."""
+    headings = layout.headings
+    ids = [at for at, meaning in enumerate(layout.meanings) if meaning in ("id", "key")]
+    repeats = [at - ids[0] for at in ids if headings[at] == headings[ids[0]]]
+    if len(repeats) < 2:
+        return [layout]
+    first = next(at for at, heading in enumerate(headings) if heading)
+    last = max(at for at in range(first, first + repeats[1]) if headings[at])
+    parts = [slice(first + shift, last + shift + 1) for shift in repeats]
+    if last == first or any(headings[part] != headings[parts[0]] for part in parts):
+        return [layout]
+    return [
+        Layout(
+            replace(layout.table, rows=[row[part] for row in layout.table.rows]),
+            layout.first_row,
+            headings[part],
+            layout.meanings[part],
+        )
+        for part in parts
+    ]
+
+
+def numbered_entries(
+    layout: Layout, columns: Columns, notes: list[str]
+) -> Iterator[tuple[int, ListedStudent]]:
+    """Each student with their row's number. What a person should know is added to `notes`."""
+    body = _Body(layout, columns)
+    section: tuple[str, ...] = ()
+    last_student = -1
+    for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1):
+        own_id, student, name = body.identity(row)
+        if not (student and name) or body.is_label(own_id):
+            filled = [cell for cell in row if cell]
+            if filled and _names_a_group(filled[0]):
+                section = (filled[0].rstrip(":"),)
+                continue
+            if not filled or any(map(_SUMMARY.match, filled[:2])) or name.lower() in _TEST_NAMES:
+                continue
+            if body.repeats_headings(row):
+                continue
+            if not (student and name) or own_id.endswith(":") or " " in own_id:
+                if body.is_half_a_student(row, own_id, name, number == last_student + 1):
+                    lacks = f"{student or name} has no {'name' if student else 'id'}"
+                    raise body.error(number, f"{lacks}. Nothing was imported.")
+                if name or own_id:
+                    notes.append(f"Row {number} is no student: {' '.join(filled)[:60]}")
+                continue
+        if _ROUNDED.fullmatch(student):
+            again = "Export the list again, and import it without saving it in between."
+            raise body.error(number, f"a spreadsheet has rounded the id to {student}. {again}")
+        last_student = number
+        if reason := body.reason_to_leave_out(row, own_id, name):
+            notes.append(f"Row {number}: {name} was left out ({reason}).")
+            continue
+        email = body.email(row)
+        if email and email in student:
+            student = email.lower()
+        if not own_id:
+            notes.append(f"Row {number}: {name} has no id, so {student} stands in.")
+        yield number, ListedStudent(student, name, email, body.groups(row) or section)
+
+
+class _Body:
+    """Reads the rows below one sheet's headings."""
+
+    def __init__(self, layout: Layout, columns: Columns) -> None:
+        self._layout = layout
+        self._columns = columns
+        self._id, *self._spare_ids = (
+            [] if columns.id is None else [columns.id]
+        ) + columns.spare_ids
+        self._roles, self._statuses, self._logins, self._serials = (
+            layout.find(meaning) for meaning in ("role", "status", "login", "serial")
+        )
+        sample = layout.values(self._id)[:200]
+        shaped = sum(is_id(cell) or "@" in cell for cell in sample) >= len(sample) / 2
+        self._id_sign = re.compile(r"[\d@]" if shaped else "")
+        heading = words(layout.headings[columns.name[0]])
+        self._family_first = len(heading) > 1 and meaning_of(heading[-1]) == "given"
+        self._known_groups: dict[tuple[str, ...], tuple[str, ...]] = {}
+
+    def error(self, number: int, problem: str) -> InputError:
+        return InputError(f"{self._layout.table.place}, row {number}: {problem}")
+
+    def identity(self, row: list[str]) -> tuple[str, str, str]:
+        """What the id's cell says, the id to use, and the name."""
+        own_id = _plain(row[self._id])
+        student = own_id or next(filter(None, (_plain(row[at]) for at in self._spare_ids)), "")
+        cells = [row[at] for at in self._columns.name]
+        if self._family_first and len(cells) == 1:
+            cells = [_CAPITALS_FIRST.sub(r"\1, ", cells[0])]
+        return own_id, student, _name(cells)
+
+    def is_label(self, own_id: str) -> bool:
+        """Whether a cell is words, such as "Total", in a column of numbers."""
+        heading = self._layout.headings[self._id]
+        return bool(own_id) and (own_id == heading or not self._id_sign.search(own_id))
+
+    def repeats_headings(self, row: list[str]) -> bool:
+        """As a printed list does on each page."""
+        return row[self._id] == self._layout.headings[self._id] != ""
+
+    def is_half_a_student(self, row: list[str], student: str, name: str, in_list: bool) -> bool:
+        """Whether a row with only an id or only a name is a student's, rather than a footer's."""
+        if student:
+            return bool(EMAIL.fullmatch(student)) or (is_id(student) and " " not in student)
+        numbered = any(row[at].isdecimal() for at in self._serials)
+        plain_name = bool(name) and not re.search(r"[:\d]|\.\.\.|__", name)
+        return (numbered and bool(name)) or (plain_name and in_list)
+
+    def reason_to_leave_out(self, row: list[str], own_id: str, name: str) -> str | None:
+        for at in self._roles:
+            if _STAFF.search(row[at]) and not _STUDENT.search(row[at]):
+                return row[at]
+        for at in self._statuses:
+            if _GONE.search(row[at]):
+                return row[at]
+        logins = [row[at] for at in self._logins]
+        signs = " ".join(["", own_id, name, *logins]).lower()
+        # Canvas names its test student in the user's language, but gives it a hash for a login.
+        hashed = any(map(_HASH.fullmatch, logins))
+        unlisted = hashed + (name.lower() in _TEST_NAMES) + (not own_id) >= 2
+        return "a test account" if unlisted or _TEST_ACCOUNT.search(signs) else None
+
+    def email(self, row: list[str]) -> str | None:
+        found = None if self._columns.email is None else EMAIL.search(row[self._columns.email])
+        return found[0] if found else None
+
+    def groups(self, row: list[str]) -> tuple[str, ...]:
+        cells = tuple([row[at] for at in self._columns.groups])
+        if cells not in self._known_groups:
+            self._known_groups[cells] = _groups(self._layout, self._columns.groups, row)
+        return self._known_groups[cells]
+
+
+def _plain(cell: str) -> str:
+    """An id without what keeps a spreadsheet from making a number of it: #, ' or ="..."."""
+    if cell.startswith('="') and cell.endswith('"'):
+        cell = cell[2:-1]
+    cell = cell.lstrip("#' ")
+    if cell.endswith(".0") and cell[:-2].isdecimal():
+        return cell[:-2]
+    return "" if cell.lower() in _NOTHING else cell
+
+
+def _name(cells: list[str]) -> str:
+    if len(cells) > 1:
+        return " ".join([cell for cell in cells if cell not in ("", "-", ".")])
+    if "," not in cells[0] or re.search(r"[=<(\"].*,", cells[0]):
+        return cells[0]
+    parts = [part.strip() for part in cells[0].split(",") if part.strip()]
+    suffixes = [part for part in parts[1:] if _SUFFIX.fullmatch(part)]
+    parts = [part for part in parts if part not in suffixes]
+    return " ".join(parts[1:] + parts[:1] + suffixes)
+
+
+def _names_a_group(cell: str) -> bool:
+    parts = words(cell)
+    return (
+        1 < len(parts) < 6
+        and "group" in map(meaning_of, parts[:2])
+        and not any(_SUMMARY.match(part) for part in parts)
+    )
+
+
+def _groups(layout: Layout, columns: list[int], row: list[str]) -> tuple[str, ...]:
+    groups = []
+    for at in columns:
+        # Canvas joins a student's sections with "and".
+        several = r"[,;]| and (?=.*\d)" if fold(layout.headings[at]) == "section" else "[,;]"
+        for group in map(str.strip, re.split(several, row[at])):
+            if group.lower() not in _NOTHING:
+                # Lab 1 and tutorial 1 are two groups, even where both cells say 1.
+                bare = len(columns) > 1 and len(group) <= 2
+                groups.append(f"{layout.headings[at]} {group}" if bare else group)
+    return tuple(dict.fromkeys(groups))

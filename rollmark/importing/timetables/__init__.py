@@ -1,0 +1,18 @@
+"""Timetables: from a calendar, a spreadsheet or a weekly pattern to a course's lectures."""
+
+from rollmark.importing.timetables.changes import (
+    TimetableChanges,
+    import_timetable,
+    preview_timetable,
+)
+from rollmark.importing.timetables.reading import read_timetable
+from rollmark.importing.timetables.slots import Slot, weekly
+
+__all__ = [
+    "Slot",
+    "TimetableChanges",
+    "import_timetable",
+    "preview_timetable",
+    "read_timetable",
+    "weekly",
+]

@@ -1,0 +1,194 @@
+"""Bringing a course's lectures in line with a timetable. A moved lecture keeps its id and marks."""
+
+import hashlib
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+
+from rollmark.importing.tables import fold
+from rollmark.importing.timetables.slots import MAX_TEXT, Slot, check_count
+from rollmark.records.audit import audit
+from rollmark.records.courses import ensure_course, list_groups
+from rollmark.records.database import Records
+from rollmark.records.lectures import Lecture, list_lectures, save_lecture
+from rollmark.records.marks import COUNTING
+from rollmark.records.times import local
+
+_EVERYONE = {"", "all", "everyone", "wholeclass", "allgroups", "alle", "tous", "todos", "tutti"}
+
+
+@dataclass(slots=True)
+class TimetableChanges:
+    added: list[Lecture] = field(default_factory=list)  # or brought back
+    moved: list[tuple[Lecture, Lecture]] = field(default_factory=list)  # or renamed; old, new
+    cancelled: list[Lecture] = field(default_factory=list)
+    kept: list[Lecture] = field(default_factory=list)  # not in the timetable, but students came
+    unchanged: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        counts = {
+            "added": len(self.added),
+            "moved or renamed": len(self.moved),
+            "cancelled": len(self.cancelled),
+            "kept because they were held": len(self.kept),
+            "unchanged": self.unchanged,
+        }
+        return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no lectures"
+
+
+def preview_timetable(
+    records: Records, course: str, slots: Sequence[Slot], *, add: bool = False
+) -> TimetableChanges:
+    """What importing would change: for the groups that it names, a timetable is the whole truth.
+
+    With `add` it is only a part, and nothing is cancelled for being absent from it.
+    """
+    check_count("The timetable", len(slots))
+    changes = TimetableChanges()
+    wanted = _lectures(records, course, slots, changes.notes)
+    exists = records.value("SELECT 1 FROM courses WHERE id = ?", [course])
+    planned = [
+        each for each in (list_lectures(records, course) if exists else []) if not each.on_the_spot
+    ]
+    dropped = {row[0] for row in records.rows("SELECT lecture FROM dropped_lectures")}
+    held = {
+        row[0]
+        for row in records.rows(
+            f"""SELECT DISTINCT l.id FROM {COUNTING}
+            WHERE l.course = ? AND m.status IN ('present', 'late')""",
+            [course],
+        )
+    }
+    pairs, new, gone = _pair(records, planned, wanted, held, add)
+    for old, lecture in pairs:
+        by_hand = old.cancelled and old.id not in dropped
+        lecture = replace(lecture, id=old.id, taken=old.taken, cancelled=by_hand)
+        if old.taken and old.starts_at == lecture.starts_at and old.ends_at <= records.now():
+            lecture = replace(lecture, ends_at=old.ends_at)  # one that was ended early stays shut
+        if lecture == old:
+            changes.unchanged += 1
+        elif old.cancelled and not by_hand:
+            changes.added.append(lecture)
+        else:
+            changes.moved.append((old, lecture))
+    in_use = {each.id for each in planned}
+    for lecture in new:
+        while lecture.id in in_use:  # by the lecture that moved away from this time
+            lecture = replace(lecture, id=_lecture_id(course, lecture.id))
+        in_use.add(lecture.id)
+        changes.added.append(lecture)
+    groups = set() if add else {lecture.group for lecture in wanted}
+    for lecture in gone:
+        if lecture.group in groups and not lecture.cancelled:
+            (changes.kept if lecture.id in held else changes.cancelled).append(lecture)
+    return changes
+
+
+def import_timetable(
+    records: Records, course: str, slots: Sequence[Slot], *, who: str, add: bool = False
+) -> TimetableChanges:
+    """All or nothing. A course is created by its first import."""
+    with records.writing() as sql:
+        ensure_course(records, course)
+        changes = preview_timetable(records, course, slots, add=add)
+        for lecture in changes.added:
+            save_lecture(records, lecture)
+            sql.execute("DELETE FROM dropped_lectures WHERE lecture = ?", [lecture.id])
+        for _, lecture in changes.moved:
+            save_moved(records, lecture)
+        for lecture in changes.cancelled:
+            save_lecture(records, replace(lecture, cancelled=True))
+            sql.execute("INSERT OR IGNORE INTO dropped_lectures VALUES (?)", [lecture.id])
+        audit(records, who, "imported a timetable", f"{course}: {changes.summary}")
+        return changes
+
+
+def save_moved(records: Records, lecture: Lecture) -> None:
+    with records.writing() as sql:
+        save_lecture(records, lecture)
+        if lecture.starts_at > records.now():  # the door's visit to its old time is void
+            sql.execute(
+                """UPDATE lectures SET taken = 0 WHERE id = :id AND NOT EXISTS (
+                    SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
+                {"id": lecture.id},
+            )
+
+
+def _lecture_id(course: str, key: str) -> str:
+    return hashlib.sha256(f"{course}\n{key}".encode()).hexdigest()[:32]
+
+
+def _lectures(
+    records: Records, course: str, slots: Sequence[Slot], notes: list[str]
+) -> list[Lecture]:
+    """The slots as lectures, under the roster's spelling of each group, and each only once."""
+    known = list_groups(records, course)
+    groups = dict.fromkeys((slot.group for slot in slots), "")
+    for group in groups:
+        if fold(group) not in _EVERYONE:
+            same = [each for each in known if fold(each) == fold(group)]
+            same = same or [
+                each for each in known if each.casefold().endswith(f" {group.casefold()}")
+            ]
+            groups[group] = same[0] if len(same) == 1 else group[:MAX_TEXT]
+            if len(same) != 1:
+                notes.append(
+                    f"The roster has no group {group}, so nobody is expected at its lectures."
+                )
+    lectures = (
+        Lecture(
+            id=_lecture_id(course, slot.key),
+            course=course,
+            group=groups[slot.group],
+            starts_at=slot.starts_at,
+            ends_at=slot.ends_at,
+            title=slot.title[:MAX_TEXT],
+            room=slot.room[:MAX_TEXT],
+        )
+        for slot in slots
+    )
+    return list({replace(lecture, id=""): lecture for lecture in lectures}.values())
+
+
+def _pair(
+    records: Records, old: list[Lecture], new: list[Lecture], held: set[str], add: bool
+) -> tuple[list[tuple[Lecture, Lecture]], list[Lecture], list[Lecture]]:
+    """Finds each new lecture's old self, by the surest sign first; then the rest of each list.
+
+    A spreadsheet's rows have no ids, so one that changes its day or hour is known by its week.
+    """
+    signs: list[Callable[[Lecture], Hashable]] = [
+        lambda each: (each.id, each.starts_at, each.room),
+        lambda each: (each.group, each.starts_at, each.room),
+        lambda each: (each.group, each.starts_at),
+        lambda each: each.id,
+    ]
+
+    def week(lecture: Lecture) -> Hashable:
+        if lecture.id in held or lecture.cancelled:  # it stays on its day, so matches nothing
+            return lecture.id
+        return lecture.group, lecture.title, local(records, lecture.starts_at).isocalendar()[:2]
+
+    if not add:
+        signs += [
+            lambda each: (each.group, each.title, local(records, each.starts_at).date()),
+            week,
+        ]
+    pairs = []
+    for sign in signs:
+        waiting: defaultdict[Hashable, deque[Lecture]] = defaultdict(deque)
+        for lecture in old:
+            waiting[sign(lecture)].append(lecture)
+        unpaired = []
+        for lecture in new:
+            if same := waiting.get(sign(lecture)):
+                pairs.append((same.popleft(), lecture))
+            else:
+                unpaired.append(lecture)
+        new = unpaired
+        old = sorted(
+            (each for rest in waiting.values() for each in rest), key=lambda each: each.starts_at
+        )
+    return pairs, new, old

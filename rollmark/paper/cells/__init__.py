@@ -1,0 +1,1 @@
+"""Finding a table's signature cells, and reading what each holds."""

@@ -1,0 +1,32 @@
+"""A photographed page, as far as it can be read without a roster."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rollmark.paper.cells.contents import Chances, State, states
+from rollmark.paper.form import PageCode
+from rollmark.paper.table.finding import Table
+from rollmark.samples import Image
+
+Place = tuple[int, int]  # of a signature column among the sheet's, and of a body row
+
+
+@dataclass(frozen=True)
+class SignatureColumn:
+    place: int  # among all the table's columns
+    held: Chances  # for each body row
+    names: tuple[int, ...]  # the columns that say whose its rows are; several dates share them
+
+    @cached_property
+    def states(self) -> list[State]:
+        return states(self.held)
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    table: Table  # upright
+    rows: list[int]  # the body's, without headings and totals
+    columns: list[SignatureColumn]  # from the left
+    code: PageCode | None = None  # if Rollmark printed it
+    unlisted: int = 0  # signatures in its spare rows, which name nobody
+    inks: dict[Place, Image] = field(default_factory=dict)  # of the cells that are not blank

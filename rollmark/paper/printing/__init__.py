@@ -1,0 +1,1 @@
+"""Printing sign-in and enrolment sheets."""

@@ -1,0 +1,1 @@
+"""Recording what a sheet says as marks and enrolments."""

@@ -1,0 +1,1 @@
+"""Matching rows to students, and checking their signatures."""

@@ -1,0 +1,86 @@
+"""Enrols the students on an enrolment page who ticked their box and signed."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.gallery import Galleries
+from rollmark.errors import InputError, SampleError
+from rollmark.paper import form
+from rollmark.paper.cells.own_page import PX_PER_MM
+from rollmark.paper.cells.sheet import Place, Sheet
+from rollmark.paper.table.darkness import darkness, grey
+from rollmark.records.database import Records
+from rollmark.records.sheets import PrintedPage
+from rollmark.records.templates import editions
+from rollmark.samples import Image
+
+FEWEST_SIGNATURES = 3
+INSIDE_MM = 1.0  # from the consent box's frame, which must not pass for a tick
+TICK_DARKNESS, TICK_SHARE = 0.16, 0.04  # of the print's darkness, and of the box
+FAINTEST_TICK = 12  # of 255, above a photo's grain
+
+
+@dataclass(frozen=True, slots=True)
+class Applicant:
+    student: str
+    inks: dict[Place, Image]
+    obstacle: str  # why they will not be enrolled, or empty
+
+
+def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Applicant]:
+    records, inks = galleries.records, sheet.inks
+    enrolled = editions(records, "signature", galleries.matchers.signature.model_id, page.students)
+    found = []
+    for n, student in enumerate(page.students):
+        signed = {  # enrolment itself leaves out whatever is unlike the rest
+            (c, r): ink
+            for (c, r), ink in inks.items()
+            if r // 2 == n and sheet.columns[c].states[r] in ("signed", "unsure")
+        }
+        obstacle = ""
+        if student in enrolled:
+            obstacle = "They are enrolled already."
+        elif not _ticked(sheet, 2 * n + 1):
+            obstacle = "They did not tick the consent box."
+        elif _withdrew_since(records, student, page.printed_at):
+            obstacle = "They withdrew their consent after this page was printed."
+        elif len(signed) < FEWEST_SIGNATURES:
+            obstacle = f"They signed fewer than {FEWEST_SIGNATURES} boxes."
+        found.append(Applicant(student, signed, obstacle))
+    return found
+
+
+def enrol_applicant(galleries: Galleries, applicant: Applicant, who: str) -> str:
+    """Returns why they were not enrolled, or nothing if they were."""
+    if applicant.obstacle:
+        return applicant.obstacle
+    samples = []
+    for ink in applicant.inks.values():
+        with suppress(SampleError):
+            samples.append(galleries.matchers.signature.sample(ink))
+    if len(samples) < FEWEST_SIGNATURES:
+        return "Their signatures have too little ink."
+    try:
+        enrol(galleries, applicant.student, Consent(["signature"], who), signatures=samples)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def _ticked(sheet: Sheet, row: int) -> bool:
+    smooth = cv2.GaussianBlur(grey(sheet.table.cell(row, 0)), (3, 3), 0)
+    dark = darkness(np.asarray(smooth, np.uint8))
+    level = max(TICK_DARKNESS * float(np.percentile(dark, 99)), FAINTEST_TICK)
+    x, y = (round((at + INSIDE_MM) * PX_PER_MM) for at in form.consent_box(0, 0))
+    side = round((form.CONSENT_SIDE - 2 * INSIDE_MM) * PX_PER_MM)
+    return bool((dark[y : y + side, x : x + side] > level).mean() > TICK_SHARE)
+
+
+def _withdrew_since(records: Records, student: str, at: float) -> bool:
+    sql = """SELECT 1 FROM consents
+        WHERE student = ? AND purpose = 'signature' AND NOT given AND at >= ?"""
+    return bool(records.value(sql, [student, at]))

@@ -1,0 +1,1 @@
+"""Finding the ruled table in a photo, and flattening it."""

@@ -1,0 +1,71 @@
+"""Evidence of ruled lines. Each function looks for level ones; transposing finds the upright."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmark.paper.table.darkness import bare_paper, darkness
+from rollmark.samples import Image
+
+Mask = NDArray[np.bool_]
+
+# Lengths are in pixels of a page that is about 2,000 long, and levels are of 255.
+RUN_PX = 25  # longer than a printed letter, and short enough to follow a sloping rule
+THICKEST_PX = 13
+FAINTEST = 7  # paper grain stays below this, once it has to hold for a whole run
+OUTSIDE = 255  # the level of whatever lies beyond the photo; nothing in it is so bright
+SHADE_STEP = 4  # where a shaded row ends, if no line is drawn there
+
+
+@dataclass(frozen=True, slots=True)
+class RuledLines:
+    across: Image  # (height, width): how dark a level line through each pixel is
+    down: Image  # (width, height): the same for upright lines, transposed
+    paper: Image
+
+    @classmethod
+    def of(cls, grey: Image, run_px: int = RUN_PX) -> Self:
+        paper = bare_paper(grey)
+        dark = darkness(grey, paper)
+        across = _level(dark, paper, run_px)
+        return cls(across, _level(transposed(dark), transposed(paper), run_px), paper)
+
+
+def transposed(picture: Image) -> Image:
+    return np.asarray(cv2.transpose(picture), np.uint8)
+
+
+def brush(height: int, width: int) -> Image:
+    return np.ones((height, width), np.uint8)
+
+
+def widened(picture: Image, height: int, width: int) -> Image:
+    return np.asarray(cv2.dilate(picture, brush(height, width)), np.uint8)
+
+
+def islands(marked: Image, connectivity: int = 8) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each pixel's island, 0 if unmarked, and each island's x, y, width, height and area."""
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(marked, connectivity=connectivity)
+    return np.asarray(labels, np.int32), np.asarray(boxes, np.int32)
+
+
+def runs(strength: Image, length: int, level: float = FAINTEST) -> Mask:
+    """Where a line holds for this length, though it may drift by a pixel or two."""
+    thick = cv2.dilate((strength >= level).view(np.uint8), brush(3, 1))
+    return np.asarray(cv2.morphologyEx(thick, cv2.MORPH_OPEN, brush(1, length)), np.uint8).view(
+        bool
+    )
+
+
+def _level(dark: Image, paper: Image, run_px: int) -> Image:
+    # An opening keeps a rule whole where a signature crosses it, which an edge filter does not.
+    long = cv2.morphologyEx(cv2.blur(dark, (3, 3)), cv2.MORPH_OPEN, brush(1, run_px))
+    thin = cv2.morphologyEx(long, cv2.MORPH_TOPHAT, brush(THICKEST_PX, 1))
+    step = cv2.divide(cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, brush(5, 1)), paper, scale=255)
+    step[cv2.dilate(paper, brush(9, 1)) == OUTSIDE] = 0
+    step = cv2.morphologyEx(step, cv2.MORPH_OPEN, brush(1, 2 * RUN_PX + 1))
+    step = cv2.morphologyEx(step, cv2.MORPH_TOPHAT, brush(THICKEST_PX, 1))
+    return np.maximum(thin, cv2.subtract(step, np.full_like(step, SHADE_STEP)), dtype=np.uint8)

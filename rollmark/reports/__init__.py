@@ -1,0 +1,1 @@
+"""The register, and its Excel and CSV files."""

@@ -1,0 +1,56 @@
+"""The register as CSV, one row for each student and lecture."""
+
+import csv
+import io
+
+from rollmark.records.database import Records
+from rollmark.records.times import iso_utc
+from rollmark.reports.register import term_register
+
+HEADINGS = (
+    "course",
+    "student_id",
+    "name",
+    "email",
+    "lecture_id",
+    "start",
+    "end",
+    "title",
+    "group",
+    "status",
+)
+
+
+def csv_bytes(records: Records, course: str) -> bytes:
+    """UTF-8. A cancelled lecture's rows all say so, and a student who has no row was not due."""
+    register = term_register(records, course)
+    lectures = [
+        (
+            each.id,
+            iso_utc(each.starts_at),
+            iso_utc(each.ends_at),
+            *map(_text, (each.title, each.group)),
+        )
+        for each in register.lectures
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(HEADINGS)
+    for row in register.rows:
+        student = [
+            _text(cell)
+            for cell in (course, row.student.id, row.student.name, row.student.email or "")
+        ]
+        writer.writerows(
+            (*student, *about, "cancelled" if lecture.cancelled else status)
+            for lecture, about, status in zip(
+                register.lectures, lectures, row.statuses, strict=True
+            )
+            if status != "not expected"
+        )
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles names
+
+
+def _text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula, unless it follows a quote."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

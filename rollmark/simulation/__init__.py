@@ -1,0 +1,1 @@
+"""Simulated cameras, heads and pens, for the demo, the tests and the benchmarks."""

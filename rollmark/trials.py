@@ -1,0 +1,150 @@
+"""Measures the matchers on a site's own files, with the door's code. Nothing is recorded."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.matchers import Matchers, NoFaceError
+from rollmark.enrollment.reading import ReadAhead
+from rollmark.errors import InputError
+from rollmark.kiosk.identify import identify
+from rollmark.models.face import FaceGallery, FaceSample
+from rollmark.models.fusion import Candidate, Factor, decide
+from rollmark.models.odds import comparison_confidence
+from rollmark.models.signature import SignatureSample, SignatureTemplate
+from rollmark.settings.door import DoorSettings
+
+Sample = TypeVar("Sample")
+Template = TypeVar("Template")
+Trial = TypeVar("Trial", bound=BaseModel)
+Answer = dict[str, Any]
+
+MAX_FILES = 100  # in one trial
+MAX_TRIALS_BYTES = 500_000_000
+_FAILED: Answer = {"score": None, "confidence": None, "accepted": False}
+
+
+class CompareTrial(BaseModel):
+    references: tuple[Path, ...] = Field(min_length=1, max_length=MAX_FILES)
+    probe: Path
+
+
+class IdentifyTrial(BaseModel):
+    face: tuple[Path, ...] | Path | None = None
+    signature: Path | None = None
+
+    @property
+    def faces(self) -> tuple[Path, ...]:
+        return (self.face,) if isinstance(self.face, Path) else self.face or ()
+
+    @model_validator(mode="after")
+    def _has_a_sample(self) -> "IdentifyTrial":
+        if len(self.faces) > MAX_FILES or not (self.faces or self.signature):
+            raise ValueError(f'give "face" (up to {MAX_FILES} files), "signature" or both')
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Comparer(Generic[Sample, Template]):
+    """One kind of one-to-one comparison. `answer` gives at least a `score` and `accepted`."""
+
+    read: Callable[[Path], Sample]
+    template: Callable[[Sequence[Sample]], Template]
+    answer: Callable[[Sample, Template], Answer]
+
+
+def read_trials(file: Path, kind: type[Trial]) -> list[Trial]:
+    """One JSON object a line. All are checked before any is run."""
+    trials = []
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        text = lines.read(MAX_TRIALS_BYTES + 1)
+    if len(text) > MAX_TRIALS_BYTES:
+        raise InputError(f"{file} is over {MAX_TRIALS_BYTES // 10**6} MB. Split it.")
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            trials += [kind.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = "".join(f", {name}" for name in first["loc"][:1])
+            raise InputError(f"{file}, line {number}{where}: {first['msg']}.") from None
+    return trials
+
+
+def face_comparer(matchers: Matchers, settings: DoorSettings) -> Comparer[FaceSample, FaceGallery]:
+    engine = matchers.face
+
+    def answer(probe: FaceSample, gallery: FaceGallery) -> Answer:
+        llr = float(engine.scores([probe], gallery)[0])
+        return {"score": llr, "accepted": _accepts(Candidate("", llr), "face", settings)}
+
+    return Comparer(
+        matchers.read_face, lambda samples: engine.gallery([engine.template(samples)]), answer
+    )
+
+
+def signature_comparer(
+    matchers: Matchers, settings: DoorSettings
+) -> Comparer[SignatureSample, SignatureTemplate]:
+    def answer(probe: SignatureSample, template: SignatureTemplate) -> Answer:
+        evidence = replace(matchers.signature.verify(probe, template), replay=False)
+        accepted = _accepts(Candidate("", None, evidence), "signature", settings)
+        sure = comparison_confidence(evidence.llr) >= settings.min_confidence
+        return {"score": evidence.llr, "accepted": accepted and sure, "ks_p": evidence.ks_p}
+
+    return Comparer(matchers.read_signature, matchers.signature.template, answer)
+
+
+def compare_trials(
+    comparer: Comparer[Sample, Template], trials: Sequence[CompareTrial]
+) -> Iterator[Answer]:
+    files = ReadAhead(comparer.read, (f for t in trials for f in (*t.references, t.probe)))
+
+    @lru_cache(maxsize=512)
+    def template(*references: Future[Sample]) -> Template:
+        return comparer.template([reference.result() for reference in references])
+
+    for trial in trials:
+        *references, probe = files.take([*trial.references, trial.probe])
+        try:
+            answer = comparer.answer(probe.result(), template(*references))
+        except InputError as error:
+            yield _FAILED | {"error": str(error)}
+        else:
+            score = answer["score"]
+            yield {"score": score, "confidence": comparison_confidence(score)} | answer
+
+
+def identify_trials(
+    galleries: Galleries, students: Collection[str], trials: Sequence[IdentifyTrial]
+) -> Iterator[Answer]:
+    matchers = galleries.matchers
+    faces = ReadAhead(matchers.read_face, (file for trial in trials for file in trial.faces))
+    signatures = ReadAhead(matchers.read_signature, (t.signature for t in trials if t.signature))
+    for trial in trials:
+        frames = faces.take(trial.faces)
+        signed = signatures.take([trial.signature] if trial.signature else [])
+        # As at the door, a frame without a face is passed over if another has one.
+        usable = [frame for frame in frames if not isinstance(frame.exception(), NoFaceError)]
+        try:
+            samples = [frame.result() for frame in usable or frames]
+            signature = signed[0].result() if signed else None
+        except InputError as error:
+            yield {"candidate": None} | _FAILED | {"error": str(error)}
+            continue
+        decision = identify(galleries, students, samples, signature, check_replay=False)
+        yield {
+            "candidate": decision.student,
+            "score": decision.score,
+            "confidence": decision.confidence,
+            "accepted": decision.accepted,
+        } | ({} if decision.candidate else {"error": decision.cause})
+
+
+def _accepts(candidate: Candidate, factor: Factor, settings: DoorSettings) -> bool:
+    return decide([candidate], [factor], 1, settings).accepted
