@@ -10,6 +10,7 @@ from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.records.marks import Mark, store_marks
 from rollmark.settings import load_settings
+from tests.factories import operator
 
 STUDENTS = 5_000
 COURSES = 50
@@ -47,7 +48,7 @@ def build(home: Path, courses: int = COURSES, largest: int = 500) -> Records:
         for number in range(courses):
             course = f"C{number:02}"
             members = everyone[100 * number :][: largest if course == LARGEST else 200]
-            import_roster(records, course, Roster(members), who="benchmark")
+            import_roster(operator(records), course, Roster(members))
             wanted = 50 * largest if course == LARGEST else (MARKS - made) // (COURSES - number)
             corrected = wanted // CORRECTED_ONE_IN
             seats = rng.sample(range(LECTURES * len(members)), wanted - corrected)

@@ -13,12 +13,13 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.form import ENROLMENT
 from rollmark.paper.printing.pdf import enrolment_sheets, sign_in_sheets
-from rollmark.paper.rows.applicants import enrol_applicant
+from rollmark.paper.recording.enrolments import enrol_applicant
 from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.records.courses import Student, ensure_course
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.settings import load_settings
+from tests.factories import operator
 from training.sheets import words
 from training.sheets.camera import photographed
 from training.sheets.own_pages import apply_to_enrol, printed_pages
@@ -45,21 +46,27 @@ class Site:
 
     def sign_in_page(self) -> Page:
         return next(
-            printed_pages(sign_in_sheets(self.galleries.records, [self.lecture()]).pdf, self.rng)
+            printed_pages(
+                sign_in_sheets(operator(self.galleries.records), [self.lecture().id]).pdf, self.rng
+            )
         )
 
     def enrol_on_paper(self, signatures: Sequence[list[Scrawl]]) -> set[str]:
         """Prints, signs, photographs and reads the enrolment pages. Returns who was enrolled."""
-        _, *pages = printed_pages(enrolment_sheets(self.galleries.records, COURSE).pdf, self.rng)
+        _, *pages = printed_pages(
+            enrolment_sheets(operator(self.galleries.records), COURSE).pdf, self.rng
+        )
         for n, own in enumerate(signatures):
             apply_to_enrol(pages[n // ENROLMENT.students], n % ENROLMENT.students, own)
-        reader = Reader(self.galleries, Directions())
+        reader = Reader(operator(self.galleries.records), self.galleries, Directions())
         readings = (
             reader.read(inspect_page(photographed(page.pixels, self.rng))) for page in pages
         )
         applicants = (applicant for reading in readings for applicant in reading.applicants)
         return {
-            a.student for a in applicants if not enrol_applicant(self.galleries, a, "benchmark")
+            a.student
+            for a in applicants
+            if not enrol_applicant(operator(self.galleries.records), self.galleries, a)
         }
 
 

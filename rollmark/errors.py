@@ -17,6 +17,10 @@ class NotFoundError(InputError):
     """No such course, student, lecture or account."""
 
 
+class ForbiddenError(InputError):
+    """Whoever is acting may not do this."""
+
+
 class StorageError(RollmarkError):
     """The database or its key cannot be read or written."""
 

@@ -1,14 +1,15 @@
 """Measures the matchers on a site's own files, with the door's code. Nothing is recorded."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from rollmark.accounts.actor import Actor
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.matchers import Matchers, NoFaceError
 from rollmark.enrollment.reading import ReadAhead
@@ -18,7 +19,10 @@ from rollmark.models.face import FaceGallery, FaceSample
 from rollmark.models.fusion import Candidate, Factor, decide
 from rollmark.models.odds import comparison_confidence
 from rollmark.models.signature import SignatureSample, SignatureTemplate
+from rollmark.records.templates import Kind
+from rollmark.settings import Settings
 from rollmark.settings.door import DoorSettings
+from rollmark.teaching.courses import course_students
 
 Sample = TypeVar("Sample")
 Template = TypeVar("Template")
@@ -100,6 +104,19 @@ def signature_comparer(
     return Comparer(matchers.read_signature, matchers.signature.template, answer)
 
 
+def comparer(kind: Kind, matchers: Matchers, settings: Settings) -> Comparer[Any, Any]:
+    if kind == "face":
+        return face_comparer(matchers, settings.door)
+    if kind == "signature":
+        return signature_comparer(matchers, settings.door)
+    if kind == "handwriting":
+        from rollmark.exams.comparing import FileComparer
+
+        files = FileComparer()
+        return Comparer(files.read, files.template, files.answer)
+    raise InputError(f"There is no comparison of {kind}; choose from {', '.join(get_args(Kind))}.")
+
+
 def compare_trials(
     comparer: Comparer[Sample, Template], trials: Sequence[CompareTrial]
 ) -> Iterator[Answer]:
@@ -121,8 +138,9 @@ def compare_trials(
 
 
 def identify_trials(
-    galleries: Galleries, students: Collection[str], trials: Sequence[IdentifyTrial]
+    actor: Actor, galleries: Galleries, course: str, trials: Sequence[IdentifyTrial]
 ) -> Iterator[Answer]:
+    students = [student.id for student in course_students(actor, course)]
     matchers = galleries.matchers
     faces = ReadAhead(matchers.read_face, (file for trial in trials for file in trial.faces))
     signatures = ReadAhead(matchers.read_signature, (t.signature for t in trials if t.signature))
@@ -143,7 +161,7 @@ def identify_trials(
             "score": decision.score,
             "confidence": decision.confidence,
             "accepted": decision.accepted,
-        } | ({} if decision.candidate else {"error": decision.cause})
+        } | ({} if decision.candidate else {"error": str(decision.cause)})
 
 
 def _accepts(candidate: Candidate, factor: Factor, settings: DoorSettings) -> bool:

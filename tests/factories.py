@@ -1,8 +1,14 @@
 from datetime import UTC, datetime
 
+from rollmark.accounts.actor import Actor
 from rollmark.records.courses import ensure_course
 
 MONDAY_9AM = datetime(2026, 10, 5, 9, tzinfo=UTC).timestamp()
+
+
+def operator(records, name="test"):
+    """Someone who may do everything, as whoever runs a command may."""
+    return Actor(records, name)
 
 
 def add_students(records, course="CS101", **names):

@@ -25,7 +25,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
             yield {
                 "name": f"disk: {fault}",
                 "check_ins": STUDENTS,
-                "not_recorded": answers.count(("ask the lecturer", "not recorded")),
+                "not_recorded": answers.count(("ask-lecturer", "not recorded")),
                 "marks": marks,
                 "health": health.status_code,
             }

@@ -17,6 +17,7 @@ from rollmark.paper.rows.ocr import read_rows
 from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.paper.rows.roster_matching import match_rows
 from rollmark.records.courses import Student
+from tests.factories import operator
 from training.image.writers import Writer, read_ink, split
 from training.sheets import filling, fonts, layouts
 from training.sheets.camera import photographed
@@ -156,13 +157,17 @@ def _lecture(
         sheet = inspect_page(np.rot90(photographed(page.pixels, rng), rng.integers(4)).copy())
     except SampleError:
         return count + Counter(pages_refused=1)
-    entries = Reader(site.galleries, Directions()).read(sheet).cells
+    entries = (
+        Reader(operator(site.galleries.records), site.galleries, Directions()).read(sheet).cells
+    )
     for entry, act, friend in zip(entries, acts, friends, strict=True):
         signed = act not in ("blank", "absence")
         count[f"{act} {entry.verdict}"] += 1
         count.update(right=entry.state != "unsure" and signed == (entry.state == "signed"))
         count.update(unsure=entry.state == "unsure", wrongly=entry.state == "signed" and not signed)
-        count.update(named=act == "classmate" and f"({site.students[friend].id})" in entry.doubt)
+        count.update(
+            named=act == "classmate" and f"({site.students[friend].id})" in str(entry.doubt)
+        )
     return count
 
 

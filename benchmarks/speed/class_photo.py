@@ -16,6 +16,7 @@ from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
 from rollmark.settings import load_settings
 from rollmark.web.app import create_app
+from tests.factories import operator
 from tests.web.site import administrator, logged_in
 from training.face.unseen import Photos, unseen_people
 
@@ -48,7 +49,9 @@ def _races(site: FaceSite, records: Records, students: Photos, peer: FacePeer) -
         return len(peer.encodings([file])[0])
 
     interfaces = {
-        "Python": lambda file: find_students(galleries, students, [("", read_photo(file))]),
+        "Python": lambda file: find_students(
+            operator(galleries.records), galleries, students, [("", read_photo(file))]
+        ),
         "web": web,
         "command": lambda file: site.photo([file]),
     }

@@ -23,6 +23,7 @@ from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.portraits import portraits
 from rollmark.simulation.scenes import Head, empty_room
 from rollmark.simulation.signatures import invented_signature
+from tests.factories import operator
 from training.datasets import people
 
 VISITORS, PEER_VISITORS = 8, 3
@@ -46,7 +47,7 @@ def _add_classmates(galleries: Galleries, photos: list[Path]) -> None:
     """They never come, so one quick embedding each and a borrowed signature will do."""
     records, face = galleries.records, galleries.matchers.face
     entries = [ListedStudent(photo.parent.name, "A classmate") for photo in photos]
-    import_roster(records, COURSE, Roster(entries), who="benchmark", add=True)
+    import_roster(operator(records), COURSE, Roster(entries), add=True)
     signature = galleries.matchers.signature.model_id, galleries.signature(student_id(0)).to_bytes()
     with records.writing():
         for entry, bgr in zip(entries, map(read_photo, photos), strict=True):

@@ -15,6 +15,7 @@ from benchmarks.timing import race
 from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.database import Records
 from rollmark.settings import load_settings
+from tests.factories import operator
 from training.datasets import people
 
 THUMBNAIL_PX, PASSPORT_PX = 250, 600  # LFW as it comes, and enlarged to a digital passport photo
@@ -38,7 +39,7 @@ def _case(
         cv2.imwrite(str(photo), cv2.resize(cv2.imread(str(source)), (side_px, side_px)))
     roster = Roster([ListedStudent(photo.parent.name, "A student") for photo in photos])
     records = Records(load_settings(scratch / "home"))
-    import_roster(records, "BULK", roster, who="benchmark")
+    import_roster(operator(records), "BULK", roster)
 
     def command(_: object) -> None:
         arguments = ["enroll", "--from", scratch / "class", "--consent-given"]

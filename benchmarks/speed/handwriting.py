@@ -16,17 +16,17 @@ from rollmark.camera.photos import read_photo
 from rollmark.exams.files import File
 from rollmark.exams.references import enrol_handwriting, handwriting_consent
 from rollmark.exams.results import script_results
-from rollmark.exams.store import Exam, open_scripts, save_script
 from rollmark.models.handwriting.encoder_input import SIDE_PX
 from rollmark.models.handwriting.encoders import DINOV2
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.signature.image import clean
 from rollmark.records.consents import record_consent
 from rollmark.records.database import Records
+from rollmark.records.exams import Exam, open_scripts, save_script
 from rollmark.records.templates import open_template, save_template
 from rollmark.settings import load_settings
 from rollmark.web.app import create_app
-from tests.factories import add_students
+from tests.factories import add_students, operator
 from tests.web.site import lecturer, logged_in
 from training.datasets import people
 from training.handwriting.photographs import photographed
@@ -44,8 +44,8 @@ def run(data: Path) -> Iterator[dict]:
         records = Records(load_settings(Path(scratch) / "home"))
         add_students(records, **{str(n): f"Student {n}" for n in range(max(CLASSES))})
         for n, files in enumerate(writers[:SCRIPTS]):
-            consent = handwriting_consent("benchmark", with_signature=False)
-            enrol_handwriting(records, engine, str(n), [File.at(files[0])], consent)
+            consent = handwriting_consent(with_signature=False)
+            enrol_handwriting(operator(records), engine, str(n), [File.at(files[0])], consent)
             (folder / f"{n}.jpg").write_bytes(_phone_photo(files[1:3], n))
         scripts = sorted(folder.iterdir())
 
@@ -123,7 +123,7 @@ def _ranking(records: Records, engine: HandwritingEngine, count: int, page_ms: f
                 save_template(records, str(n), "handwriting", engine.model_id, template, who="")
             save_script(records, exam, replace(copied, student=str(n)), "")
     started = processor_s()
-    script_results(records, exam)
+    script_results(operator(records), exam)
     ms = 1000 * (processor_s() - started)
     return {
         "name": f"ranking {count} checked scripts, with every pair",

@@ -17,14 +17,15 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import big_site
 from benchmarks.timing import race
+from rollmark.accounts.tokens import create_token
 from rollmark.records.accounts import Account
 from rollmark.records.courses import list_students
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import record_attendance
-from rollmark.records.tokens import create_token
 from rollmark.web.app import create_app
 from rollmark.web.pages.login import login_link
+from tests.factories import operator
 from tests.web.site import administrator, logged_in, running
 
 VIEWERS, MARKS = 50, 20
@@ -53,7 +54,7 @@ def _plain_register(records: Records) -> str:
 
 def _pages(app: FastAPI, records: Records, admin: Account) -> dict[str, object]:
     client = logged_in(app, admin)
-    client.headers["Authorization"] = f"Bearer {create_token(records, admin.name, 'A', who='')}"
+    client.headers["Authorization"] = f"Bearer {create_token(operator(records), admin.name, 'A')}"
     with client:
         times_ms = {address: _page_ms(client, address) for address in PAGES}
         result = race(

@@ -17,6 +17,7 @@ from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.recording.marks import record_cells
 from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.web.app import create_app
+from tests.factories import operator
 from tests.web.site import administrator, logged_in
 from training.sheets import layouts
 from training.sheets.camera import photographed
@@ -39,8 +40,10 @@ def run(data: Path) -> Iterator[dict]:
         own = [_own_photo(site, home / f"own-{n}.jpg") for n in range(4)]
 
         def read(file: Path, directions: Directions) -> None:
-            reading = Reader(site.galleries, directions).read(inspect_page(read_photo(file)))
-            record_cells(site.galleries, reading.cells, "benchmark")
+            reading = Reader(operator(site.galleries.records), site.galleries, directions).read(
+                inspect_page(read_photo(file))
+            )
+            record_cells(operator(site.galleries.records), site.galleries, reading.cells)
 
         yield race(
             "own sheet of 30 rows, verified and recorded",

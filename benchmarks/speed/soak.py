@@ -51,7 +51,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
         "attempts": len(soak.results),
         "marks": marks,
         "unpluggings": len(soak.while_unplugged),
-        "sent_to_the_lecturer": soak.while_unplugged.count("ask the lecturer"),
+        "sent_to_the_lecturer": soak.while_unplugged.count("ask-lecturer"),
     }
     yield {
         "name": "soak: Done to green at the end",

@@ -25,6 +25,7 @@ from rollmark.records.database import Records
 from rollmark.reports.workbook import workbook_bytes
 from rollmark.settings import load_settings
 from rollmark.web.app import create_app
+from tests.factories import operator
 from tests.web.site import administrator, logged_in
 
 PEER = "pandas with openpyxl"
@@ -111,7 +112,7 @@ def _imports(scratch: Path, size: int, running: ExitStack) -> Iterator[dict[str,
     databases = (scratch / f"peer-{size}-{n}.db" for n in itertools.count())
 
     def python() -> None:
-        import_roster(sites.pop(), "C", read_roster(file.read_bytes()), who="benchmark")
+        import_roster(operator(sites.pop()), "C", read_roster(file.read_bytes()))
 
     def command() -> None:
         _python(sites.pop().settings.home, "rollmark", "roster", "import", file, "--course", "C")

@@ -24,6 +24,7 @@ from rollmark.settings import change_settings, load_settings
 from rollmark.sync.postgresql import push
 from rollmark.sync.postgresql.connection import Central, value
 from rollmark.sync.run import sync
+from tests.factories import operator
 from tests.sync.campus import PAST, Campus
 from tests.sync.postgres import Server, running_server
 
@@ -45,7 +46,7 @@ def _fill(door: Records, number: int) -> list[str]:
     marks: list[Mark] = []
     with door.writing():
         import_roster(
-            door, course, Roster([ListedStudent(s, f"Student {s}") for s in students]), who=""
+            operator(door), course, Roster([ListedStudent(s, f"Student {s}") for s in students])
         )
         for week in range(LECTURES):
             lecture, start = rng.randbytes(16).hex(), PAST + (week * 168 + number) * 3600

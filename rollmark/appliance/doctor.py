@@ -16,12 +16,13 @@ import numpy as np
 
 from rollmark.appliance import health
 from rollmark.appliance.health import HealthCheck
-from rollmark.backup.copies import integrity_problem
 from rollmark.camera.sources import SILENT_S, open_camera
 from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import RollmarkError
-from rollmark.records.database import Records
+from rollmark.records.database import Records, integrity_problem
+from rollmark.records.marks import count_marks
 from rollmark.records.sealing import key_path
+from rollmark.records.templates import students_of_other_models
 from rollmark.settings import Settings
 from rollmark.signature_pad.sources import open_pad
 
@@ -156,7 +157,7 @@ def _database(records: Records) -> Iterator[HealthCheck]:
         if problem := integrity_problem(records.connection):
             raise sqlite3.DatabaseError(problem)
         records.set_fact("examined_at", str(time.time()))  # proves that a write reaches the disk
-        marks = records.value("SELECT count(*) FROM marks")
+        marks = count_marks(records)
     except (sqlite3.Error, RollmarkError) as error:
         yield health.storage(str(error))
     else:
@@ -178,10 +179,8 @@ def _key(records: Records) -> Iterator[HealthCheck]:
 
 
 def _templates(records: Records, matchers: Matchers) -> Iterator[HealthCheck]:
-    if outdated := records.value(
-        """SELECT count(DISTINCT student) FROM templates
-        WHERE kind = 'face' AND model != ? OR kind = 'signature' AND model != ?""",
-        [matchers.face.model_id, matchers.signature.model_id],
-    ):
+    faces = students_of_other_models(records, "face", matchers.face.model_id)
+    signatures = students_of_other_models(records, "signature", matchers.signature.model_id)
+    if outdated := len(faces | signatures):
         detail = f"Students enrolled with another model, whom the door cannot know: {outdated:,}."
         yield HealthCheck("templates", "failed", detail, "Set [face] back, or enrol them again.")

@@ -1,15 +1,16 @@
-"""What can be learnt of a kiosk's health at a glance, each with the way to mend it."""
+"""Quick checks of a kiosk's health. Each says how to mend what it finds."""
 
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from rollmark.accounts.actor import Actor
 from rollmark.backup.copies import backup_folder, list_backups
-from rollmark.records.clock_repair import held_count
 from rollmark.records.database import Records
+from rollmark.records.held_attempts import held_count
 from rollmark.records.times import local
-from rollmark.sync.status import target_statuses
+from rollmark.sync.status import is_failing, target_statuses
 
 LOW_DISK_MB, FULL_DISK_MB = 500, 50
 OLD_DAYS = 3  # of a backup or a sync; longer than a weekend switched off
@@ -94,3 +95,20 @@ def sync(records: Records) -> Iterator[HealthCheck]:
             yield HealthCheck("sync", "warning", detail, "Run `rollmark sync`.")
         else:
             yield HealthCheck("sync", "ok", detail)
+
+
+def site_checks(actor: Actor) -> list[HealthCheck]:
+    """The clock; for an administrator also the disk, backups and sync, whose details name files."""
+    checks = (clock, disk, backups, sync) if actor.is_administrator else (clock,)
+    return [found for check in checks for found in check(actor.records)]
+
+
+def site_faults(actor: Actor) -> dict[str, str | None]:
+    """Cheap to ask, and fit for anyone to read: it names no student, course or file."""
+    records = actor.records
+    (space,) = disk(records)
+    return {
+        "disk": "The disk is nearly full." if space.state == "failed" else None,
+        "clock": None if records.clock.stamp().trusted else "The time is a guess.",
+        "sync": "The last sync failed." if is_failing(records) else None,
+    }

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from rollmark.atomic import replacing
 from rollmark.errors import InputError, StorageError
-from rollmark.records.database import Records
+from rollmark.records.database import Records, integrity_problem
 from rollmark.records.times import iso_utc
 from rollmark.settings import Settings
 
@@ -93,11 +93,6 @@ def verify_backup(file: Path) -> int:
             return marks
     except sqlite3.Error as error:
         raise InputError(f"{file} is damaged, or is not a Rollmark backup: {error}.") from error
-
-
-def integrity_problem(connection: sqlite3.Connection) -> str | None:
-    (first,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-    return None if first == "ok" else " ".join(first.split())
 
 
 @contextmanager

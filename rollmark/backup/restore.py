@@ -13,6 +13,7 @@ from typing import Any
 from rollmark.atomic import replacing
 from rollmark.backup.copies import back_up, backup_folder, reading, verify_backup
 from rollmark.errors import InputError, StorageError
+from rollmark.records import consents
 from rollmark.records.audit import audit
 from rollmark.records.database import FILE_NAME, Records
 from rollmark.records.marks import COLUMNS, Mark, store_marks
@@ -94,7 +95,7 @@ def _refuse_if_open(live: Path) -> None:
 
 
 def _catch_up(staged: Records, live: Path, folders: list[Path], restored: Restored) -> None:
-    """Learns what it can from the replaced database and from other backups, damaged or not."""
+    """Applies later erasures, withdrawals and marks from the old database and other backups."""
     others = {file for folder in folders for file in folder.glob("*.db")} - {live}
     own = f"rollmark-{staged.fact('backup_name')}-"
     ordered = sorted(others, key=lambda file: (file.name.startswith(own), file.name), reverse=True)
@@ -133,17 +134,13 @@ def _apply_erasures(staged: Records, other: sqlite3.Connection) -> int:
 
 
 def _apply_withdrawals(staged: Records, other: sqlite3.Connection) -> None:
-    """Consent to class photos has no template of its own, so no erasure speaks for it."""
-    columns = "student, purpose, given, notice_version, guardian, who, at"
-    withdrawals = other.execute(
-        f"""SELECT {columns} FROM consents WHERE NOT given
-        AND n IN (SELECT max(n) FROM consents GROUP BY student, purpose)"""
-    ).fetchall()
+    """Replays withdrawals too, since one from class photos erases no template."""
+    withdrawals = other.execute(f"{consents.IN_FORCE} AND NOT given").fetchall()
     shared = "SELECT id, student, purpose FROM sync_withdrawals"
     known = [*staged.connection.execute(shared), *other.execute(shared)]
     with staged.writing() as sql:
         sql.executemany(
-            f"""INSERT INTO consents ({columns}) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
+            f"""INSERT INTO consents ({consents.COLUMNS}) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
             WHERE ?1 IN (SELECT id FROM students) AND NOT EXISTS (SELECT 1 FROM consents
                 WHERE student = ?1 AND purpose = ?2 AND NOT given AND at = ?7)""",
             withdrawals,
@@ -181,7 +178,7 @@ def _keep_later_marks(staged: Records, other: sqlite3.Connection) -> int:
 
 
 def _set_aside(settings: Settings, live: Path, restored: Restored) -> None:
-    """As one more backup; or, if it cannot be read, just as it is."""
+    """Keeps the replaced database as a backup or, if it cannot be read, as the file that it is."""
     if not live.exists():
         return
     try:

@@ -19,7 +19,7 @@ STABLE_NAMES = Path("/dev/v4l/by-id")
 
 
 def usb_webcams() -> list[Path]:
-    """Their stable names. Each camera's second node carries only metadata."""
+    """The stable device paths of USB webcams. A camera's second node has only metadata."""
     return sorted(STABLE_NAMES.glob("*-video-index0"))
 
 

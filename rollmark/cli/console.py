@@ -1,4 +1,4 @@
-"""What all commands share: common options, printing, and the site's records."""
+"""What all commands share: common options, printing, and who is acting."""
 
 import getpass
 import json
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 if TYPE_CHECKING:
-    from rollmark.records.database import Records
+    from rollmark.accounts.actor import Actor
 
 CourseOption = Annotated[str, typer.Option("--course", help="The course's code, such as CS101.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -27,15 +27,18 @@ class Use(StrEnum):
     handwriting = "handwriting"
 
 
-def open_records() -> "Records":
+def operator() -> "Actor":
+    """Whoever runs the command, at the site in `ROLLMARK_HOME`."""
+    from rollmark.accounts.actor import Actor
     from rollmark.records.database import Records
 
-    return Records()
+    return Actor(Records(), operator_name())
 
 
-def operator() -> str:
-    """Who the audit trail says ran a command."""
-    return f"{getpass.getuser()} (command line)"
+def operator_name() -> str:
+    from rollmark.records.audit import System
+
+    return f"{getpass.getuser()} {System.COMMAND_LINE}"
 
 
 def print_json(value: Mapping[str, object]) -> None:

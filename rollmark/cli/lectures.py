@@ -8,7 +8,7 @@ import typer
 from rollmark.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
-    from rollmark.records.database import Records
+    from rollmark.accounts.actor import Actor
     from rollmark.records.lectures import Lecture
 
 SHORT_ID = 8
@@ -23,36 +23,35 @@ LectureOption = Annotated[
 ]
 
 
-def when(records: "Records", at: float) -> str:
+def when(actor: "Actor", at: float) -> str:
     from rollmark.records.times import local
 
-    return f"{local(records, at):%Y-%m-%d %H:%M}"
+    return f"{local(actor.records, at):%Y-%m-%d %H:%M}"
 
 
-def describe(records: "Records", lecture: "Lecture") -> str:
-    parts = when(records, lecture.starts_at), lecture.title, lecture.group, lecture.room
+def describe(actor: "Actor", lecture: "Lecture") -> str:
+    parts = when(actor, lecture.starts_at), lecture.title, lecture.group, lecture.room
     return ", ".join(filter(None, parts))
 
 
-def find_lecture(records: "Records", course: str, wanted: str | None) -> "Lecture":
-    from rollmark.records.lectures import list_lectures, open_lectures
+def find_lecture(actor: "Actor", course: str, wanted: str | None) -> "Lecture":
+    from rollmark.teaching.lectures import course_lectures, open_here
 
-    lectures = list_lectures(records, course)
     if not wanted:
-        found = [each for each in open_lectures(records, records.now()) if each.course == course]
+        found = open_here(actor, course)
         if not found:
             raise NotFoundError(f"{course} has no lecture open now. Name one with --lecture.")
     else:
         start = re.sub(r"[T ](\d\d?):", lambda hour: f" {hour[1]:0>2}:", wanted)
         found = [
             each
-            for each in lectures
+            for each in course_lectures(actor, course)
             if (len(wanted) >= SHORT_ID and each.id.startswith(wanted))
-            or start in (when(records, each.starts_at), when(records, each.starts_at)[:10])
+            or start in (when(actor, each.starts_at), when(actor, each.starts_at)[:10])
         ]
         if not found:
             raise NotFoundError(f"{course} has no lecture {wanted}. See: rollmark timetable list")
     if len(found) > 1:
-        choices = " or ".join(f"{each.id[:SHORT_ID]} ({describe(records, each)})" for each in found)
+        choices = " or ".join(f"{each.id[:SHORT_ID]} ({describe(actor, each)})" for each in found)
         raise InputError(f"Which lecture? Answer with --lecture {choices}.")
     return found[0]

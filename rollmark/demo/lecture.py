@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.accounts.actor import Actor
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.kiosk.screen import Result
@@ -34,13 +36,14 @@ def enrol_class(galleries: Galleries, people: int = len(NAMES)) -> None:
     entries = [
         ListedStudent(student_id(person), name) for person, name in enumerate(NAMES[:people])
     ]
-    import_roster(galleries.records, COURSE, Roster(entries), who="demo")
+    demo = Actor(galleries.records, "demo")
+    import_roster(demo, COURSE, Roster(entries))
     matchers, photos = galleries.matchers, portraits()
     for person in range(people):
         faces = [matchers.face.photo_sample(photo) for photo in photos[person][:ENROLLED]]
         traces = [invented_signature(person, attempt) for attempt in range(ENROLLED)]
         signatures = [matchers.signature.sample(trace) for trace in traces]
-        enrol(galleries, student_id(person), Consent(PURPOSES, "demo"), faces, signatures)
+        enrol(demo, galleries, student_id(person), Consent(PURPOSES), faces, signatures)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,20 +3,22 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from rollmark.accounts.actor import Actor
+from rollmark.enrollment.consent import Consent, enrollable_student
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.errors import InputError, SampleError
+from rollmark.messages import Message
 from rollmark.models.face import FaceSample
 from rollmark.models.signature import SignatureSample
-from rollmark.records.audit import audit
-from rollmark.records.consents import Purpose, consented, record_consent
+from rollmark.records.consents import consented, record_consent
 from rollmark.records.courses import get_student
 from rollmark.records.templates import confirm_twins, save_template
 from rollmark.records.ways_in import withdraw_pin
 
 MAX_SAMPLES = 30
 OTHER_FACE_LLR = -6.0
-TOO_SIMPLE = "This signature is too easy to copy. Sign with the full name instead."
+TOO_SIMPLE = Message("signature-too-simple")
 
 
 class SameFaceError(SampleError):
@@ -31,15 +33,6 @@ class SameFaceError(SampleError):
 
 
 @dataclass(frozen=True, slots=True)
-class Consent:
-    """The operator's statement that the student agreed to the notice, for these purposes."""
-
-    purposes: Collection[Purpose]
-    who: str
-    guardian: str = ""
-
-
-@dataclass(frozen=True, slots=True)
 class Enrolled:
     faces: int
     signatures: int
@@ -47,6 +40,7 @@ class Enrolled:
 
 
 def enrol(
+    actor: Actor,
     galleries: Galleries,
     student: str,
     consent: Consent,
@@ -61,13 +55,12 @@ def enrol(
     A run of enrolments shares one `lookalikes`.
     """
     records, matchers = galleries.records, galleries.matchers
-    get_student(records, student)
+    kinds = ["face"] * bool(faces) + ["signature"] * bool(signatures)
+    enrollable_student(actor, student, kinds)
     if not faces and not signatures:
         raise InputError("There is no face and no signature to enrol.")
     if max(len(faces), len(signatures)) > MAX_SAMPLES:
         raise InputError(f"A student enrols with at most {MAX_SAMPLES} samples of each kind.")
-    if records.settings.door.mode == "none":
-        raise InputError("This site has turned biometrics off.")
     notes: list[str] = []
     faces = _agreeing_faces(galleries, faces, notes)
     signatures = _agreeing_signatures(galleries, signatures, notes)
@@ -76,9 +69,10 @@ def enrol(
         raise SameFaceError(sorted(others))
     face = matchers.face.template(faces).to_bytes() if faces else None
     signature = matchers.signature.template(signatures).to_bytes() if signatures else None
-    who = consent.who
+    who = actor.name
     records.key  # noqa: B018 - a first key must not be rolled back with a refused enrolment
     with records.writing():
+        enrollable_student(actor, student, kinds)  # again, now that nobody else can write
         record_consent(records, student, consent.purposes, who=who, guardian=consent.guardian)
         if face:
             if "class-photo" in consented(records, student) - set(consent.purposes):
@@ -89,16 +83,16 @@ def enrol(
             save_template(records, student, "signature", model, signature, who=who)
         for twin in twins:
             confirm_twins(records, student, get_student(records, twin).id)
-            audit(records, who, "confirmed twins", f"{student}, {twin}")
+            actor.audit("confirmed twins", student=student, detail=f"with {twin}")
         withdraw_pin(records, student)
-        audit(records, who, "enrolled", student)
+        actor.audit("enrolled", student=student, detail=" and ".join(kinds))
     return Enrolled(len(faces), len(signatures), notes)
 
 
 def _agreeing_faces(
     galleries: Galleries, faces: Sequence[FaceSample], notes: list[str]
 ) -> Sequence[FaceSample]:
-    """A template mixed from two people would let either of them in."""
+    """Leaves out one photo of someone else: a template of two people would let either in."""
     if len(faces) < 2:
         return faces
     agreement = [
@@ -109,7 +103,7 @@ def _agreeing_faces(
     if agreement[worst] > OTHER_FACE_LLR:
         return faces
     if len(faces) == 2 or notes:
-        raise SampleError("The photos do not seem to show the same person.")
+        raise SampleError(Message("faces-disagree"))
     notes.append(f"Photo {worst + 1} was left out: it does not look like the others.")
     return _agreeing_faces(galleries, [*faces[:worst], *faces[worst + 1 :]], notes)
 
@@ -123,6 +117,6 @@ def _agreeing_signatures(
     if review.too_simple:
         raise SampleError(TOO_SIMPLE)
     if 2 * len(review.odd) >= len(signatures):
-        raise SampleError("The signatures do not agree with each other. Sign again, as usual.")
+        raise SampleError(Message("signatures-disagree"))
     notes += [f"Signature {n + 1} was left out: it differs from the others." for n in review.odd]
     return [sample for n, sample in enumerate(signatures) if n not in review.odd]

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from rollmark.enrollment.enrol import Consent, Enrolled, enrol
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_student
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import Enrolled, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.reading import ReadAhead
 from rollmark.errors import InputError, SampleError
-from rollmark.records.courses import get_student
 
 Sample = TypeVar("Sample")
 
@@ -46,6 +48,7 @@ def find_students(folder: Path) -> list[StudentFiles]:
 
 
 def enrol_files(
+    actor: Actor,
     galleries: Galleries,
     students: Sequence[StudentFiles],
     consent: Consent,
@@ -65,9 +68,10 @@ def enrol_files(
         their_faces, their_signatures = faces.take(files.faces), signatures.take(files.signatures)
         notes: list[str] | None = [] if skip_unusable else None
         try:
-            get_student(galleries.records, files.student)
+            own_student(actor, files.student)
             samples = _usable(their_faces, notes), _usable(their_signatures, notes)
             enrolled = enrol(
+                actor,
                 galleries,
                 files.student,
                 consent,

@@ -7,15 +7,18 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import may_see_student
+from rollmark.enrollment.consent import Consent, enrollable_student
 from rollmark.enrollment.draft import SignatureDraft
-from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol
+from rollmark.enrollment.enrol import TOO_SIMPLE, SameFaceError, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.matchers import crowded
 from rollmark.errors import RollmarkError, SampleError
+from rollmark.messages import Message
 from rollmark.models.face import Face, FaceSample, Track
 from rollmark.models.signature import SignatureSample
-from rollmark.records.courses import Student
 from rollmark.samples import Frame
 from rollmark.signature_pad.sources import PenPoint
 
@@ -31,26 +34,28 @@ FACE_CHECK_EVERY_S = 0.4
 
 @dataclass(frozen=True, slots=True)
 class _Pose:
-    instruction: str
+    instruction: Message
     nose_moves: tuple[int, int] = (0, 0)  # in the camera's own picture, which is not mirrored
     hold_s: float = 0.7
 
 
 POSES = (
-    _Pose("Look at the camera"),
-    _Pose("Turn a little to your left", (1, 0)),
-    _Pose("Turn a little to your right", (-1, 0)),
-    _Pose("Look down at the pad", (0, 1)),
-    _Pose("Look up again, without glasses if you wear them", hold_s=2.5),
+    _Pose(Message("look-at-camera")),
+    _Pose(Message("pose-left"), (1, 0)),
+    _Pose(Message("pose-right"), (-1, 0)),
+    _Pose(Message("pose-down"), (0, 1)),
+    _Pose(Message("pose-up"), hold_s=2.5),
 )
 
 
 class GuidedEnrolment:
-    def __init__(self, galleries: Galleries, student: Student, consent: Consent) -> None:
-        self.student = student
+    def __init__(self, actor: Actor, galleries: Galleries, student: str, consent: Consent) -> None:
+        self.student = enrollable_student(actor, student, consent.purposes)
+        self._actor = actor
         self.step: Step = "face" if "face" in consent.purposes else "signature"
-        self.feedback = ""
-        self.lookalikes: list[str] = []
+        self.feedback: Message | None = None
+        self.lookalikes: list[str | None] = []  # None for a student whom the actor may not see
+        self._twins: list[str] = []
         self.ink = SignatureDraft()
         self.wipes = 0
         self.face_in_view = False
@@ -76,18 +81,18 @@ class GuidedEnrolment:
         return total if self.step == "enrolled" else made, total
 
     @property
-    def instruction(self) -> str:
+    def instruction(self) -> Message:
         if self.step == "face":
             return POSES[len(self._faces)].instruction
         if self.step == "signature":
-            return f"Sign your name: {len(self._signatures) + 1} of {SIGNATURES}"
+            return Message("sign-numbered", number=len(self._signatures) + 1, total=SIGNATURES)
         return {
-            "twins": "Wait for your lecturer",
-            "enrolled": f"{self.student.first_name} is enrolled",
-            "stopped": "Not enrolled",
+            "twins": Message("wait-for-lecturer"),
+            "enrolled": Message("enrolled", name=self.student.first_name),
+            "stopped": Message("enrolment-stopped"),
         }[self.step]
 
-    def see(self, frame: Frame, tracks: Sequence[Track], advice: str | None = None) -> None:
+    def see(self, frame: Frame, tracks: Sequence[Track], advice: Message | None = None) -> None:
         self.face_in_view = bool(tracks)
         watching = self.step == "signature" and self._faces and self.ink
         if self.step != "face" and not (watching and frame.taken_at_s >= self._look_at_s):
@@ -96,9 +101,9 @@ class GuidedEnrolment:
         if tracks:
             face = self._matchers.face.landmarks(frame.bgr, tracks[0].box)
             quality = self._matchers.face.quality(frame.bgr, face)
-            advice = "one at a time" if crowded(tracks) else quality.advice
+            advice = Message("crowded") if crowded(tracks) else quality.advice
         if self.step == "face":
-            self.feedback = (advice or ("" if face else "step up to the camera")).capitalize()
+            self.feedback = advice or (None if face else Message("step-up"))
         if face is None or advice:
             return
         if self.step == "face":
@@ -121,12 +126,12 @@ class GuidedEnrolment:
             self._signatures.append(self._signed())
             self.feedback = self._review()
         except SampleError as error:
-            self.feedback = str(error)
+            self.feedback = Message.of(error)
         self.clear()
         if len(self._signatures) == SIGNATURES:
             self._finish()
         elif self._signings >= MAX_SIGNINGS:
-            self.stop("The signatures did not agree. A card or PIN may suit this student better.")
+            self.stop(Message("signatures-never-agreed"))
 
     def clear(self) -> None:
         self.ink, self._own_face_seen = SignatureDraft(), []
@@ -137,7 +142,7 @@ class GuidedEnrolment:
             self._moved_on_s = now_s
             self._after_faces()
 
-    def stop(self, why: str) -> None:
+    def stop(self, why: Message) -> None:
         if not self.over:
             self._end("stopped", why)
 
@@ -146,7 +151,7 @@ class GuidedEnrolment:
         if self.ink.finished(now_s):
             self.done(now_s)
         elif now_s - self._moved_on_s > ABANDONED_S:
-            self.stop("Nothing happened for a while, so the enrolment was stopped.")
+            self.stop(Message("enrolment-abandoned"))
 
     def _pose(self, frame: Frame, face: Face) -> None:
         pose, nose = POSES[len(self._faces)], _nose(face)
@@ -159,55 +164,57 @@ class GuidedEnrolment:
         if not self._faces:
             self._straight = nose
         elif not self._matchers.same_person(sample, self._faces):
-            self.feedback = "That does not look like the same person. Face the camera."
+            self.feedback = Message("another-person")
             return
         self._faces.append(sample)
         self._posing_since_s, self._moved_on_s = None, frame.taken_at_s
         if len(self._faces) == len(POSES):
-            self.lookalikes = sorted(Lookalikes(self._galleries).of(self.student.id, self._faces))
-            if self.lookalikes:
-                self.step, self.feedback = "twins", ""
+            self._twins = sorted(Lookalikes(self._galleries).of(self.student.id, self._faces))
+            self.lookalikes = [s if may_see_student(self._actor, s) else None for s in self._twins]
+            if self._twins:
+                self.step, self.feedback = "twins", None
             else:
                 self._after_faces()
 
     def _after_faces(self) -> None:
-        self.step, self.feedback = "signature", "Sign as you always do, at your usual speed."
+        self.step, self.feedback = "signature", Message("sign-as-usual")
         if "signature" not in self._consent.purposes:
             self._finish()
 
     def _signed(self) -> SignatureSample:
-        """Otherwise a friend could lend their hand to this student's face."""
+        """The finished signature, if the student's own face was in view while it was written."""
         if self._faces and not (self._own_face_seen and all(self._own_face_seen)):
-            raise SampleError("Keep your own face in view while you sign.")
+            raise SampleError(Message("keep-face-in-view"))
         return self._matchers.signature.sample(self.ink.trace())
 
-    def _review(self) -> str:
+    def _review(self) -> Message:
         review = self._matchers.signature.review(self._signatures)
         if review.too_simple:
             self._signatures = []
             return TOO_SIMPLE
         if review.odd and len(self._signatures) == SIGNATURES:
             self._signatures = [s for n, s in enumerate(self._signatures) if n not in review.odd]
-            return "Not all of them agreed. Sign again, as you always do."
-        return "Good."
+            return Message("sign-again")
+        return Message("good")
 
     def _finish(self) -> None:
         try:
             enrol(
+                self._actor,
                 self._galleries,
                 self.student.id,
                 self._consent,
                 self._faces,
                 self._signatures,
-                twins=self.lookalikes,
+                twins=self._twins,
             )
-            self._end("enrolled", "")
+            self._end("enrolled", None)
         except SameFaceError:  # the door screen must not name the other student
-            self.stop("This face has just been enrolled under another number.")
+            self.stop(Message("face-just-enrolled"))
         except RollmarkError as error:
-            self.stop(str(error))
+            self.stop(Message.of(error))
 
-    def _end(self, step: Step, feedback: str) -> None:
+    def _end(self, step: Step, feedback: Message | None) -> None:
         self.step, self.feedback = step, feedback
         self._faces, self._signatures = [], []
         self.clear()

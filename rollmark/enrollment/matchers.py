@@ -38,7 +38,7 @@ class Matchers:
     @cached_property
     def face(self) -> FaceEngine:
         chosen = self._face_settings
-        return FaceEngine(chosen.detector, chosen.embedder, threads=self._threads)
+        return FaceEngine(chosen.detector, chosen.embedder, self._threads, chosen.pixels)
 
     @cached_property
     def signature(self) -> SignatureEngine:

@@ -7,17 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import course_member, own_course
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.reading import CORES
 from rollmark.errors import SampleError
 from rollmark.exams.files import File
 from rollmark.exams.references import open_references
 from rollmark.exams.scripts import Script, read_script, read_signature
-from rollmark.exams.store import Exam, StoredScript, fingerprints, save_script
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.records.consents import consented
 from rollmark.records.courses import list_students
 from rollmark.records.database import Records
+from rollmark.records.exams import Exam, StoredScript, fingerprints, save_script
+from rollmark.records.templates import enrolled_kinds, enrolment_ids
 
 Result = TypeVar("Result")
 NO_REFERENCE = "No handwriting is enrolled for this student, so the script was not read."
@@ -26,9 +29,8 @@ CLASS_SAMPLE = 60  # references, which give the class's average hand closely eno
 
 def class_engine(records: Records, course: str) -> HandwritingEngine:
     engine = HandwritingEngine()
-    sql = "SELECT student FROM templates WHERE kind = 'handwriting'"
-    enrolled = {row[0] for row in records.rows(sql)}
-    students = [student.id for student in list_students(records, course) if student.id in enrolled]
+    kinds = enrolled_kinds(records, (student.id for student in list_students(records, course)))
+    students = [student for student, theirs in kinds.items() if "handwriting" in theirs]
     engine.learn_class(list(open_references(records, engine, students[:CLASS_SAMPLE]).values()))
     return engine
 
@@ -36,8 +38,10 @@ def class_engine(records: Records, course: str) -> HandwritingEngine:
 class Checker:
     """Safe to share between threads."""
 
-    def __init__(self, records: Records, exam: Exam) -> None:
-        self._records = records
+    def __init__(self, actor: Actor, exam: Exam) -> None:
+        own_course(actor, exam.course)
+        self._actor = actor
+        self._records = records = actor.records
         self._exam = exam
         self._engine = class_engine(records, exam.course)
         self._galleries = Galleries(records)
@@ -48,6 +52,7 @@ class Checker:
         return [s for s, files in scripts.items() if done.get(s) != self._fingerprint(s, files)]
 
     def check(self, student: str, files: Sequence[File]) -> None:
+        course_member(self._actor, self._exam.course, student)
         fingerprint = self._fingerprint(student, files)
         try:
             problem, script = "", self._script(student, files).to_bytes()
@@ -57,6 +62,7 @@ class Checker:
         with self._records.writing():
             if fingerprint == self._fingerprint(student, files):  # else they withdrew meanwhile
                 save_script(self._records, self._exam, stored, fingerprint)
+                self._actor.audit(f"checked a script of {self._exam.name}", student=student)
 
     def _script(self, student: str, files: Sequence[File]) -> Script:
         reference = open_references(self._records, self._engine, [student]).get(student)
@@ -76,10 +82,10 @@ class Checker:
             return replace(script, notes=[f"The signature was left out. {error}"])
 
     def _fingerprint(self, student: str, files: Sequence[File]) -> str:
-        sql = "SELECT enrolment FROM templates WHERE student = ? AND kind != 'face' ORDER BY kind"
+        enrolments = enrolment_ids(self._records, student)
         facts = [
             self._engine.model_id,
-            [row[0] for row in self._records.rows(sql, [student])],
+            [enrolment for kind, enrolment in enrolments.items() if kind != "face"],
             "signature" in consented(self._records, student),
             [(file.name, file.size, file.modified_ms) for file in files],
         ]
@@ -87,7 +93,7 @@ class Checker:
 
 
 def on_all_cores(
-    records: Records, work: Callable[[str], Result], students: Iterable[str]
+    actor: Actor, work: Callable[[str], Result], students: Iterable[str]
 ) -> Iterator[Result]:
     """In order. After an interruption, only the students already begun are finished."""
 
@@ -95,7 +101,7 @@ def on_all_cores(
         try:
             return work(student)
         finally:
-            records.close()
+            actor.records.close()
 
     pool = ThreadPoolExecutor(CORES)
     try:

@@ -30,4 +30,4 @@ class FileComparer:
         evidence = self._engine.compare(probe, template)
         answer = evidence.answer
         line = {"score": evidence.llr, "accepted": answer == "same writer", "answer": answer}
-        return line | ({"doubt": evidence.doubt} if evidence.doubt else {})
+        return line | ({"doubt": str(evidence.doubt)} if evidence.doubt else {})

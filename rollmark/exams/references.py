@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rollmark.enrollment.enrol import Consent
-from rollmark.errors import InputError
+from rollmark.accounts.actor import Actor
+from rollmark.enrollment.consent import Consent, enrollable_student
 from rollmark.exams.files import File, pages_of
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.handwriting.hand import Hand
 from rollmark.models.handwriting.weighing import DIFFERENT_LLR
-from rollmark.records.audit import audit
 from rollmark.records.consents import record_consent
-from rollmark.records.courses import get_student
 from rollmark.records.database import Records
 from rollmark.records.templates import open_template, save_template
 
@@ -24,24 +22,23 @@ class EnrolledHandwriting:
     notes: list[str]
 
 
-def handwriting_consent(who: str, with_signature: bool, guardian: str = "") -> Consent:
+def handwriting_consent(with_signature: bool, guardian: str = "") -> Consent:
     """A cover's signature is read only with the consent that signatures always need."""
     if with_signature:
-        return Consent(["handwriting", "signature"], who, guardian)
-    return Consent(["handwriting"], who, guardian)
+        return Consent(["handwriting", "signature"], guardian)
+    return Consent(["handwriting"], guardian)
 
 
 def enrol_handwriting(
-    records: Records,
+    actor: Actor,
     engine: HandwritingEngine,
     student: str,
     files: Sequence[File],
     consent: Consent,
 ) -> EnrolledHandwriting:
     """Replaces the student's reference, and so erases what was measured on their scripts."""
-    get_student(records, student)
-    if records.settings.door.mode == "none":
-        raise InputError("This site has turned biometrics off.")
+    records, who = actor.records, actor.name
+    enrollable_student(actor, student, ["handwriting"])
     pages = engine.read_all(pages_of(file for file in files if not file.is_signature))
     hands = list(pages.values())
     hand = Hand.together(hands)
@@ -55,10 +52,10 @@ def enrol_handwriting(
             notes.append(f"Page {number} is unlike the first. Check that it is theirs and upright.")
     records.key  # noqa: B018 - a first key must not be rolled back with a refused enrolment
     with records.writing():
-        who = consent.who
+        enrollable_student(actor, student, ["handwriting"])  # again, with no other writer
         record_consent(records, student, consent.purposes, who=who, guardian=consent.guardian)
         save_template(records, student, "handwriting", engine.model_id, hand.to_bytes(), who=who)
-        audit(records, who, "enrolled handwriting", student)
+        actor.audit("enrolled handwriting", student=student)
     return EnrolledHandwriting(len(hands), notes)
 
 

@@ -7,23 +7,28 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course
 from rollmark.atomic import replacing
 from rollmark.errors import InputError
 from rollmark.exams.drawings import Excerpt, foreign_shapes, recurring_shapes
 from rollmark.exams.results import ScriptResult, questioned
 from rollmark.exams.sentences import compare_traits, odds
-from rollmark.exams.store import Exam
 from rollmark.models.handwriting.model import NAME
 from rollmark.models.weights import calibration
+from rollmark.records.exams import Exam
 
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 DRAWN_TRAITS = 4
 
 
-def report(exam: Exam, result: ScriptResult) -> str:
+def report(actor: Actor, exam: Exam, result: ScriptResult) -> str:
+    """It shows the student's handwriting, so making one is audited."""
+    own_course(actor, exam.course)
     compared = result.compared
     if compared is None:
         raise InputError(f"There is no report on {result.student.id}. {result.problem}")
+    actor.audit(f"read the report of {exam.name}", student=result.student.id)
     hand, known = questioned(compared.script), compared.reference
     script, reference = Excerpt.of(hand), Excerpt.of(known.hand)
     traits = compare_traits(compared.evidence, hand.usual_traits, known.hand.usual_traits)
@@ -46,11 +51,11 @@ def report(exam: Exam, result: ScriptResult) -> str:
     )
 
 
-def write_report(exam: Exam, result: ScriptResult, folder: Path) -> Path:
+def write_report(actor: Actor, exam: Exam, result: ScriptResult, folder: Path) -> Path:
     """Readable only by its owner, since it shows the student's handwriting."""
     file = folder / f"{quote(result.student.id, safe='')}.html"
     with replacing(file, private=True) as scratch:
-        scratch.write_text(report(exam, result), encoding="utf-8")
+        scratch.write_text(report(actor, exam, result), encoding="utf-8")
     return file
 
 

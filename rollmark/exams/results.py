@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course
 from rollmark.exams.checking import class_engine
 from rollmark.exams.references import open_references
 from rollmark.exams.scripts import Script
-from rollmark.exams.store import Exam, open_scripts
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.handwriting.habits import Habits
 from rollmark.models.handwriting.hand import Hand
 from rollmark.models.handwriting.weighing import SAME_LLR, Answer, Evidence
 from rollmark.models.odds import comparison_confidence
 from rollmark.records.courses import Student, get_student
-from rollmark.records.database import Records
+from rollmark.records.exams import Exam, open_scripts
 
 ONE_HAND_LLR = float(np.log(1000))  # a class has thousands of pairs, so the bar is high
 MOST_PARTNERS = 5
@@ -68,7 +69,9 @@ class ScriptResult:
             f"It seems to share a hand with the script of {p.student.name} ({p.student.id})."
             for p in self.partners
         ]
-        return [*remarks, *filter(None, [self.compared.evidence.doubt]), *script.notes]
+        if doubt := self.compared.evidence.doubt:
+            remarks.append(str(doubt))
+        return [*remarks, *script.notes]
 
     def as_json(self) -> dict[str, Any]:
         line = {"id": self.student.id, "name": self.student.name, "answer": self.answer}
@@ -92,8 +95,10 @@ class ScriptResult:
         }
 
 
-def script_results(records: Records, exam: Exam) -> list[ScriptResult]:
+def script_results(actor: Actor, exam: Exam) -> list[ScriptResult]:
     """The most doubtful first, and last those that could not be compared."""
+    own_course(actor, exam.course)
+    records = actor.records
     stored = open_scripts(records, exam)
     engine = class_engine(records, exam.course)
     students = {row.student: get_student(records, row.student) for row in stored}
@@ -117,7 +122,7 @@ def script_results(records: Records, exam: Exam) -> list[ScriptResult]:
 
 
 def questioned(script: Script) -> Hand:
-    """Genuine pages must not outweigh a stand-in's, so the other hand is judged alone."""
+    """The hand to judge: where it changes, only the odd pages, or the rest would outweigh them."""
     return script.change.hand if script.change else script.hand
 
 

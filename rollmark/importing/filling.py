@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from rollmark.accounts.actor import Actor
 from rollmark.errors import InputError
 from rollmark.importing.questions import NO_ANSWERS, Answers, Question
 from rollmark.importing.rosters.columns import find_columns
@@ -18,7 +19,8 @@ from rollmark.importing.tables import Layout, read_file
 from rollmark.importing.tables.dates import ORDERS, read_date
 from rollmark.records.database import Records
 from rollmark.records.times import local
-from rollmark.reports.register import Register, RegisterRow, term_register
+from rollmark.reports.actions import show_register
+from rollmark.reports.register import Register, RegisterRow
 from rollmark.reports.workbook import ONE_OR_ZERO
 
 _NUMBERED = re.compile(
@@ -35,7 +37,21 @@ class Filled:
 
 
 def fill_workbook(
-    records: Records,
+    actor: Actor,
+    course: str,
+    source: Path | bytes,
+    name: str | None = None,
+    *,
+    answers: Answers = NO_ANSWERS,
+) -> Filled:
+    """The filled-in copy, to hand over. It is audited as an export."""
+    filled = preview_filling(actor, course, source, name, answers=answers)
+    actor.audit("exported the register", course, detail="into their own workbook")
+    return filled
+
+
+def preview_filling(
+    actor: Actor,
     course: str,
     source: Path | bytes,
     name: str | None = None,
@@ -48,7 +64,7 @@ def fill_workbook(
     """
     from openpyxl.cell.cell import MergedCell
 
-    register = term_register(records, course)
+    records, register = actor.records, show_register(actor, course)
     content, name = read_file(source, name)
     layout, *others = student_sheets(content, name, course, answers)
     if others:

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rollmark.messages import Message
 from rollmark.models.face import FaceSample
 from rollmark.models.fusion import Decision
 from rollmark.models.signature import SignatureSample
 from rollmark.records.lectures import Lecture
 from rollmark.settings.door import DoorSettings
+
+CAMERA_DOWN, PAD_DOWN = Message("camera-down"), Message("pad-down")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +23,7 @@ class Requirements:
     require_id: bool = False
     liveness: bool = True
     cue: bool = True
-    fault: str = ""  # a device is down, so what can still be gathered goes to the lecturer
+    fault: Message | None = None  # a device is down, so attempts go to the lecturer
 
     @classmethod
     def of(
@@ -28,7 +31,7 @@ class Requirements:
     ) -> "Requirements":
         face, signature = settings.uses_face, settings.uses_signature
         blind = face and camera_fault is not None
-        fault = "The pad is not working." if signature and pad_fault else ""
+        fault = PAD_DOWN if signature and pad_fault else None
         return cls(
             open=open,
             face=face and not blind,
@@ -36,7 +39,7 @@ class Requirements:
             require_id=settings.require_id or not (signature or (face and not blind)),
             liveness=settings.liveness and face,
             cue=settings.cue,
-            fault="The camera is not working." if blind else fault,
+            fault=CAMERA_DOWN if blind else fault,
         )
 
 
@@ -58,7 +61,7 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Recognised:
-    """An attempt that is somebody's: all that may remain is to see that they are really there."""
+    """An attempt that has been matched to a student. Only the liveness check may remain."""
 
     student: str
     lecture: Lecture

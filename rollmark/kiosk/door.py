@@ -8,9 +8,10 @@ from typing import Protocol
 from rollmark.enrollment.draft import SignatureDraft
 from rollmark.enrollment.matchers import Matchers, crowded
 from rollmark.errors import SampleError
-from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Requirements
+from rollmark.kiosk.attempt import CAMERA_DOWN, Attempt, Claim, Recognised, Requirements
 from rollmark.kiosk.screen import Phase, Result, Screen
 from rollmark.kiosk.watch import FaceWatch
+from rollmark.messages import Message
 from rollmark.models.face import Track
 from rollmark.models.liveness import LivenessCheck
 from rollmark.samples import Frame
@@ -23,7 +24,7 @@ FRAMES_WITHOUT_SIGNATURE = 3
 
 
 class Judge(Protocol):
-    """Whatever the door asks of the register. A `Result` ends the attempt, and is on disk."""
+    """The door's questions to the register. A `Result` ends the attempt, and is already stored."""
 
     def claim(self, text: str) -> Claim | Result: ...
     def check_pin(self, claim: Claim, pin: str) -> Result: ...
@@ -49,18 +50,17 @@ class Door:
         self._now: _Underway | None = None
         self._result: Result | None = None
         self._unreported: Result | None = None
-        self._spoilt: SignatureDraft | None = (
-            None  # the rest of a signature whose attempt has ended
-        )
+        # A signature still being written after its attempt ended. It must not start another.
+        self._abandoned: SignatureDraft | None = None
         self._tracks: Sequence[Track] = ()
-        self._advice: str | None = None
+        self._advice: Message | None = None
         self._wipes = 0
 
     @property
     def busy(self) -> bool:
         return self._now is not None
 
-    def see(self, frame: Frame, tracks: Sequence[Track], advice: str | None = None) -> None:
+    def see(self, frame: Frame, tracks: Sequence[Track], advice: Message | None = None) -> None:
         """Until an attempt starts, nobody is recognised. `advice` is about the whole picture."""
         self._tracks, self._advice = tracks, advice
         now = self._now
@@ -68,8 +68,8 @@ class Door:
             now.watch.see(frame, tracks)
 
     def pen(self, points: Sequence[PenPoint], now_s: float) -> None:
-        if self._spoilt is not None:
-            self._spoilt.add(points, now_s)
+        if self._abandoned is not None:
+            self._abandoned.add(points, now_s)
         elif self._takes_ink() and (self._now or any(point.pen_down for point in points)):
             (self._now or self._start("signing", now_s)).ink.add(points, now_s)
 
@@ -87,17 +87,17 @@ class Door:
 
     def done(self, now_s: float) -> None:
         """The main button: Done after signing, or Check in where nobody signs."""
-        if self._spoilt is not None:
-            self._spoilt = None
+        if self._abandoned is not None:
+            self._abandoned = None
         elif self._now and self._now.ink and self._phase == "signing":
             self._enter("looking", now_s)
         elif not self._now and self._starts_by_button():
             self._start("looking", now_s)
 
     def clear(self) -> None:
-        """Wipes the pad. Once the signature has been judged it is too late to back out."""
+        """Wipes the pad and drops the attempt, unless its signature has already been judged."""
         if self._phase != "cue":
-            self._now, self._result, self._spoilt, self._phase = None, None, None, "idle"
+            self._now, self._result, self._abandoned, self._phase = None, None, None, "idle"
             self._wipes += 1
 
     def end(self, result: Result, now_s: float) -> None:
@@ -107,9 +107,9 @@ class Door:
         self._enter("result", now_s)
 
     def tick(self, now_s: float) -> Result | None:
-        """Moves on as far as it can. Returns each result once."""
-        if self._spoilt is not None and self._spoilt.finished(now_s):
-            self._spoilt = None
+        """Advances the attempt and its timeouts. Returns each new result once."""
+        if self._abandoned is not None and self._abandoned.finished(now_s):
+            self._abandoned = None
         if self._now:
             self._advance(self._now, now_s)
         if self._result:
@@ -122,7 +122,7 @@ class Door:
     def screen(self) -> Screen:
         now = self._now
         shut = not self.needs.open and self._phase == "idle"
-        instruction, detail = ("No lecture is open", "") if shut else self._words()
+        instruction, detail = (Message("no-lecture"), None) if shut else self._words()
         signing = bool(now and now.ink and self._phase == "signing")
         return Screen(
             phase="closed" if shut else self._phase,
@@ -134,7 +134,11 @@ class Door:
             wipes=self._wipes,
             ink=now.ink.strokes() if now else [],
             takes_ink=self._takes_ink(),
-            button="Done" if signing else "Check in" if self._starts_by_button() else "",
+            button=Message("done")
+            if signing
+            else Message("check-in")
+            if self._starts_by_button()
+            else None,
         )
 
     def _advance(self, now: _Underway, now_s: float) -> None:
@@ -144,8 +148,8 @@ class Door:
             if liveness.verdict != "pending" or now.watch.taken_over or waited_out:
                 self.end(self._judge.conclude(now.recognised, liveness), now_s)
         elif now.watch.taken_over:
-            self._spoilt = now.ink if now.ink and self._phase == "signing" else None
-            self.end(Result("try again", "Someone else stepped in. One at a time, please."), now_s)
+            self._abandoned = now.ink if now.ink and self._phase == "signing" else None
+            self.end(Result("try-again", Message("someone-stepped-in")), now_s)
         elif self._phase == "looking":
             self._look(now, now_s, waited_out)
         elif now.ink.finished(now_s):
@@ -163,17 +167,17 @@ class Door:
             return
         if needs.face and not (faces and watch.in_view):
             if waited_out:
-                advice = watch.advice or self._advice or "look at the camera"
-                self.end(Result("try again", f"We could not see you: {advice}."), now_s)
+                advice = watch.advice or self._advice or Message("face-turned")
+                self.end(Result("try-again", Message("not-seen", advice=advice)), now_s)
             return
         try:
             signature = self._matchers.signature.sample(now.ink.trace()) if now.ink else None
         except SampleError:
-            self.end(Result("try again", "That was not a whole signature."), now_s)
+            self.end(Result("try-again", Message("signature-incomplete")), now_s)
             return
         attempt = Attempt(faces, signature, now.claim, watch.picture())
         if not faces and signature is None:
-            self.end(Result("ask the lecturer", "The camera is not working."), now_s)
+            self.end(Result("ask-lecturer", CAMERA_DOWN), now_s)
         elif isinstance(answer := self._judge.recognise(attempt, needs), Result):
             self.end(answer, now_s)
         else:
@@ -202,30 +206,31 @@ class Door:
         needs = self.needs
         return self._may_start() and needs.face and (not needs.signature or bool(needs.fault))
 
-    def _words(self) -> tuple[str, str]:
+    def _words(self) -> tuple[Message, Message | None]:
         """One instruction, and perhaps a smaller line under it."""
         now, needs = self._now, self.needs
-        if self._result:
-            return self._result.first_name or self._result.outcome.capitalize(), self._result.reason
+        if result := self._result:
+            named = Message("name", name=result.first_name)
+            return named if result.first_name else Message(result.outcome), result.reason
         if self._phase == "pin":
-            return "Type your PIN", ""
+            return Message("type-pin"), None
         if now and now.recognised:
             liveness = now.watch.liveness
             if liveness.cue:
-                return f"Look {liveness.cue}", "Turn your head towards the arrow"
-            return "Look at the camera", liveness.prompt or ""
-        advice = "one at a time" if crowded(self._tracks) else self._advice
+                return Message(f"cue-{liveness.cue}"), liveness.prompt
+            return Message("look-at-camera"), liveness.prompt
+        advice = Message("crowded") if crowded(self._tracks) else self._advice
         advice = (now.watch.advice if now else None) or advice
         if advice and needs.face:
-            return advice.capitalize(), ""
+            return advice, None
         if self._phase == "looking":
-            return "Look at the camera", ""
+            return Message("look-at-camera"), None
         if now:
-            return ("Press Done when finished", "") if now.ink else ("Sign your name", "")
+            return (Message("press-done"), None) if now.ink else (Message("sign"), None)
         if needs.require_id:
-            return "Tap your card or type your number", ""
+            return Message("give-card-or-number"), None
         if not needs.signature:
-            return "Look at the camera and press Check in", ""
+            return Message("press-check-in"), None
         if needs.face and not self._tracks:
-            return "Step up to the camera", "Then sign your name"
-        return "Sign your name", ""
+            return Message("step-up"), Message("then-sign")
+        return Message("sign"), None

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from rollmark.enrollment.gallery import Galleries
 from rollmark.models.face import FaceSample
-from rollmark.models.fusion import Candidate, Decision, Factor, decide
+from rollmark.models.fusion import SHORTLIST, Candidate, Decision, Factor, decide
 from rollmark.models.signature import SignatureSample
 
-SHORTLIST = 3
 # A student this far behind the best cannot win, or unsettle the winner, so is not worth verifying.
 OUT_OF_REACH_LLR = 10.0
 

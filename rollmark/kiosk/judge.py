@@ -14,20 +14,21 @@ from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Requirements
 from rollmark.kiosk.identify import identify
 from rollmark.kiosk.roll import Roll
 from rollmark.kiosk.screen import Result
+from rollmark.messages import Message
 from rollmark.models.fusion import Decision
 from rollmark.models.liveness import LivenessCheck
-from rollmark.records.clock_repair import hold, hold_failure
 from rollmark.records.courses import get_student
+from rollmark.records.held_attempts import hold, hold_failure
 from rollmark.records.marks import Method, arrival_status, current_mark, record_attendance
 from rollmark.records.reviews import MAX_TRIES, ask_lecturer, count_failure, failed_tries
 from rollmark.records.ways_in import card_holder, pin_is_right, way_in
 
 log = logging.getLogger(__name__)
 
-NOT_RECORDED = Result("ask the lecturer", "not recorded")
-NO_MATCH = "We could not confirm that it is you."
-TOO_MANY = Result("ask the lecturer", "That was the last of three tries.")
-REFERRED = Result("ask the lecturer", "Your lecturer will confirm it.")
+NOT_RECORDED = Result("ask-lecturer", Message("not-recorded"))
+NO_MATCH = Message("no-match")
+TOO_MANY = Result("ask-lecturer", Message("no-tries-left"))
+REFERRED = Result("ask-lecturer", Message("referred"))
 GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
 UNRECOGNISED_WINDOW_S = 45
 # A template follows only attempts that the other factor confirmed by a wide margin.
@@ -39,10 +40,10 @@ Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 
 
-def _on_record(
+def _reports_storage_faults(
     ask: Callable[Concatenate["RegisterJudge", Arguments], Answer],
 ) -> Callable[Concatenate["RegisterJudge", Arguments], Answer | Result]:
-    """Whatever could not be stored is never shown as if it had been."""
+    """Turns a storage failure into the result "not recorded"."""
 
     @wraps(ask)
     def guarded(
@@ -68,42 +69,42 @@ class RegisterJudge:
         self._unrecognised: deque[float] = deque(maxlen=MAX_TRIES)
         self._to_learn: list[Recognised] = []
 
-    @_on_record
+    @_reports_storage_faults
     def claim(self, text: str) -> Claim | Result:
         if self._lately(self._guesses, GUESS_WINDOW_S):
-            return Result("try again", "Too many unknown cards or numbers. Wait a minute.")
-        # A reader is only a keyboard, so a number that anyone could type never counts as a card.
+            return Result("try-again", Message("too-many-guesses"))
+        # A card reader acts as a keyboard. Text that is a student number is never taken for a card.
         typed = self.roll.find(text)
         student = typed or card_holder(self._records, text)
         if student is None or student not in self.roll.lecture_of:
             self._guesses.append(self._records.clock.stamp().monotonic_s)
-            return Result("try again", "That card or number is not on this class's list.")
+            return Result("try-again", Message("not-on-list"))
         if way_in(self._records, student).without_biometrics:
             if typed:
                 return Claim(student, by_pin=True)
             case = self._case(student)
             return self._out_of_tries(case) or self._mark(case, "card")
         if self._records.settings.door.mode == "none":
-            return self._refer(self._case(student), "No card or PIN has been issued.")
+            return self._refer(self._case(student), Message("no-card-or-pin"))
         return Claim(student)
 
-    @_on_record
+    @_reports_storage_faults
     def check_pin(self, claim: Claim, pin: str) -> Result:
         if claim.student not in self.roll.lecture_of:
-            return Result("ask the lecturer", "The lecture has ended.")
+            return Result("ask-lecturer", Message("lecture-ended"))
         case = self._case(claim.student)
         if refusal := self._out_of_tries(case):
             return refusal
         if pin_is_right(self._records, claim.student, pin):
             return self._mark(case, "pin")
-        return self._fail(case, "The PIN was wrong.", "That is not the PIN.")
+        return self._fail(case, Message("wrong-pin"), Message("not-the-pin"))
 
-    @_on_record
+    @_reports_storage_faults
     def recognise(self, attempt: Attempt, needs: Requirements) -> Recognised | Result:
         claimed = attempt.claim.student if attempt.claim else None
         expected = self.roll.lecture_of
         if not expected or (claimed and claimed not in expected):
-            return Result("ask the lecturer", "The lecture has ended.")
+            return Result("ask-lecturer", Message("lecture-ended"))
         among = [claimed] if claimed else expected
         decision = identify(self._galleries, among, attempt.faces, attempt.signature)
         student = claimed or (decision.student if decision.claimed else None)
@@ -111,47 +112,42 @@ class RegisterJudge:
             self._unrecognised.append(self._records.clock.stamp().monotonic_s)
             if needs.fault or self._lately(self._unrecognised, UNRECOGNISED_WINDOW_S):
                 self._unrecognised.clear()
-                return Result("ask the lecturer", needs.fault or NO_MATCH)
-            return Result("try again", NO_MATCH)
+                return Result("ask-lecturer", needs.fault or NO_MATCH)
+            return Result("try-again", NO_MATCH)
         self._unrecognised.clear()
         case = self._case(student, attempt, decision)
         if refusal := self._out_of_tries(case):
             return refusal
         if decision.candidate is None:
-            return self._refer(case, "This student is not enrolled at the door.")
+            return self._refer(case, Message("not-enrolled"))
         if _method(attempt) != _METHODS.get(self._records.settings.door.mode):
-            return self._refer(case, needs.fault or "Only one of the two checks could be made.")
-        if not decision.accepted:
+            return self._refer(case, needs.fault or Message("one-check-only"))
+        if decision.cause:
             return self._fail(case, decision.cause, NO_MATCH, refer=decision.verdict == "doubtful")
         if needs.liveness and not self._attending(case):
             return case
         return self._accept(case)
 
-    @_on_record
+    @_reports_storage_faults
     def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result:
-        verdict = liveness.verdict
-        if verdict == "pending":
-            return self._fail(
-                recognised, "The face left the camera's view.", "We lost sight of you."
-            )
-        if verdict == "attack":
-            return self._fail(recognised, liveness.reason, liveness.reason)
-        if verdict == "undecided":
-            cause = f"{liveness.reason} It may have been a picture: look for them in the room."
+        if liveness.verdict == "pending":
+            return self._fail(recognised, Message("face-left"), Message("lost-sight"))
+        if reason := liveness.reason:
+            if liveness.verdict == "attack":
+                return self._fail(recognised, reason, reason)
+            cause = Message("maybe-a-picture", reason=reason)
             if not recognised.cue_exempt:
-                return self._fail(recognised, cause, liveness.reason, refer=True)
-            # A head that cannot move looks like a picture held still, so only the hand can tell.
+                return self._fail(recognised, cause, reason, refer=True)
+            # An exempt student's still head looks like a picture, so the signature must be strong.
             if not _signature_confirms(recognised):
                 self._refer(recognised, cause)
                 return REFERRED
         if not self._same_head(recognised, liveness):
-            return self._fail(
-                recognised, "The face that turned was not the one recognised.", NO_MATCH
-            )
+            return self._fail(recognised, Message("other-head-turned"), NO_MATCH)
         return self._accept(recognised)
 
     def learn(self) -> None:
-        """Lets templates follow the accepted attempts. It waits until the screen is green."""
+        """Updates templates from the accepted attempts. Call it after the result is shown."""
         while self._to_learn:
             self._refresh(self._to_learn.pop())
 
@@ -176,7 +172,7 @@ class RegisterJudge:
         return Recognised(student, lecture, attempt or Attempt(), decision or Decision(), exempt)
 
     def _same_head(self, case: Recognised, liveness: LivenessCheck) -> bool:
-        """Otherwise a friend could show a photo to be recognised, then turn their own head."""
+        """Whether the head that turned is the one recognised, and not that of a photo's holder."""
         matchers = self._galleries.matchers
         engine, template = matchers.face, self._galleries.face(case.student)
         if template is None:
@@ -206,14 +202,14 @@ class RegisterJudge:
         if not records.clock.stamp().trusted:
             if hold(records, lecture.id, student, method, confidence=confidence):
                 self.storage_fault = None
-                return Result("present", "Saved. It is entered once the time is set.", name)
-            return Result("already marked", first_name=name)
+                return Result("present", Message("held-for-time"), name)
+            return Result("already-marked", first_name=name)
         if record_attendance(records, lecture.id, student, status, method, confidence=confidence):
             self.storage_fault = None
             return Result(status, first_name=name)
         if self._attending(case):
-            return Result("already marked", first_name=name)
-        return self._refer(case, "Your lecturer has already entered something else for you.")
+            return Result("already-marked", first_name=name)
+        return self._refer(case, Message("already-corrected"))
 
     def _attending(self, case: Recognised) -> bool:
         if not self._records.clock.stamp().trusted:  # the mark may be yesterday's
@@ -225,22 +221,22 @@ class RegisterJudge:
         spent = failed_tries(self._records, case.lecture.id, case.student) >= MAX_TRIES
         return TOO_MANY if spent and not self._attending(case) else None
 
-    def _fail(self, case: Recognised, cause: str, told: str, refer: bool = False) -> Result:
+    def _fail(self, case: Recognised, cause: Message, told: Message, refer: bool = False) -> Result:
         """`cause` is for the lecturer. The student is not `told` which factor fell short."""
         with self._records.writing():
             if self._attending(case):
-                return Result("try again", told)
+                return Result("try-again", told)
             failures = count_failure(self._records, case.lecture.id, case.student, cause)
             hold_failure(self._records, case.lecture.id, case.student)
             if failures >= MAX_TRIES:
-                self._refer(case, f"Three tries failed. The last: {cause}")
+                self._refer(case, Message("tries-failed", last=cause))
                 return TOO_MANY
             if refer:
                 self._refer(case, cause)
                 return REFERRED
-        return Result("try again", told)
+        return Result("try-again", told)
 
-    def _refer(self, case: Recognised, cause: str) -> Result:
+    def _refer(self, case: Recognised, cause: Message) -> Result:
         if not self._attending(case):
             signature, png = case.attempt.signature, None
             if signature is not None:
@@ -255,7 +251,7 @@ class RegisterJudge:
                 signature_png=png,
             )
             hold_failure(self._records, case.lecture.id, case.student)
-        return Result("ask the lecturer", cause)
+        return Result("ask-lecturer", cause)
 
     def _lately(self, times: deque[float], window_s: float) -> bool:
         """Whether the queue has filled within the window."""

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from rollmark.records.clock_repair import door_lectures
 from rollmark.records.courses import list_students
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, note_taken
+from rollmark.records.lectures import Lecture, note_taken, open_lectures, start_times
 from rollmark.records.marks import arrival_status
+
+LOOK_AHEAD_DAYS = 8  # a saved time is behind, never ahead; a week holds every class
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +28,22 @@ class Roll:
         return alike[0] if len(alike) == 1 else None
 
 
+def door_lectures(records: Records) -> list[Lecture]:
+    """The open lectures. On a guessed time, also each other class's next one here, in order."""
+    stamp = records.clock.stamp()
+    lectures = open_lectures(records, stamp.at)
+    if stamp.trusted:
+        return lectures
+    for starts_at in start_times(records, stamp.at, stamp.at + LOOK_AHEAD_DAYS * 86400):
+        lectures += open_lectures(records, max(starts_at, stamp.at))
+    classes: dict[tuple[str, str], Lecture] = {}
+    for lecture in lectures:
+        classes.setdefault((lecture.course, lecture.group), lecture)
+    return list(classes.values())
+
+
 def current_roll(records: Records) -> Roll:
-    """A student of two back-to-back lectures has come for the one whose start is nearer."""
+    """Who may check in now. A student of two open lectures gets the one whose start is nearer."""
     now = records.now()
     lectures = sorted(door_lectures(records), key=lambda lecture: abs(lecture.starts_at - now))
     lecture_of = {
@@ -40,9 +55,9 @@ def current_roll(records: Records) -> Roll:
 
 
 def note_watched(records: Records, roll: Roll) -> None:
-    """A working door that was there as a lecture began may call those who never came absent.
+    """Counts attendance as taken at each lecture whose start this working door has seen.
 
-    One switched on later, or one that does not know whether it is in that room, may not.
+    A door switched on after the late minute does not, nor one that may be in another room.
     """
     stamp = records.clock.stamp()
     for lecture in roll.lectures:

@@ -5,9 +5,10 @@ from typing import Literal
 
 from rollmark.enrollment.draft import Strokes
 from rollmark.enrollment.guided import GuidedEnrolment
+from rollmark.messages import Message
 from rollmark.models.liveness import Cue
 
-Outcome = Literal["present", "late", "already marked", "try again", "ask the lecturer"]
+Outcome = Literal["present", "late", "already-marked", "try-again", "ask-lecturer"]
 Phase = Literal[
     "closed", "idle", "pin", "signing", "looking", "cue", "result", "enrolling", "enrolled"
 ]
@@ -18,30 +19,30 @@ class Result:
     """How an attempt ended. Only a student who was accepted is named."""
 
     outcome: Outcome
-    reason: str = ""
+    reason: Message | None = None
     first_name: str = ""
 
     @property
     def marked(self) -> bool:
-        return self.outcome in ("present", "late", "already marked")
+        return self.outcome in ("present", "late", "already-marked")
 
 
 @dataclass(frozen=True, slots=True)
 class Screen:
     phase: Phase
-    instruction: str
-    detail: str = ""
+    instruction: Message
+    detail: Message | None = None
     result: Result | None = None
     cue: Cue | None = None
     face_in_view: bool = False
-    wipes: int = 0  # changes whenever the ink is to be wiped
+    wipes: int = 0  # counts how often the pad was wiped; a page wipes its own when this changes
     ink: Strokes = field(default_factory=list)
     takes_ink: bool = False
-    button: str = ""  # the label of the main button, if there is one
+    button: Message | None = None  # the label of the main button, if there is one
     steps: tuple[int, int] | None = None  # of an enrolment: how many are done, and of how many
     # Filled in by the kiosk, around whatever is on the screen:
     heading: str = ""
-    warning: str = ""
+    warning: Message | None = None
     camera: bool = False
     pad: Literal["screen", "device", "none"] = "none"
 
@@ -52,9 +53,9 @@ def enrolment_screen(enrolment: GuidedEnrolment) -> Screen:
         instruction=enrolment.instruction,
         detail=enrolment.feedback,
         face_in_view=enrolment.face_in_view,
-        wipes=-1 - enrolment.wipes,  # never one of the door's
+        wipes=-1 - enrolment.wipes,  # negative, so that it never equals the door's own count
         ink=enrolment.ink.strokes(),
         takes_ink=enrolment.step == "signature",
-        button="Done" if enrolment.ink else "",
+        button=Message("done") if enrolment.ink else None,
         steps=enrolment.steps,
     )

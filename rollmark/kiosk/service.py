@@ -8,20 +8,19 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from rollmark.accounts.actor import Actor
 from rollmark.camera.sources import Camera
-from rollmark.enrollment.enrol import Consent
+from rollmark.enrollment.consent import Consent
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.enrollment.matchers import Matchers
-from rollmark.enrollment.rights import expire
 from rollmark.errors import DeviceError, InputError, StorageError
-from rollmark.kiosk.attempt import Requirements
+from rollmark.kiosk.attempt import CAMERA_DOWN, PAD_DOWN, Requirements
 from rollmark.kiosk.door import Door
 from rollmark.kiosk.judge import NOT_RECORDED, RegisterJudge
 from rollmark.kiosk.roll import current_roll, note_watched
 from rollmark.kiosk.screen import Result, Screen, enrolment_screen
-from rollmark.records.clock_repair import repair
-from rollmark.records.courses import Student
+from rollmark.messages import Message
 from rollmark.records.database import Records
 from rollmark.samples import Frame
 from rollmark.signature_pad.sources import Pad, PenPoint
@@ -29,7 +28,6 @@ from rollmark.signature_pad.sources import Pad, PenPoint
 log = logging.getLogger(__name__)
 
 REFRESH_S = 0.5
-EXPIRE_S = 3600
 BUSY_TURN_S, IDLE_TURN_S = 0.008, 0.06
 SCREEN_SILENT_S = 10
 FINISHED_ENROLMENT_S = 4
@@ -62,7 +60,7 @@ class Kiosk:
     ) -> None:
         self.records = records
         self.galleries = Galleries(records, matchers)
-        self.screen = Screen("closed", "Starting")
+        self.screen = Screen("closed", Message("starting"))
         self.frame: Frame | None = None  # the newest, for the preview
         self.enrolment: GuidedEnrolment | None = None  # the enrolment under way, or just finished
         self.screen_seen_s = float("-inf")  # when a door screen was last connected
@@ -74,10 +72,10 @@ class Kiosk:
         self._inputs: queue.Queue[Callable[[float], None]] = queue.Queue(MAX_WAITING_INPUTS)
         self._wake, self._stop = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="door", daemon=True)
-        self._refresh_at_s = self._expire_at_s = self._enrolment_seen_s = float("-inf")
+        self._refresh_at_s = self._enrolment_seen_s = float("-inf")
         self._progress_s = time.monotonic()
-        self._upkeep_fault: str | None = None
-        self._warning = ""
+        self._background_fault: str | None = None
+        self._warning: Message | None = None
 
     def start(self) -> None:
         self.warm()
@@ -101,39 +99,56 @@ class Kiosk:
 
     def health(self) -> Health:
         camera = self._camera.fault if self.records.settings.door.uses_face else None
-        storage = self._judge.storage_fault or self._upkeep_fault
+        storage = self._judge.storage_fault or self._background_fault
         return Health(self._progress_s, camera, self._pad.fault if self._pad else None, storage)
 
     def pen(self, points: Sequence[PenPoint], wipes: int | None = None) -> None:
-        """Ink from a page. Ink for an earlier `wipes` is the end of somebody else's signature."""
+        """Pen points from a page, with the `Screen.wipes` that it showed when they were drawn.
+
+        Points drawn before the latest wipe belong to an attempt that has ended, and are dropped.
+        """
 
         def write(now_s: float) -> None:
             if wipes in (None, self._shown().wipes):
-                self._desk.pen(points, now_s)
+                self._input_target.pen(points, now_s)
 
         self._ask(write)
 
     def done(self) -> None:
-        self._ask(lambda now_s: self._desk.done(now_s))
+        self._ask(lambda now_s: self._input_target.done(now_s))
 
     def clear(self) -> None:
-        self._ask(lambda _: self._desk.clear())
+        self._ask(lambda _: self._input_target.clear())
 
     def typed(self, text: str) -> None:
         self._ask(lambda now_s: None if self._enrolling else self._door.typed(text, now_s))
 
-    def begin_enrolment(self, student: Student, consent: Consent) -> None:
-        """The door takes no check-ins until it ends."""
-        if "face" in consent.purposes and (fault := self._camera.fault):
+    def begin_enrolment(self, actor: Actor, student: str, consent: Consent) -> None:
+        """Enrols the agreed purposes that the door uses. It takes no check-ins meanwhile."""
+        door, agreed = self.records.settings.door, consent.purposes
+        offered = {"face": door.uses_face, "class-photo": door.uses_face and "face" in agreed}
+        offered["signature"] = door.uses_signature
+        chosen = sorted({purpose for purpose in agreed if offered.get(purpose)})
+        if not chosen:
+            raise InputError(
+                "Nothing is enrolled without the student's agreement. "
+                "If they decline, give them a card or PIN on their own page."
+            )
+        if "face" in chosen and (fault := self._camera.fault):
             raise DeviceError(fault)
-        self.enrolment = GuidedEnrolment(self.galleries, student, consent)
+        consent = replace(consent, purposes=chosen)
+        self.enrolment = GuidedEnrolment(actor, self.galleries, student, consent)
         self._ask(lambda _: self._door.clear())
 
     def confirm_twins(self) -> None:
         self._ask(lambda now_s: self.enrolment.confirm_twins(now_s) if self.enrolment else None)
 
     def stop_enrolment(self) -> None:
-        self._ask(lambda _: self.enrolment.stop("Nothing was stored.") if self.enrolment else None)
+        self._ask(
+            lambda _: (
+                self.enrolment.stop(Message("enrolment-cancelled")) if self.enrolment else None
+            )
+        )
 
     def step(self, now_s: float) -> None:
         """One turn of the loop, at this monotonic time."""
@@ -142,7 +157,7 @@ class Kiosk:
         while not self._inputs.empty():
             self._inputs.get()(now_s)
         if self._pad and (points := self._pad.points()):
-            self._desk.pen(points, now_s)
+            self._input_target.pen(points, now_s)
         self._look()
         if self._enrolling and self.enrolment:
             self.enrolment.tick(now_s)
@@ -154,7 +169,7 @@ class Kiosk:
         if result:
             log.info("An attempt ended: %s.", result.outcome)
             self.on_result(result)
-            self._keep_up(self._judge.learn)
+            self._in_background(self._judge.learn)
         self._progress_s = time.monotonic()
 
     @property
@@ -162,7 +177,7 @@ class Kiosk:
         return self.enrolment is not None and not self.enrolment.over
 
     @property
-    def _desk(self) -> Door | GuidedEnrolment:
+    def _input_target(self) -> Door | GuidedEnrolment:
         enrolment = self.enrolment
         return enrolment if enrolment and not enrolment.over else self._door
 
@@ -195,30 +210,28 @@ class Kiosk:
         if self._enrolling or (self._door.needs.open and self._door.needs.face):
             tracks = self._tracker.update(frame, busy=self._door.busy or self._enrolling)
             dark = not tracks and frame.bgr[::16, ::16].mean() < DARK_LEVEL
-            self._desk.see(frame, tracks, "too dark" if dark else None)
+            self._input_target.see(frame, tracks, Message("too-dark") if dark else None)
 
     def _refresh(self, now_s: float) -> None:
         """Follows the timetable, the devices, and whatever other programs have written."""
         self._refresh_at_s = now_s + REFRESH_S
-        self._upkeep_fault = None
-        self._keep_up(self._call_roll)
+        self._background_fault = None
+        self._in_background(self._call_roll)
         health, roll = self.health(), self._judge.roll
         needs = self._door.needs = Requirements.of(
             self.records.settings.door, bool(roll.lectures), health.camera_fault, health.pad_fault
         )
         if health.camera_fault:
             self.frame = None
-        self._keep_up(lambda: repair(self.records))
         if not needs.fault and now_s - self.screen_seen_s < SCREEN_SILENT_S:
-            self._keep_up(lambda: note_watched(self.records, roll))
-        if now_s >= self._expire_at_s and not self._door.busy:
-            self._expire_at_s = now_s + EXPIRE_S
-            self._keep_up(lambda: expire(self.records))
-        self._warning = health.camera_fault or health.pad_fault or ""
+            self._in_background(lambda: note_watched(self.records, roll))
+        self._warning = (
+            CAMERA_DOWN if health.camera_fault else PAD_DOWN if health.pad_fault else None
+        )
         if not self.records.clock.stamp().trusted:
-            self._warning = self._warning or "The clock is not set. Check-ins are still saved."
+            self._warning = self._warning or Message("clock-not-set")
         if health.storage_fault:
-            self._warning = "Check-ins cannot be saved. Tell your lecturer."
+            self._warning = Message("cannot-save")
 
     def _call_roll(self) -> None:
         roll = self._judge.roll = current_roll(self.records)
@@ -230,12 +243,12 @@ class Kiosk:
             elif door.uses_signature:
                 self.galleries.signatures(roll.lecture_of)
 
-    def _keep_up(self, work: Callable[[], object]) -> None:
-        """For work that no student is waiting for, and that will be tried again."""
+    def _in_background(self, work: Callable[[], object]) -> None:
+        """Runs background work. A storage failure is noted, and the work is tried again later."""
         try:
             work()
         except StorageError as error:
-            self._upkeep_fault = str(error)
+            self._background_fault = str(error)
 
     def _shown(self) -> Screen:
         enrolment = self.enrolment

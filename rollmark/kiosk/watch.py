@@ -8,6 +8,7 @@ import cv2
 
 from rollmark.enrollment.matchers import Matchers, crowded
 from rollmark.kiosk.attempt import Requirements
+from rollmark.messages import Message
 from rollmark.models.face import Face, FaceSample, Track
 from rollmark.models.liveness import LivenessCheck
 from rollmark.samples import Frame
@@ -35,7 +36,7 @@ class FaceWatch:
         self._span_ends_s = self._rate_at_s = float("-inf")
         self._earlier: list[FaceSample] = []  # from a track that was lost, to compare with the next
         self.liveness = LivenessCheck(needs.cue, rng)
-        self.advice: str | None = None
+        self.advice: Message | None = None
         self.in_view = False
         self.frozen = False  # once set, no frame is kept and the track may not change
         self.taken_over = False
@@ -81,8 +82,11 @@ class FaceWatch:
         return cv2.imencode(".jpg", small)[1].tobytes()
 
     def _follow(self, track: Track) -> None:
-        """A head bent over the pad is often lost and found again, so a new track is not yet a
-        new person. Its evidence starts from nothing, and its first sample tells which it is."""
+        """Switches to a new track and drops the evidence so far.
+
+        A head bent over the pad is often lost and found again, so the new track's first sample is
+        compared with the old track's to tell whether this is another person.
+        """
         self._earlier = self.samples() or self._earlier
         self._track, self._kept = track.id, []
         self._span_ends_s = self._rate_at_s = float("-inf")
@@ -91,7 +95,7 @@ class FaceWatch:
     def _rate(self, frame: Frame, track: Track, in_crowd: bool) -> None:
         face = self._matchers.face.landmarks(frame.bgr, track.box)
         quality = self._matchers.face.quality(frame.bgr, face)
-        self.advice = "one at a time" if in_crowd else quality.advice
+        self.advice = Message("crowded") if in_crowd else quality.advice
         if not self.advice and (self._best is None or quality.weight > self._best.weight):
             self._best = _Glimpse(quality.weight, frame, face)
         if self._best and frame.taken_at_s >= self._span_ends_s:

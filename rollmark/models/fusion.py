@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from rollmark.messages import Message
 from rollmark.models.face import least_llr
 from rollmark.models.odds import class_confidences
 from rollmark.models.signature import SignatureEvidence
@@ -21,6 +22,10 @@ Verdict = Literal["accepted", "doubtful", "refused"]
 PHOTO_WITH_FORGERY = 0.1
 OTHER_FACE_WITH_PERFECT_SIGNATURE = 0.01
 RIVAL_MARGIN = math.log(20)  # the best student must be this much likelier than the next
+SHORTLIST = 3  # the likeliest students, whose evidence is worth weighing
+
+NOBODY_ENROLLED = Message("nobody-enrolled")
+_WEAK = {"face": Message("face-weak"), "signature": Message("signature-weak")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +74,8 @@ class Decision:
     score: float | None = None
     confidence: float = 0.0
     verdict: Verdict = "refused"
-    cause: str = "Nobody in this class is enrolled."  # why it was not accepted, for the lecturer
-    claimed: bool = False  # whether it is so clearly an attempt at this student that it is a try
+    cause: Message | None = NOBODY_ENROLLED  # why it was not accepted, for the lecturer
+    claimed: bool = False  # clearly an attempt to pass as this student, so it uses up a try
 
     @property
     def student(self) -> str | None:
@@ -95,7 +100,7 @@ def decide(
     crowd = math.log(students)
     ranked = sorted(candidates, key=_total, reverse=True)
     best = ranked[0]
-    # Whoever holds up a photo is trying for the student in it, whatever they sign.
+    # A failed attempt is charged to the student whose face was shown, whatever was signed.
     by_face = max(candidates, key=lambda candidate: candidate.face_llr or 0)
     if _failed_floor(best, factors, bars) and by_face.face_llr is not None:
         best = by_face
@@ -106,11 +111,11 @@ def decide(
     alone = {"face": bars.face_alone, "signature": bars.signature_alone}
     cause = _failed_floor(best, factors, bars)
     if not cause and _total(best) < (bars.total if len(factors) > 1 else alone[factors[0]]):
-        cause = f"The {' and the '.join(factors)} matched, but not strongly enough."
+        cause = Message("both-weak") if len(factors) > 1 else _WEAK[factors[0]]
     if not cause and (
         confidence < settings.min_confidence or any(g > -RIVAL_MARGIN for g in rivals)
     ):
-        cause = "It could have been another student."
+        cause = Message("could-be-another")
     replay = best.signature is not None and best.signature.replay
     doubtful = confidence >= settings.min_confidence and not replay
     if best.face_llr is not None:
@@ -122,7 +127,7 @@ def decide(
 
 
 def _total(candidate: Candidate) -> float:
-    """Against an altogether different person, for whom the two factors are independent."""
+    """The ratio against an unrelated person. Face and signature are then independent, and add."""
     signature = candidate.signature.identity_llr if candidate.signature else 0
     return (candidate.face_llr or 0) + signature
 
@@ -137,21 +142,21 @@ def _score(candidate: Candidate, crowd: float) -> float:
     return -float(np.logaddexp.reduce(against))
 
 
-def _failed_floor(best: Candidate, factors: Sequence[Factor], bars: Bars) -> str:
+def _failed_floor(best: Candidate, factors: Sequence[Factor], bars: Bars) -> Message | None:
     """A strong face never excuses a wrong signature, nor the reverse."""
     if "face" in factors:
         if best.face_llr is None:
-            return "No face is enrolled for this student."
+            return Message("face-not-enrolled")
         if best.face_llr < bars.face_floor:
-            return "The face was not close enough to the enrolled one."
+            return Message("face-mismatch")
     if "signature" in factors:
         if best.signature is None:
-            return "No signature is enrolled for this student."
+            return Message("signature-not-enrolled")
         if best.signature.replay:
-            return "The signature was an exact copy of an earlier one."
+            return Message("signature-replayed")
         if (
             best.signature.llr < bars.forgery_floor
             or best.signature.identity_llr < bars.identity_floor
         ):
-            return "The signature was not close enough to the enrolled ones."
-    return ""
+            return Message("signature-mismatch")
+    return None

@@ -9,6 +9,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from rollmark.errors import ModelError
+from rollmark.messages import Message
 
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -32,7 +33,7 @@ def open_network(path: Path, threads: int = 1) -> Any:
     import onnxruntime
 
     if not path.is_file():
-        raise ModelError(f"The model file {path} is missing.")
+        raise ModelError(Message("model-missing", path=str(path)))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1

@@ -1,31 +1,25 @@
-"""Administrators and lecturers, and which courses each may see."""
+"""Administrators and lecturers, and the courses that each was given."""
 
 import hashlib
-import threading
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from rollmark.errors import InputError, NotFoundError
-from rollmark.records.audit import audit
-from rollmark.records.courses import Course, get_course, list_courses
-from rollmark.records.database import Records
-
-if TYPE_CHECKING:
-    from argon2 import PasswordHasher
+from rollmark.errors import NotFoundError
+from rollmark.records.courses import Course
+from rollmark.records.database import IN_LIST, Records, as_list
 
 Role = Literal["administrator", "lecturer"]
-MAX_NAME = 64
-MIN_PASSWORD, MAX_PASSWORD = 10, 256
 
-_one_hash_at_a_time = threading.Lock()  # a burst of logins must not take the door's memory
+_SELECT = "SELECT name, role, manages_shared_students FROM accounts"
 
 
 @dataclass(frozen=True, slots=True)
 class Account:
     name: str
     role: Role
+    manages_shared_students: bool = False
 
     @property
     def is_administrator(self) -> bool:
@@ -44,121 +38,85 @@ def has_accounts(records: Records) -> bool:
     return bool(records.value("SELECT 1 FROM accounts LIMIT 1"))
 
 
-def list_accounts(records: Records) -> list[Account]:
-    rows = records.rows("SELECT name, role FROM accounts ORDER BY folded_name")
-    return [Account(*row) for row in rows]
+def all_accounts(records: Records) -> list[Account]:
+    rows = records.rows(f"{_SELECT} ORDER BY folded_name")
+    return [Account(name, role, bool(manages)) for name, role, manages in rows]
+
+
+def find_account(records: Records, name: str) -> Account | None:
+    for found, role, manages in records.rows(f"{_SELECT} WHERE folded_name = ?", [folded(name)]):
+        return Account(found, role, bool(manages))
+    return None
 
 
 def get_account(records: Records, name: str) -> Account:
-    for row in records.rows(
-        "SELECT name, role FROM accounts WHERE folded_name = ?", [folded(name)]
-    ):
-        return Account(*row)
+    if account := find_account(records, name):
+        return account
     raise NotFoundError(f"There is no account {name}.")
 
 
-def add_account(records: Records, name: str, password: str, role: Role, *, who: str) -> Account:
-    name = name.strip()
-    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
-        raise InputError(f"A user name has 1 to {MAX_NAME} printable characters.")
-    if folded(name) == "door":
-        raise InputError("Marks made by the kiosk are signed “door”. Choose another user name.")
-    hashed = _hash(name, password)
+def insert_account(records: Records, account: Account, password_hash: str) -> None:
     with records.writing() as sql:
-        if records.value("SELECT 1 FROM accounts WHERE folded_name = ?", [folded(name)]):
-            raise InputError(f"There is already an account {name}.")
-        if role != "administrator" and not has_accounts(records):
-            raise InputError("The first account must be an administrator.")
-        sql.execute("INSERT INTO accounts VALUES (?, ?, ?, ?)", [name, folded(name), role, hashed])
-        audit(records, who, f"added an account ({role})", name)
-    return Account(name, role)
+        sql.execute(
+            "INSERT INTO accounts (name, folded_name, role, password_hash) VALUES (?, ?, ?, ?)",
+            [account.name, folded(account.name), account.role, password_hash],
+        )
 
 
-def remove_account(records: Records, name: str, *, who: str) -> None:
-    """Its logins and tokens end with it. Its marks and audit entries stay."""
+def delete_account(records: Records, name: str) -> None:
     with records.writing() as sql:
-        account = get_account(records, name)
-        if [other for other in list_accounts(records) if other.is_administrator] == [account]:
-            raise InputError(f"{account.name} is the only administrator. Add another first.")
-        sql.execute("DELETE FROM accounts WHERE name = ?", [account.name])
-        audit(records, who, "removed an account", account.name)
+        sql.execute("DELETE FROM accounts WHERE name = ?", [name])
 
 
-def set_password(records: Records, name: str, password: str, *, who: str) -> None:
-    """Also logs the account out everywhere, and lifts any wait after wrong passwords."""
-    name = get_account(records, name).name
-    hashed = _hash(name, password)
+def password_hash(records: Records, name: str) -> str | None:
+    sql = "SELECT password_hash FROM accounts WHERE folded_name = ?"
+    hashed: str | None = records.value(sql, [folded(name)])
+    return hashed
+
+
+def replace_password(records: Records, name: str, hashed: str) -> None:
+    """Also ends the account's logins and tokens, which whoever knew the old one may hold."""
     with records.writing() as sql:
         sql.execute("UPDATE accounts SET password_hash = ? WHERE name = ?", [hashed, name])
         sql.execute("DELETE FROM logins WHERE account = ?", [name])
-        sql.execute("DELETE FROM failed_logins WHERE name_digest = ?", [digest(folded(name))])
-        audit(records, who, "set a password", name)
+        sql.execute("DELETE FROM api_tokens WHERE account = ?", [name])
 
 
-def password_is_right(records: Records, name: str, password: str) -> bool:
-    """Takes as long for an unknown name, so that timing does not tell which names exist."""
-    from argon2.exceptions import VerifyMismatchError
-
-    hashed = records.value(
-        "SELECT password_hash FROM accounts WHERE folded_name = ?", [folded(name)]
-    )
-    typed = unicodedata.normalize("NFKC", password)
-    with _one_hash_at_a_time:
-        if hashed is None:
-            _hasher().hash(typed)
-            return False
-        try:
-            return _hasher().verify(hashed, typed)
-        except VerifyMismatchError:
-            return False
+def save_permission(records: Records, name: str, manages_shared_students: bool) -> None:
+    with records.writing() as sql:
+        sql.execute(
+            "UPDATE accounts SET manages_shared_students = ? WHERE name = ?",
+            [manages_shared_students, name],
+        )
 
 
-def courses_of(records: Records, account: Account) -> list[Course]:
-    if account.is_administrator:
-        return list_courses(records)
+def given_courses(records: Records, name: str) -> list[Course]:
     rows = records.rows(
         """SELECT c.* FROM account_courses a JOIN courses c ON c.id = a.course
         WHERE a.account = ? ORDER BY c.id""",
-        [account.name],
+        [name],
     )
     return [Course(*row) for row in rows]
 
 
-def may_see_course(records: Records, account: Account, course: str) -> bool:
+def was_given(records: Records, name: str, course: str) -> bool:
     sql = "SELECT 1 FROM account_courses WHERE account = ? AND course = ?"
-    return account.is_administrator or bool(records.value(sql, [account.name, course]))
+    return bool(records.value(sql, [name, course]))
 
 
-def may_see_student(records: Records, account: Account, student: str) -> bool:
-    sql = """SELECT 1 FROM memberships m JOIN account_courses a ON a.course = m.course
-        WHERE a.account = ? AND m.student = ? LIMIT 1"""
-    return account.is_administrator or bool(records.value(sql, [account.name, student]))
-
-
-def set_courses(records: Records, name: str, courses: Iterable[str], *, who: str) -> None:
-    """Gives a lecturer these courses, and no others."""
+def save_given_courses(records: Records, name: str, courses: Iterable[str]) -> None:
     with records.writing() as sql:
-        account = get_account(records, name)
-        if account.is_administrator:
-            raise InputError(f"{account.name} is an administrator, and so sees every course.")
-        codes = sorted({get_course(records, course).id for course in courses})
-        sql.execute("DELETE FROM account_courses WHERE account = ?", [account.name])
-        sql.executemany(
-            "INSERT INTO account_courses VALUES (?, ?)", [(account.name, code) for code in codes]
-        )
-        audit(records, who, "set a lecturer's courses", f"{account.name}: {', '.join(codes)}")
+        sql.execute("DELETE FROM account_courses WHERE account = ?", [name])
+        sql.executemany("INSERT INTO account_courses VALUES (?, ?)", [(name, c) for c in courses])
 
 
-def _hasher() -> "PasswordHasher":
-    from argon2 import PasswordHasher
-
-    return PasswordHasher(time_cost=3, memory_cost=19 * 1024, parallelism=1)  # Argon2id
-
-
-def _hash(name: str, password: str) -> str:
-    if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
-        raise InputError(f"A password has {MIN_PASSWORD} to {MAX_PASSWORD} characters.")
-    if folded(password) == folded(name) or len(set(password)) < 4:
-        raise InputError("That password is too easy to guess. A few unrelated words work well.")
-    with _one_hash_at_a_time:
-        return _hasher().hash(unicodedata.normalize("NFKC", password))
+def taught_students(records: Records, name: str, among: Iterable[str] | None) -> dict[str, bool]:
+    """Those now in the account's courses, each with whether they were ever in any other course."""
+    rows = records.rows(
+        f"""SELECT m.student, max(a.course IS NULL) FROM memberships m
+        LEFT JOIN account_courses a ON a.course = m.course AND a.account = ?
+        {"" if among is None else f"WHERE m.student {IN_LIST}"}
+        GROUP BY m.student HAVING max(a.course IS NOT NULL AND m.left_at IS NULL)""",
+        [name] if among is None else [name, as_list(among)],
+    )
+    return {student: bool(shared) for student, shared in rows}

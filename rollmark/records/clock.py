@@ -31,11 +31,11 @@ class Clock(Protocol):
     def stamp(self) -> Stamp: ...
 
     def tell(self, at: float) -> None:
-        """Takes a person's word that it is now this time, until the next boot."""
+        """Sets the time from a person's reading. It holds until the next boot."""
 
 
 def known_time(clock: Clock) -> float:
-    """The time, for work that would go wrong on a guess."""
+    """The time, or an error while it is only a guess."""
     stamp = clock.stamp()
     if not stamp.trusted:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Courses and the students in them."""
+"""Courses, and who is in each today."""
 
 from dataclasses import astuple, dataclass
 
@@ -38,9 +38,13 @@ def list_courses(records: Records) -> list[Course]:
     return [Course(*row) for row in records.rows("SELECT * FROM courses ORDER BY id")]
 
 
+def course_exists(records: Records, course: str) -> bool:
+    return bool(records.value("SELECT 1 FROM courses WHERE id = ?", [course]))
+
+
 def ensure_course(records: Records, course: str) -> None:
     with records.writing():
-        if not records.value("SELECT 1 FROM courses WHERE id = ?", [course]):
+        if not course_exists(records, course):
             save_course(records, Course(course))
 
 

@@ -1,8 +1,9 @@
 """A site's database, shared safely by the door's threads and by commands."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,12 @@ FILE_NAME = "rollmark.db"
 WAIT_S = 10  # for another writer; a student at the door gives up sooner than this
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes one parameter, made by `as_list`
+
+
+def as_list(values: Iterable[str]) -> str:
+    return json.dumps(list(values))
 
 
 class Records:
@@ -67,7 +74,7 @@ class Records:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, on disk when the outermost block ends. What it reads cannot go stale."""
+        """A transaction, committed by the outermost block. No other writer runs meanwhile."""
         with self._explained():
             sql = self.connection
             if not sql.in_transaction:
@@ -86,6 +93,10 @@ class Records:
                 if sql.in_transaction:
                     sql.execute("RELEASE nested")
 
+    def data_version(self) -> int:
+        """Changes whenever another thread or program commits."""
+        return int(self.value("PRAGMA data_version"))
+
     def purge(self) -> None:
         """Empties the write-ahead log, which otherwise keeps copies of deleted rows."""
         with self._explained(), self._writer:
@@ -102,7 +113,7 @@ class Records:
         return self.clock.stamp().at
 
     def fact(self, name: str) -> str | None:
-        """One of the things that this database knows of itself, such as its `door` id."""
+        """A value from the `site` table, such as this database's `door` id."""
         value: str | None = self.value("SELECT value FROM site WHERE name = ?", [name])
         return value
 
@@ -132,3 +143,8 @@ class Records:
             raise StorageError(f"Another program is keeping {self.path} busy.") from error
         except (sqlite3.Error, OSError) as error:
             raise StorageError(f"{self.path} cannot be used: {error}.") from error
+
+
+def integrity_problem(connection: sqlite3.Connection) -> str | None:
+    (first,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    return None if first == "ok" else " ".join(first.split())

@@ -2,12 +2,13 @@
 
 import sqlite3
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from rollmark.errors import InputError, NotFoundError
 from rollmark.records.clock import known_time
 from rollmark.records.courses import get_course, list_groups
-from rollmark.records.database import Records
+from rollmark.records.database import IN_LIST, Records, as_list
 
 MAX_MINUTES = 24 * 60
 
@@ -46,6 +47,35 @@ def list_lectures(records: Records, course: str) -> list[Lecture]:
     return [_lecture(row) for row in records.rows(sql, [course])]
 
 
+def lectures_after(
+    records: Records, courses: Iterable[str], at: float, limit: int = -1
+) -> list[Lecture]:
+    """These courses' lectures that end after that time and are not cancelled, earliest first."""
+    rows = records.rows(
+        f"""SELECT * FROM lectures WHERE ends_at > ? AND course {IN_LIST} AND counts_as = id
+        AND NOT cancelled ORDER BY starts_at, id LIMIT ?""",
+        [at, as_list(courses), limit],
+    )
+    return [_lecture(row) for row in rows]
+
+
+def start_times(records: Records, since: float, until: float) -> list[float]:
+    """The distinct starts, in order, of all lectures that end between those times."""
+    sql = "SELECT DISTINCT starts_at FROM lectures WHERE ends_at > ? AND ends_at < ? ORDER BY 1"
+    return [at for (at,) in records.rows(sql, [since, until])]
+
+
+def dropped_lectures(records: Records) -> set[str]:
+    """Those that were cancelled because a timetable no longer had them."""
+    return {row[0] for row in records.rows("SELECT lecture FROM dropped_lectures")}
+
+
+def set_dropped(records: Records, lecture: str, dropped: bool) -> None:
+    with records.writing() as sql:
+        sql.execute("DELETE FROM dropped_lectures WHERE lecture = ?", [lecture])
+        sql.execute("INSERT INTO dropped_lectures SELECT ? WHERE ?", [lecture, dropped])
+
+
 def save_lecture(records: Records, lecture: Lecture) -> None:
     """Adds a lecture, or moves, renames or cancels the one with its id. Its marks stay with it."""
     if not 0 <= lecture.ends_at - lecture.starts_at <= MAX_MINUTES * 60:
@@ -59,6 +89,17 @@ def save_lecture(records: Records, lecture: Lecture) -> None:
                 taken = max(taken, :taken)""",
             {name: getattr(lecture, name) for name in Lecture.__slots__},
         )
+
+
+def save_moved(records: Records, lecture: Lecture) -> None:
+    with records.writing() as sql:
+        save_lecture(records, lecture)
+        if lecture.starts_at > records.now():  # it can no longer have been taken
+            sql.execute(
+                """UPDATE lectures SET taken = 0 WHERE id = :id AND NOT EXISTS (
+                    SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
+                {"id": lecture.id},
+            )
 
 
 def open_lectures(records: Records, at: float) -> list[Lecture]:

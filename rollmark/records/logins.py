@@ -1,35 +1,9 @@
-"""Who is logged in, and how often a password may be tried.
+"""Logins, and the wrong passwords of the last while."""
 
-Times here are the system's own, not the register's clock, which the demo winds forward.
-"""
-
-import math
-import secrets
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 
-from rollmark.errors import InputError, StorageError
-from rollmark.records.accounts import Account, digest, folded, get_account, password_is_right
-from rollmark.records.audit import audit
+from rollmark.records.accounts import Account, digest, folded, get_account
 from rollmark.records.database import Records
-
-LIFETIME_S = 12 * 3600
-SEEN_EVERY_S = 15  # activity is written no oftener than this
-WINDOW_S = 15 * 60
-# Wrong passwords allowed within the window. The first is for one address, so that a prankster
-# at the kiosk does not lock the lecturer's phone out.
-TRIES_AT_ONE_NAME = 5
-TRIES_FROM_ONE_ADDRESS = 20
-TRIES_FROM_ANYWHERE = 50
-
-
-class WrongPasswordError(InputError):
-    """The name and the password do not belong together."""
-
-
-class ThrottledError(InputError):
-    """Too many wrong passwords lately; this one was not looked at."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,71 +13,70 @@ class Login:
     csrf: str
     idle_s: float
     seen_at: float
+    started_at: float
 
 
-def authenticate(records: Records, name: str, password: str, address: str) -> Account:
-    values = {"name": digest(folded(name)), "address": address, "now": time.time()}
-    # Counted before it is checked, so that tries sent all at once cannot outrun the count.
+@dataclass(frozen=True, slots=True)
+class Failure:
+    same_name: bool
+    address: str
+    at: float
+
+
+def insert_login(records: Records, login: Login, lifetime_s: float) -> None:
+    """Also deletes the logins that are past their lifetime."""
+    now = login.started_at
     with records.writing() as sql:
-        sql.execute(f"DELETE FROM failed_logins WHERE abs(:now - at) > {WINDOW_S}", values)
-        for chosen, allowed in (
-            ("name_digest = :name AND address = :address", TRIES_AT_ONE_NAME),
-            ("address = :address", TRIES_FROM_ONE_ADDRESS),
-            ("name_digest = :name", TRIES_FROM_ANYWHERE),
-        ):
-            counted = f"SELECT count(*), min(at) + {WINDOW_S} - :now FROM failed_logins"
-            tries, wait_s = records.rows(f"{counted} WHERE {chosen}", values)[0]
-            if tries >= allowed:
-                raise ThrottledError(
-                    f"Too many wrong passwords. Try again in {math.ceil(wait_s / 60)} min."
-                )
-        sql.execute("INSERT INTO failed_logins VALUES (:name, :address, :now)", values)
-    if not password_is_right(records, name, password):
-        known = records.value("SELECT name FROM accounts WHERE folded_name = ?", [folded(name)])
-        audit(records, known or "(unknown name)", "gave a wrong password", address)
-        raise WrongPasswordError("The user name or the password is wrong.")
-    with records.writing() as sql:
-        sql.execute(
-            "DELETE FROM failed_logins WHERE name_digest = :name AND address = :address", values
-        )
-    return get_account(records, name)
-
-
-def start_login(records: Records, account: Account, address: str, idle_s: float) -> str:
-    """Returns the secret for the browser's cookie."""
-    secret, now = secrets.token_urlsafe(32), time.time()
-    with records.writing() as sql:
-        sql.execute("DELETE FROM logins WHERE abs(? - started_at) > ?", [now, LIFETIME_S])
+        sql.execute("DELETE FROM logins WHERE abs(? - started_at) > ?", [now, lifetime_s])
         sql.execute(
             "INSERT INTO logins VALUES (?, ?, ?, ?, ?, ?)",
-            [digest(secret), account.name, secrets.token_urlsafe(24), idle_s, now, now],
+            [login.digest, login.account.name, login.csrf, login.idle_s, now, login.seen_at],
         )
-        audit(records, account.name, "logged in", address)
-    return secret
 
 
-def find_login(records: Records, secret: str) -> Login | None:
-    rows = records.rows(
-        """SELECT l.*, a.role FROM logins l JOIN accounts a ON a.name = l.account
-        WHERE digest = :digest AND abs(:now - seen_at) < idle_s
-            AND abs(:now - started_at) < :lifetime""",
-        {"digest": digest(secret), "now": time.time(), "lifetime": LIFETIME_S},
-    )
-    for row in rows:
-        account = Account(row["account"], row["role"])
-        return Login(row["digest"], account, row["csrf"], row["idle_s"], row["seen_at"])
+def stored_login(records: Records, secret: str) -> Login | None:
+    sql = "SELECT digest, account, csrf, idle_s, seen_at, started_at FROM logins WHERE digest = ?"
+    for row in records.rows(sql, [digest(secret)]):
+        return Login(row[0], get_account(records, row[1]), *row[2:])
     return None
 
 
-def note_activity(records: Records, login: Login) -> None:
-    if abs(time.time() - login.seen_at) > SEEN_EVERY_S:
-        # On a full disk the lecturer must still reach the page that says so.
-        with suppress(StorageError), records.writing() as sql:
-            sql.execute(
-                "UPDATE logins SET seen_at = ? WHERE digest = ?", [time.time(), login.digest]
-            )
+def save_activity(records: Records, login: Login, at: float) -> None:
+    with records.writing() as sql:
+        sql.execute("UPDATE logins SET seen_at = ? WHERE digest = ?", [at, login.digest])
 
 
-def end_login(records: Records, login: Login) -> None:
+def delete_login(records: Records, login: Login) -> None:
     with records.writing() as sql:
         sql.execute("DELETE FROM logins WHERE digest = ?", [login.digest])
+
+
+def recent_failures(
+    records: Records, name: str, address: str, now: float, window_s: float
+) -> list[Failure]:
+    """Those for this name or from this address, oldest first. Older ones are deleted."""
+    with records.writing() as sql:
+        sql.execute("DELETE FROM failed_logins WHERE abs(? - at) > ?", [now, window_s])
+        rows = records.rows(
+            """SELECT name_digest = :name, address, at FROM failed_logins
+            WHERE name_digest = :name OR address = :address ORDER BY at""",
+            {"name": digest(folded(name)), "address": address},
+        )
+    return [Failure(*row) for row in rows]
+
+
+def insert_failure(records: Records, name: str, address: str, at: float) -> None:
+    with records.writing() as sql:
+        sql.execute(
+            "INSERT INTO failed_logins VALUES (?, ?, ?)", [digest(folded(name)), address, at]
+        )
+
+
+def delete_failures(records: Records, name: str | None = None, address: str | None = None) -> None:
+    """Of that name and address; without either, of any."""
+    with records.writing() as sql:
+        sql.execute(
+            """DELETE FROM failed_logins
+            WHERE name_digest = coalesce(?, name_digest) AND address = coalesce(?, address)""",
+            [None if name is None else digest(folded(name)), address],
+        )

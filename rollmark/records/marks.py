@@ -1,10 +1,14 @@
 """The append-only log of marks, and which mark is in force."""
 
+import json
+import sys
 import uuid
+from collections import Counter
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 from rollmark.errors import InputError
+from rollmark.records.audit import System
 from rollmark.records.clock import Stamp
 from rollmark.records.courses import get_course, get_student
 from rollmark.records.database import Records
@@ -89,7 +93,7 @@ def record_attendance(
     method: Method,
     *,
     confidence: float | None = None,
-    who: str = "door",
+    who: str = System.DOOR,
 ) -> Mark | None:
     """A machine's mark, on disk when this returns. None if the student already has a mark."""
     with records.writing():
@@ -104,7 +108,7 @@ def record_attendance(
 def correct(
     records: Records, lecture: str, student: str, status: Status, *, who: str, reason: str = ""
 ) -> Mark:
-    """A person's word, which outranks every mark before it and any machine's after it."""
+    """Adds a person's correction. It outranks every earlier mark, and any later machine's mark."""
     if status not in get_args(Status):
         raise InputError(f"A status is one of {', '.join(get_args(Status))}, not {status}.")
     if len(reason) > MAX_REASON:
@@ -122,7 +126,7 @@ def correct(
 
 
 def _drop_review(records: Records, lecture: str, student: str) -> None:
-    """A mark answers the question that was waiting for the lecturer."""
+    """Deletes the student's waiting attempt, which a new mark has settled."""
     with records.writing() as sql:
         sql.execute(
             """DELETE FROM reviews
@@ -145,7 +149,7 @@ def append_mark(
     replaces: str | None = None,
     stamp: Stamp | None = None,
 ) -> Mark:
-    """Adds a mark made at this door to the log, with no questions asked."""
+    """Adds a mark made at this door to the log. The caller has made every check."""
     with records.writing():
         stamp = stamp or records.clock.stamp()
         door = str(records.fact("door"))
@@ -178,3 +182,55 @@ def store_marks(records: Records, marks: Iterable[Mark]) -> int:
     with records.writing() as sql:
         statement = f"INSERT INTO marks ({COLUMNS}) VALUES ({slots}) ON CONFLICT (id) DO NOTHING"
         return sql.executemany(statement, marks).rowcount
+
+
+def current_statuses(records: Records, lecture: str) -> dict[str, Status]:
+    """The status in force for each student who has a mark.
+
+    Fetching and sorting every mark as a row is most of a register's time, so they come as two
+    arrays, and only those of students with several are put in order.
+    """
+    marks = f"FROM {COUNTING} WHERE l.counts_as = ?"
+    sql = f"SELECT json_group_array(m.student), json_group_array(m.status) {marks}"
+    students, statuses = map(json.loads, records.rows(sql, [lecture])[0])
+    found = dict(zip(students, map(sys.intern, statuses), strict=True))
+    if len(found) < len(students):
+        several = [student for student, count in Counter(students).items() if count > 1]
+        sql = f"""SELECT m.student, m.status {marks}
+            AND m.student IN (SELECT value FROM json_each(?)) ORDER BY {PRECEDENCE}"""
+        found.update(map(tuple, records.rows(sql, [lecture, json.dumps(several)])))
+    return cast("dict[str, Status]", found)
+
+
+def attended_lectures(records: Records, course: str) -> set[str]:
+    """Those at which any student was marked present or late."""
+    sql = f"""SELECT DISTINCT l.id FROM {COUNTING}
+        WHERE l.course = ? AND m.status IN ('present', 'late')"""
+    return {row[0] for row in records.rows(sql, [course])}
+
+
+def marks_after(records: Records, course: str, after: int, limit: int) -> list[tuple[int, Mark]]:
+    """A part of the course's log, each mark with its place and the lecture that it counts for."""
+    rows = records.rows(
+        f"""{_SELECT}, l.counts_as, m.n FROM lectures l JOIN marks m ON m.lecture = l.id
+        WHERE l.course = ? AND m.n > ? ORDER BY m.n LIMIT ?""",
+        [course, after, limit],
+    )
+    return [(n, Mark(*mark)._replace(lecture=lecture)) for *mark, lecture, n in rows]
+
+
+def count_marks(records: Records) -> int:
+    return int(records.value("SELECT count(*) FROM marks"))
+
+
+def any_check_in(records: Records) -> bool:
+    """Whether a machine has ever made a mark here."""
+    return bool(records.value("SELECT 1 FROM marks WHERE revision = 0 LIMIT 1"))
+
+
+def latest_change(records: Records, lecture: str) -> tuple[object, ...]:
+    """A cheap value that differs after any new mark or change to the lecture's waiting attempts."""
+    merged = "lecture IN (SELECT id FROM lectures WHERE counts_as = :id)"
+    sql = f"""SELECT (SELECT max(n) FROM marks WHERE {merged}),
+        (SELECT group_concat(id) FROM reviews WHERE {merged})"""
+    return tuple(records.rows(sql, {"id": lecture})[0])

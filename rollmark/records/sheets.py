@@ -1,13 +1,10 @@
-"""The pages that this site has printed, and who stands on each."""
+"""Paper sheets: the pages printed here, the rows already read, and recent signatures."""
 
 import json
-import secrets
 from dataclasses import dataclass
 
 from rollmark.errors import NotFoundError
-from rollmark.paper.form import PageCode
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, list_lectures
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,23 +15,6 @@ class PrintedPage:
     students: list[str]
     printed_at: float
 
-    @property
-    def code(self) -> PageCode:
-        return PageCode("sign-in" if self.lecture else "enrolment", len(self.students), self.id)
-
-
-def upcoming_lectures(records: Records, course: str) -> list[Lecture]:
-    now = records.now()
-    return [
-        each for each in list_lectures(records, course) if each.ends_at > now and not each.cancelled
-    ]
-
-
-def new_page(
-    records: Records, course: str, lecture: str | None, students: list[str]
-) -> PrintedPage:
-    return PrintedPage(secrets.token_hex(6).upper(), course, lecture, students, records.now())
-
 
 def save_pages(records: Records, pages: list[PrintedPage]) -> None:
     with records.writing() as sql:
@@ -44,7 +24,46 @@ def save_pages(records: Records, pages: list[PrintedPage]) -> None:
         )
 
 
-def get_page(records: Records, code: PageCode) -> PrintedPage:
-    for row in records.rows("SELECT * FROM sheet_pages WHERE id = ?", [code.page]):
+def get_page(records: Records, page: str) -> PrintedPage:
+    for row in records.rows("SELECT * FROM sheet_pages WHERE id = ?", [page]):
         return PrintedPage(row[0], row[1], row[2], json.loads(row[3]), row[4])
     raise NotFoundError("Another Rollmark printed this page. Read it there.")
+
+
+def note_row_read(records: Records, lecture: str, student: str) -> bool:
+    """Returns whether this is the first time that the student's row for the lecture was read."""
+    with records.writing() as sql:
+        insert = "INSERT OR IGNORE INTO sheet_rows VALUES (?, ?)"
+        return bool(sql.execute(insert, [lecture, student]).rowcount)
+
+
+def store_signature(
+    records: Records, student: str, lecture: str, model: str, sample: bytes, *, days: int, most: int
+) -> None:
+    """Seals it for that many days, and keeps only the student's `most` recent."""
+    sealed, now = records.key.seal(sample, _label(student, lecture)), records.now()
+    with records.writing() as sql:
+        sql.execute(
+            "INSERT OR IGNORE INTO sheet_signatures VALUES (?, ?, ?, ?, ?, ?)",
+            [student, lecture, model, now, now + days * 86_400, sealed],
+        )
+        sql.execute(
+            """DELETE FROM sheet_signatures WHERE student = ?1 AND rowid NOT IN (
+                SELECT rowid FROM sheet_signatures WHERE student = ?1
+                ORDER BY rowid DESC LIMIT ?2)""",
+            [student, most],
+        )
+
+
+def stored_signatures(records: Records, student: str, model: str) -> dict[str, bytes]:
+    """By lecture."""
+    rows = records.rows(
+        """SELECT lecture, sealed FROM sheet_signatures
+        WHERE student = ? AND model = ? AND erase_at > ?""",
+        [student, model, records.now()],
+    )
+    return {lecture: records.key.open(sealed, _label(student, lecture)) for lecture, sealed in rows}
+
+
+def _label(student: str, lecture: str) -> str:
+    return f"sheet signature of {student} at {lecture}"

@@ -1,4 +1,4 @@
-"""Sealed templates, one for each student and kind. Their contents mean nothing here."""
+"""Sealed templates, one for each student and kind. They are opaque bytes to this module."""
 
 import json
 import uuid
@@ -98,3 +98,23 @@ def confirm_twins(records: Records, student: str, twin: str) -> None:
         sql.executemany(
             "INSERT OR IGNORE INTO twins VALUES (?, ?)", [(student, twin), (twin, student)]
         )
+
+
+def erase_twins(records: Records, student: str) -> None:
+    with records.writing() as sql:
+        sql.execute("DELETE FROM twins WHERE ? IN (student, twin)", [student])
+
+
+def enrolment_ids(records: Records, student: str) -> dict[Kind, str]:
+    """For each of the student's templates, the id that is new at each enrolment."""
+    sql = "SELECT kind, enrolment FROM templates WHERE student = ? ORDER BY kind"
+    return dict(map(tuple, records.rows(sql, [student])))
+
+
+def students_of_other_models(records: Records, kind: Kind, model: str) -> set[str]:
+    sql = "SELECT student FROM templates WHERE kind = ? AND model != ?"
+    return {student for (student,) in records.rows(sql, [kind, model])}
+
+
+def any_template(records: Records) -> bool:
+    return bool(records.value("SELECT 1 FROM templates LIMIT 1"))

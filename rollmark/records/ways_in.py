@@ -3,13 +3,10 @@
 import secrets
 from dataclasses import dataclass
 
-from rollmark.errors import InputError
-from rollmark.records.audit import audit
 from rollmark.records.courses import get_student
 from rollmark.records.database import Records
 
 PIN_DIGITS = 6
-MAX_CARD = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,19 +28,14 @@ def without_biometrics(records: Records) -> set[str]:
     return {row[0] for row in records.rows("SELECT student FROM ways_in WHERE without_biometrics")}
 
 
-def set_card(records: Records, student: str, card: str | None, *, who: str) -> None:
+def save_card(records: Records, student: str, card: str | None) -> None:
     """Ties the characters that a reader types to a student. None takes the card away."""
-    if card is not None and not 4 <= len(card.strip()) <= MAX_CARD:
-        raise InputError(f"A card number has 4 to {MAX_CARD} characters.")
-    digest = None if card is None else _digest(records, card)
-    with records.writing():
-        if card is not None and (holder := card_holder(records, card)) not in (None, student):
-            raise InputError(f"That card already belongs to student {holder}.")
-        others = "SELECT 1 FROM students WHERE id = ? COLLATE NOCASE AND id != ?"
-        if card is not None and records.value(others, [card.strip(), student]):
-            raise InputError("That is another student's number, so it cannot be this one's card.")
-        _set(records, student, "card_digest", digest)
-        audit(records, who, "gave a card" if card else "took back a card", student)
+    _set(records, student, "card_digest", None if card is None else _digest(records, card))
+
+
+def is_another_students_id(records: Records, text: str, student: str) -> bool:
+    sql = "SELECT 1 FROM students WHERE id = ? COLLATE NOCASE AND id != ?"
+    return bool(records.value(sql, [text.strip(), student]))
 
 
 def card_holder(records: Records, card: str) -> str | None:
@@ -52,10 +44,8 @@ def card_holder(records: Records, card: str) -> str | None:
     return holder
 
 
-def set_cue_exempt(records: Records, student: str, exempt: bool, *, who: str) -> None:
-    with records.writing():
-        _set(records, student, "cue_exempt", exempt)
-        audit(records, who, "exempted from the cue" if exempt else "ended an exemption", student)
+def save_cue_exempt(records: Records, student: str, exempt: bool) -> None:
+    _set(records, student, "cue_exempt", exempt)
 
 
 def issue_pin(records: Records, student: str) -> str:

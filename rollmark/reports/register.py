@@ -1,18 +1,21 @@
 """Who was where: one lecture's roster and a course's register, with absence derived."""
 
-import json
 import math
-import sys
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 from rollmark.records.courses import Course, Student, get_course, get_student
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, get_lecture, list_lectures
-from rollmark.records.marks import COUNTING, PRECEDENCE, Mark, Status, current_marks
+from rollmark.records.marks import (
+    Mark,
+    Status,
+    current_marks,
+    current_statuses,
+)
+from rollmark.records.students import group_history, groups_by_student, spells
 
 Standing = Status | Literal["not yet", "not taken", "cancelled", "not expected"]
 
@@ -124,7 +127,7 @@ def term_register(records: Records, course: str) -> Register:
     """Students by lectures. One who has left stays in it only if they have a history here."""
     found = get_course(records, course)
     lectures = list_lectures(records, course)
-    marked = [_statuses(records, lecture.id) for lecture in lectures]
+    marked = [current_statuses(records, lecture.id) for lecture in lectures]
     with_marks = {student: None for statuses in marked for student in statuses}
     now = records.now()
     held = [not lecture.cancelled for lecture in lectures]
@@ -147,44 +150,19 @@ def term_register(records: Records, course: str) -> Register:
     return Register(found, lectures, rows, totals)
 
 
-def _statuses(records: Records, lecture: str) -> dict[str, Status]:
-    """The status in force for each student who has a mark.
-
-    Fetching and sorting every mark as a row is most of a register's time, so they come as two
-    arrays, and only those of students with several are put in order.
-    """
-    marks = f"FROM {COUNTING} WHERE l.counts_as = ?"
-    sql = f"SELECT json_group_array(m.student), json_group_array(m.status) {marks}"
-    students, statuses = map(json.loads, records.rows(sql, [lecture])[0])
-    found = dict(zip(students, map(sys.intern, statuses), strict=True))
-    if len(found) < len(students):
-        several = [student for student, count in Counter(students).items() if count > 1]
-        sql = f"""SELECT m.student, m.status {marks}
-            AND m.student IN (SELECT value FROM json_each(?)) ORDER BY {PRECEDENCE}"""
-        found.update(map(tuple, records.rows(sql, [lecture, json.dumps(several)])))
-    return cast("dict[str, Status]", found)
-
-
 def _members(records: Records, course: str, marked: Iterable[str]) -> dict[str, _Member]:
     """All who were ever in the course, then any others who have a mark in it."""
     members: dict[str, _Member] = {}
-    for student, name, email, joined_at, left_at in records.rows(
-        """SELECT s.id, s.name, s.email, m.joined_at, m.left_at
-        FROM memberships m JOIN students s ON s.id = m.student
-        WHERE m.course = ? ORDER BY m.rowid""",
-        [course],
-    ):
-        member = members.setdefault(student, _Member(Student(student, name, email)))
+    for student, joined_at, left_at in spells(records, course):
+        member = members.setdefault(student.id, _Member(student))
         member.spells.append((joined_at, math.inf if left_at is None else left_at))
-    for student in marked:
-        if student not in members:
-            members[student] = _Member(get_student(records, student))
-    sql = "SELECT student, group_name FROM group_members WHERE course = ? ORDER BY 1, 2"
-    for student, group in records.rows(sql, [course]):
-        if student in members:
-            members[student].groups.append(group)
-    sql = "SELECT student, at, group_name, joined FROM group_changes WHERE course = ? ORDER BY n"
-    for student, at, group, joined in records.rows(sql, [course]):
-        if student in members:
-            members[student].group_changes.append((at, group, bool(joined)))
+    for id_ in marked:
+        if id_ not in members:
+            members[id_] = _Member(get_student(records, id_))
+    for id_, groups in groups_by_student(records, course).items():
+        if id_ in members:
+            members[id_].groups = groups
+    for at, move in group_history(records, course):
+        if move.student in members:
+            members[move.student].group_changes.append((at, move.group, move.joins))
     return members

@@ -9,6 +9,7 @@ from platformdirs import user_data_path
 from pydantic import Field, ValidationError
 from pydantic_settings import (
     BaseSettings,
+    EnvSettingsSource,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -64,7 +65,8 @@ def change_settings(home: Path, changes: dict[str, dict[str, Any]]) -> Settings:
     """Writes `{table: {name: value}}` into the file, keeping its comments, if all is valid."""
     import tomlkit
 
-    document = tomlkit.parse(_text(home))
+    _parse(home, text := _text(home))  # a fault that the file already has is named as usual
+    document = tomlkit.parse(text)
     for table, values in changes.items():
         document.setdefault(table, {}).update(values)
     text = tomlkit.dumps(document)
@@ -73,6 +75,17 @@ def change_settings(home: Path, changes: dict[str, dict[str, Any]]) -> Settings:
     with replacing(home / FILE_NAME, private=True) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return settings
+
+
+def overriding_variables() -> dict[str, str]:
+    """For each setting that the environment decides, by dotted name, the variable that does."""
+    given = {name.upper(): name for name in os.environ}
+    found = {}
+    for table, values in EnvSettingsSource(Settings)().items():
+        for name in values if isinstance(values, dict) else ():
+            whole_table = f"ROLLMARK_{table.upper()}"
+            found[f"{table}.{name}"] = given.get(f"{whole_table}__{name.upper()}", whole_table)
+    return found
 
 
 def _text(home: Path) -> str:

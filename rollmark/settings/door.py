@@ -7,6 +7,7 @@ from pydantic import Field
 from rollmark.settings.section import Section
 
 Mode = Literal["both", "face", "signature", "none"]
+PixelRange = Literal["-1..1", "0..255"]
 
 
 class DoorSettings(Section):
@@ -29,3 +30,4 @@ class DoorSettings(Section):
 class FaceSettings(Section):
     detector: Literal["haar", "cnn"] = "haar"
     embedder: str = "cnn"  # "cnn", "cnn-exact", "lbph", a folder or a hub id
+    pixels: PixelRange | None = None  # the values that a folder's or a hub's embedder takes

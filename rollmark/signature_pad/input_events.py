@@ -57,7 +57,7 @@ class EventDecoder:
         return points
 
     def _point(self) -> PenPoint:
-        """After an overflow the pen counts as lifted, or a straight line would span the gap."""
+        """The current point. After an overflow the pen is lifted, so no line spans the gap."""
         surface, state = self._surface, self._state
         full = surface.full_pressure
         return PenPoint(

@@ -27,7 +27,7 @@ class Pad(Protocol):
         """What is wrong, in plain words, for as long as it is."""
 
     def points(self) -> list[PenPoint]:
-        """Those since the last call; never blocks. Each stroke ends with one pen-up point."""
+        """The points since the last call; never blocks. Each stroke ends with a pen-up point."""
 
     def clear(self) -> None:
         """Wipes an LCD pad, from which the next student could trace the signature."""
@@ -90,7 +90,7 @@ class ThreadedPad:
         self._wipe.set()
 
     def wait_until_tried(self, timeout_s: float) -> None:
-        """Until then, having no fault says nothing of the device."""
+        """Waits for the first try at opening the pad. Before it, `fault` says nothing."""
         self._thread.tried.wait(timeout_s)
 
     def close(self) -> None:

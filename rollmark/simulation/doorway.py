@@ -4,6 +4,7 @@ import random
 import time
 from collections import deque
 
+from rollmark.appliance.upkeep import Upkeep
 from rollmark.enrollment.matchers import Matchers
 from rollmark.kiosk.screen import Result
 from rollmark.kiosk.service import Kiosk
@@ -80,6 +81,7 @@ class Doorway:
         self.clock = records.clock
         self.camera, self.pad = SimulatedCamera(), SimulatedPad()
         self.kiosk = Kiosk(records, self.camera, self.pad, random.Random(seed), matchers)
+        self.upkeep = Upkeep(records)
         self.results: list[Result] = []
         self.kiosk.on_result = self.results.append
         self.scene: Scene | None = None
@@ -95,6 +97,7 @@ class Doorway:
         seen = self.scene.render(self.now_s, self.kiosk.screen.cue) if self.scene else self._room
         self.camera.waiting = Frame(seen, self.now_s)
         self.kiosk.step(self.now_s)
+        self.upkeep.step(self.now_s)
         if self._paced:
             time.sleep(max(0, began_s + self._frame_s - time.monotonic()))
 

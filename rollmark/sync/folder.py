@@ -89,7 +89,7 @@ def _safe(text: str) -> str:
 
 
 def _write_course(records: Records, course: str, files: list[Path]) -> None:
-    from rollmark.reports.export import export
+    from rollmark.reports.files import write_register
 
     folder = files[0].parent
     folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -103,7 +103,7 @@ def _write_course(records: Records, course: str, files: list[Path]) -> None:
                     f"delete {lock} beside it."
                 )
         try:
-            export(records, course, file)
+            write_register(records, course, file)
         except OSError as error:
             if not error.filename2:
                 raise

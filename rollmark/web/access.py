@@ -1,4 +1,4 @@
-"""What a route may ask for as a parameter, each with the check that goes with it.
+"""What a route may ask for as a parameter: who is acting, and their course, lecture or student.
 
 Course codes and student ids may hold any character, so they travel in the query, never the path.
 """
@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
-from rollmark.errors import NotFoundError
-from rollmark.records.accounts import Account, may_see_course, may_see_student
-from rollmark.records.courses import Course, Student, get_course, get_student
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.logins import note_activity
+from rollmark.accounts.permissions import own_course, own_lecture, own_student
+from rollmark.records.courses import Course, Student
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, get_lecture
-from rollmark.records.logins import note_activity
+from rollmark.records.lectures import Lecture
 from rollmark.web.guard import SAFE_METHODS, current_login, is_at_kiosk
 
 if TYPE_CHECKING:
+    from rollmark.enrollment.gallery import Galleries
     from rollmark.kiosk.service import Kiosk
 
 
@@ -36,12 +37,20 @@ def running_kiosk(request: Request) -> "Kiosk":
     return kiosk
 
 
+def request_galleries(request: Request) -> "Galleries":
+    """New for each request, so that no opened template outlives it. It shares the door's models."""
+    from rollmark.enrollment.gallery import Galleries
+
+    kiosk = request.app.state.kiosk
+    return Galleries(request.app.state.records, kiosk and kiosk.galleries.matchers)
+
+
 async def only_at_kiosk(request: Request) -> None:
     if not is_at_kiosk(request):
         raise HTTPException(403, "This can be done only on the kiosk's own screen.")
 
 
-async def logged_in(request: Request, records: SiteRecords) -> Account:
+async def logged_in(request: Request, records: SiteRecords) -> Actor:
     login = current_login(request)
     if login is None:
         raise HTTPException(401, "Log in first.")
@@ -56,40 +65,24 @@ async def logged_in(request: Request, records: SiteRecords) -> Account:
     if changes or request.headers.get("sec-fetch-mode") == "navigate":
         await run_in_threadpool(note_activity, records, login)
     request.state.login = login
-    return login.account
+    return Actor.of(records, login.account)
 
 
-Me = Annotated[Account, Depends(logged_in)]
+Me = Annotated[Actor, Depends(logged_in)]
 
 
-async def _administrator(me: Me) -> Account:
-    if not me.is_administrator:
-        raise HTTPException(403, "Only an administrator can open this page.")
-    return me
+def _course(me: Me, course: str) -> Course:
+    return own_course(me, course)
 
 
-Administrator = Annotated[Account, Depends(_administrator)]
+def _lecture(me: Me, lecture: str) -> Lecture:
+    return own_lecture(me, lecture)
 
 
-def own_course(records: SiteRecords, me: Me, course: str) -> Course:
-    if not may_see_course(records, me, course):
-        raise NotFoundError(f"You have no course {course}. An administrator can give it to you.")
-    return get_course(records, course)
+def _student(me: Me, student: str) -> Student:
+    return own_student(me, student)
 
 
-def own_lecture(records: SiteRecords, me: Me, lecture: str) -> Lecture:
-    found = get_lecture(records, lecture)
-    if not may_see_course(records, me, found.course):
-        raise NotFoundError(f"There is no lecture {lecture}.")
-    return found
-
-
-def own_student(records: SiteRecords, me: Me, student: str) -> Student:
-    if not may_see_student(records, me, student):
-        raise NotFoundError(f"None of your courses has a student {student}.")
-    return get_student(records, student)
-
-
-OwnCourse = Annotated[Course, Depends(own_course)]
-OwnLecture = Annotated[Lecture, Depends(own_lecture)]
-OwnStudent = Annotated[Student, Depends(own_student)]
+OwnCourse = Annotated[Course, Depends(_course)]
+OwnLecture = Annotated[Lecture, Depends(_lecture)]
+OwnStudent = Annotated[Student, Depends(_student)]

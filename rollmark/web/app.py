@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.logins import site_id
+from rollmark.records.audit import System
 from rollmark.records.database import Records
 from rollmark.web import pages
 from rollmark.web.access import logged_in
@@ -37,12 +40,15 @@ def create_app(records: Records, kiosk: "Kiosk | None" = None) -> FastAPI:
 
     app.state.records = records
     app.state.kiosk = kiosk
-    app.state.site_id = records.fact("door")
+    app.state.site_id = site_id(records)
+    app.state.rollmark = Actor(records, System.ROLLMARK)  # for what no login asks for
     app.state.templates = environment(records, links)
     app.state.watcher = Watcher(app.state)
     app.state.uploads = Uploads()
     app.state.phone_urls = []
     app.state.phone_fingerprint = ""
+    app.state.phone_fault = ""  # why phones are not served, although the settings ask for it
     app.state.notes = {}
+    app.state.new_tokens = {}
     app.state.login_links = {}
     return app

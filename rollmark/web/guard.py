@@ -11,7 +11,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rollmark.records.logins import Login, find_login
+from rollmark.accounts.logins import find_login
+from rollmark.records.logins import Login
 from rollmark.settings.web import WebSettings
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
@@ -48,7 +49,7 @@ def is_at_kiosk(request: Request) -> bool:
 
 
 def cookie_name(request: Request) -> str:
-    """Cookies ignore ports, so the demo's would otherwise replace the real site's."""
+    """Holds the site's id. Cookies ignore ports, so the demo's would replace the real site's."""
     prefix = "__Host-" if request.scope["scheme"] == "https" else ""
     return f"{prefix}rollmark-{request.app.state.site_id}"
 

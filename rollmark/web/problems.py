@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.exceptions import HTTPException
 
-from rollmark.errors import InputError, NotFoundError, RollmarkError
+from rollmark.errors import ForbiddenError, InputError, NotFoundError, RollmarkError
 from rollmark.importing.questions import Question
 from rollmark.web.rendering import page, url
 
@@ -28,7 +28,7 @@ def _explain(request: Request, error: Exception) -> Response:
     elif isinstance(error, Question):
         status, message = 400, error.question
     elif isinstance(error, InputError):
-        status = 404 if isinstance(error, NotFoundError) else 400
+        status = {NotFoundError: 404, ForbiddenError: 403}.get(type(error), 400)
 
     path, query = request.url.path, request.url.query
     if path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):

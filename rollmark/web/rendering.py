@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rollmark.messages import Message
 from rollmark.records.database import Records
 from rollmark.records.times import local
 from rollmark.web.guard import is_at_kiosk
@@ -50,7 +51,10 @@ def environment(records: Records, links: list[Link]) -> Environment:
         return f"{local(records, at):%H:%M}"
 
     templates.globals.update(
-        url=url, icon=icon, links=sorted(links, key=lambda link: link.administrators_only)
+        url=url,
+        icon=icon,
+        say=Message,
+        links=sorted(links, key=lambda link: link.administrators_only),
     )
     templates.filters.update(
         date=lambda at, pattern: local(records, at).strftime(pattern),

@@ -5,17 +5,21 @@ from typing import Any, Literal, NamedTuple
 
 from starlette.datastructures import State
 
-from rollmark.records.courses import get_course, get_student
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course, own_lecture
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, get_lecture, open_lectures
+from rollmark.records.lectures import Lecture
 from rollmark.records.marks import Mark
-from rollmark.records.reviews import list_reviews
 from rollmark.records.times import local
-from rollmark.reports.register import lecture_roster
-from rollmark.sync.status import distant_doors
-from rollmark.web.alerts import site_alerts, sync_lines
+from rollmark.reports.actions import show_roster
+from rollmark.sync.actions import lecture_clashes, targets_in_use
+from rollmark.teaching.lectures import open_here
+from rollmark.teaching.marks import roster_version
+from rollmark.teaching.reviews import waiting_attempts
+from rollmark.web.alerts import site_alerts
 
 Phase = Literal["upcoming", "open", "ended", "not taken", "cancelled"]
+Flag = tuple[str, Literal["info", "warn"]]  # a badge's words and its tone
 
 
 class Row(NamedTuple):
@@ -26,7 +30,7 @@ class Row(NamedTuple):
     status: str
     detail: str
     reason: str
-    flags: tuple[str, ...]
+    flags: tuple[Flag, ...]
     corrected: bool
 
 
@@ -69,22 +73,26 @@ def describe(records: Records, mark: Mark) -> str:
 
 
 def lecture_board(state: State, lecture_id: str) -> Board:
-    records: Records = state.records
-    lecture = get_lecture(records, lecture_id)
-    course = get_course(records, lecture.course)
-    reviews = list_reviews(records, lecture.id)
-    flags: dict[str, list[str]] = {review.student: ["Awaiting your review"] for review in reviews}
-    for clash in distant_doors(records, lecture.id):
+    """The same for every viewer. The caller checks that they may see the lecture."""
+    rollmark: Actor = state.rollmark
+    records = rollmark.records
+    lecture = own_lecture(rollmark, lecture_id)
+    course = own_course(rollmark, lecture.course)
+    queue = waiting_attempts(rollmark, lecture.id)
+    flags: dict[str, list[Flag]] = {
+        review.student: [("Awaiting your review", "warn")] for review, _ in queue
+    }
+    for clash in lecture_clashes(rollmark, lecture.id):
         elsewhere = f"Also marked at {clash.other_place}, {local(records, clash.other_at):%H:%M}"
-        flags.setdefault(clash.student, []).append(elsewhere)
+        flags.setdefault(clash.student, []).append((elsewhere, "warn"))
 
     rows = {}
-    for student, status, mark in lecture_roster(records, lecture.id):
+    for student, status, mark in show_roster(rollmark, lecture.id):
         own = flags.get(student.id, [])
         if mark and mark.method in ("card", "pin"):
-            own.append("Without biometrics")
+            own.append(("Without biometrics", "info"))
         if mark and not mark.clock_trusted:
-            own.append("Clock was not set")
+            own.append(("Clock was not set", "warn"))
         detail, reason = (describe(records, mark), mark.reason) if mark else ("", "")
         corrected = bool(mark and mark.revision)
         rows[student.id] = Row(
@@ -92,9 +100,8 @@ def lecture_board(state: State, lecture_id: str) -> Board:
         )
 
     parts = state.templates.get_template("lecture_parts.html").module
-    queue = [(review, get_student(records, review.student)) for review in reviews]
     now = phase(lecture, course.early_minutes, records.now())
-    shut = now == "open" and lecture not in open_lectures(records, records.now())
+    shut = now == "open" and lecture not in open_here(rollmark, course.id)
     shown = {
         "when": parts.when(lecture, now, shut and records.settings.site.room),
         "controls": parts.controls(lecture, now),
@@ -107,19 +114,13 @@ def site_parts(state: State) -> dict[str, str]:
     """The parts that are the same for every lecture."""
     parts = state.templates.get_template("lecture_parts.html").module
     return {
-        "alerts": parts.alerts(site_alerts(state.records, state.kiosk)),
-        "sync": parts.sync(sync_lines(state.records)),
+        "alerts": parts.alerts(site_alerts(state)),
+        "sync": parts.sync(targets_in_use(state.rollmark)),
     }
 
 
-def fingerprint(records: Records, lecture_id: str) -> tuple[object, ...]:
+def fingerprint(actor: Actor, lecture_id: str) -> tuple[object, ...]:
     """Cheap, and different after any change that must reach the screen at once."""
-    lecture = get_lecture(records, lecture_id)
-    merged = "lecture IN (SELECT id FROM lectures WHERE counts_as = :id)"
-    early_minutes, *contents = records.rows(
-        f"""SELECT early_minutes, (SELECT max(n) FROM marks WHERE {merged}),
-            (SELECT group_concat(id) FROM reviews WHERE {merged})
-        FROM courses WHERE id = :course""",
-        {"id": lecture.id, "course": lecture.course},
-    )[0]
-    return lecture, phase(lecture, early_minutes, records.now()), *contents
+    lecture = own_lecture(actor, lecture_id)
+    now = phase(lecture, own_course(actor, lecture.course).early_minutes, actor.records.now())
+    return lecture, now, *roster_version(actor, lecture.id)

@@ -41,7 +41,8 @@ def serve(
 ) -> None:
     """Returns after SIGTERM or Ctrl-C, or once `stop` is set. `on_ready` gets the local address.
 
-    By then `app.state.phone_urls` lists the addresses for phones, if they are served.
+    By then `app.state.phone_urls` lists the addresses for phones, or `phone_fault` says why
+    they could not be served.
     """
     stop = stop or threading.Event()
     web = settings.web
@@ -50,20 +51,28 @@ def serve(
         stack.enter_context(local)
         servers = {local: _server(app)}
         if web.phones:
-            from rollmark.web.certificates import certificate_files, fingerprint, reachable_names
-
-            certificate, key = certificate_files(settings)
-            network = _listen(web.phone_address, web.phone_port, "web.phone_port")
-            stack.enter_context(network)
-            servers[network] = _server(app, ssl_certfile=certificate, ssl_keyfile=key)
-            app.state.phone_fingerprint = fingerprint(certificate)
-            bound = network.getsockname()[1]
-            app.state.phone_urls = [f"https://{name}:{bound}" for name in reachable_names(web)]
+            try:
+                network, server = _for_phones(app, settings)
+                servers[stack.enter_context(network)] = server
+            except InputError as error:  # the door must open whatever became of the phones
+                app.state.phone_fault = str(error)
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
         address = f"http://127.0.0.1:{local.getsockname()[1]}"
         asyncio.run(_run(servers, lambda: on_ready(address), stop))
+
+
+def _for_phones(app: FastAPI, settings: Settings) -> tuple[socket.socket, _Server]:
+    from rollmark.web.certificates import certificate_files, fingerprint, reachable_names
+
+    web = settings.web
+    certificate, key = certificate_files(settings)
+    network = _listen(web.phone_address, web.phone_port, "web.phone_port")
+    app.state.phone_fingerprint = fingerprint(certificate)
+    bound = network.getsockname()[1]
+    app.state.phone_urls = [f"https://{name}:{bound}" for name in reachable_names(web)]
+    return network, _server(app, ssl_certfile=certificate, ssl_keyfile=key)
 
 
 async def _run(

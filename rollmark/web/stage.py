@@ -10,6 +10,7 @@ from fastapi import HTTPException
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from rollmark.messages import Message
 from rollmark.web.events import event, event_stream
 
 if TYPE_CHECKING:
@@ -91,7 +92,9 @@ def _jpeg(frame: "Frame") -> bytes:
 
 
 def plain(value: Any) -> Any:
-    """Unlike `asdict`, this does not copy every point of the ink."""
+    """Ready for JSON, with messages in words. Unlike `asdict`, it does not copy the ink."""
+    if isinstance(value, Message):
+        return str(value)
     if not is_dataclass(value):
         return value
     return {field.name: plain(getattr(value, field.name)) for field in fields(value)}

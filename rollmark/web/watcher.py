@@ -69,7 +69,7 @@ class Watcher:
         while self._watches:
             try:
                 # This thread's connection never writes, so every commit changes its counter.
-                latest = self._state.records.value("PRAGMA data_version")
+                latest = self._state.records.data_version()
                 tick = self._newcomer or time.monotonic() - ticked_s > TICK_S
                 if tick:
                     self._newcomer, ticked_s = False, time.monotonic()
@@ -93,7 +93,7 @@ class Watcher:
         due = oldest if tick and now_s - oldest.read_s > REREAD_S else None
         changed = []
         for lecture, watch in watches.items():
-            board, latest = watch.board, fingerprint(self._state.records, lecture)
+            board, latest = watch.board, fingerprint(self._state.rollmark, lecture)
             if board is None or latest != watch.fingerprint or watch is due:
                 board = lecture_board(self._state, lecture)
                 watch.fingerprint, watch.read_s = latest, now_s

@@ -21,13 +21,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rollmark.backup.copies import integrity_problem
 from rollmark.demo.lecture import COURSE, ENROLLED, enrol_class, student_id
-from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.records import migrations
 from rollmark.records.clock import SimulatedClock
-from rollmark.records.database import Records
+from rollmark.records.database import Records, integrity_problem
 from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import record_attendance
 from rollmark.settings import load_settings
@@ -36,7 +36,7 @@ from rollmark.simulation.signatures import invented_signature
 from tests.devices.served import card, open_site
 from tests.devices.simulators import Still
 from tests.door.classroom import photos
-from tests.factories import MONDAY_9AM, add_students
+from tests.factories import MONDAY_9AM, add_students, operator
 
 CARD_HOLDERS = [f"s{number}" for number in range(8)]
 ENROLLED_PEOPLE = 2
@@ -99,7 +99,13 @@ class Site:
     def enrolment(self, report):
         galleries = Galleries(self.open(), self.matchers)
         while True:
-            enrol(galleries, student_id(0), Consent(["face", "signature"], "test"), *self.samples)
+            enrol(
+                operator(galleries.records),
+                galleries,
+                student_id(0),
+                Consent(["face", "signature"]),
+                *self.samples,
+            )
             report(galleries.records.value("SELECT max(n) FROM audit"))
 
     def migration(self, report):

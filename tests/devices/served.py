@@ -12,13 +12,14 @@ from pathlib import Path
 
 import httpx
 
-from rollmark.records.accounts import add_account
+from rollmark.accounts.management import add_account
+from rollmark.enrollment.ways_in import set_card
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
-from rollmark.records.ways_in import issue_pin, set_card
+from rollmark.records.ways_in import issue_pin
 from rollmark.settings import change_settings
 from rollmark.web.pages.door import door_link
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
 PASSWORD = "plum kettle orbit"
 
@@ -33,7 +34,7 @@ def open_site(home, students, clock=None, **tables):
     add_students(records, **{student: student.title() for student in students})
     for student in students:
         issue_pin(records, student)
-        set_card(records, student, card(student), who="test")
+        set_card(operator(records), student, card(student))
     start_lecture(records, "CS101")
     return records
 
@@ -66,7 +67,7 @@ class Served:
         return answered["outcome"], answered["reason"]
 
     def log_in(self):
-        add_account(self.records, "grace", PASSWORD, "administrator", who="test")
+        add_account(operator(self.records), "grace", PASSWORD, "administrator")
         self.http.post("/login", data={"name": "grace", "password": PASSWORD})
         token = re.search(r'name="csrf" content="(.*?)"', self.http.get("/me").text)[1]
         self.http.headers["X-CSRF-Token"] = token

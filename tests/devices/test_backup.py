@@ -5,16 +5,17 @@ from contextlib import closing
 
 import pytest
 
-from rollmark.backup.copies import back_up, integrity_problem, list_backups, verify_backup
+from rollmark.backup.copies import back_up, list_backups, verify_backup
 from rollmark.enrollment.rights import forget
+from rollmark.messages import Message
 from rollmark.records.consents import consented, record_consent
-from rollmark.records.database import Records
+from rollmark.records.database import Records, integrity_problem
 from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import correct, current_marks, record_attendance
 from rollmark.records.reviews import ask_lecturer
 from rollmark.records.templates import open_template, save_template
 from rollmark.settings import change_settings, load_settings
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
 
 @pytest.fixture
@@ -67,11 +68,11 @@ def test_a_new_machines_own_key_is_set_aside_and_a_wrong_one_refused(
 
 
 def test_a_backup_holds_neither_the_key_nor_review_pictures(records, home, lecture):
-    ask_lecturer(records, lecture, "ben", "unsure", face_jpeg=b"picture" * 50)
+    ask_lecturer(records, lecture, "ben", Message("too-dark"), face_jpeg=b"picture" * 50)
     sealed = records.value("SELECT sealed_face FROM reviews")
     content = back_up(records).read_bytes()
     key = (home / "rollmark.key").read_text().strip()
-    assert b"unsure" in content
+    assert b"too-dark" in content
     assert not any(secret in content for secret in (sealed, key.encode(), bytes.fromhex(key)))
 
 
@@ -147,7 +148,7 @@ def test_a_restore_waits_for_the_door_to_be_stopped(records, lecture, cli):
 def test_a_restore_keeps_later_marks_and_does_not_undo_an_erasure(records, lecture, cli):
     file = back_up(records)
     sealed = records.value("SELECT sealed FROM templates WHERE student = 'ben'")
-    forget(records, "ben", who="grace")
+    forget(operator(records), "ben")
     add_students(records, "MA200", cy="Cy Tan")
     later = start_lecture(records, "MA200").id
     record_attendance(records, later, "cy", "present", "pin")
@@ -166,7 +167,7 @@ def test_an_erasure_known_only_to_a_newer_backup_still_holds(
     records, home, lecture, cli, tmp_path, new_machine
 ):
     old = back_up(records, tmp_path / "stick")
-    forget(records, "ben", who="grace")
+    forget(operator(records), "ben")
     back_up(records, tmp_path / "stick")
     assert "left out: 1" in cli("restore", old, "--key", home / "rollmark.key").out
     with closing(Records()) as restored:

@@ -3,13 +3,16 @@ import time
 
 import pytest
 
+from rollmark.appliance import clock_repair
 from rollmark.errors import InputError
+from rollmark.kiosk.roll import door_lectures
+from rollmark.messages import Message
 from rollmark.records import clock as clocks
-from rollmark.records import clock_repair, reviews
+from rollmark.records import held_attempts, reviews
 from rollmark.records.clock import SystemClock
 from rollmark.records.lectures import Lecture, get_lecture, save_lecture, start_lecture
 from rollmark.records.marks import current_marks, record_attendance
-from tests.factories import MONDAY_9AM, add_students
+from tests.factories import MONDAY_9AM, add_students, operator
 
 HOUR, DAY = 3600, 86400
 TIMESYNC, CHIP = "run/systemd/timesync/x", "sys/class/rtc/rtc0/since_epoch"
@@ -92,10 +95,10 @@ def statuses(records, lecture):
 def test_check_ins_on_yesterdays_time_reach_todays_lecture_at_their_true_time(
     records, clock, tuesday
 ):
-    assert clock_repair.hold(records, "monday", "ada", "face", confidence=0.9)
-    assert not clock_repair.hold(records, "monday", "ada", "face")
+    assert held_attempts.hold(records, "monday", "ada", "face", confidence=0.9)
+    assert not held_attempts.hold(records, "monday", "ada", "face")
     clock.at += 20 * 60
-    clock_repair.hold(records, "monday", "ben", "face")
+    held_attempts.hold(records, "monday", "ben", "face")
     assert clock_repair.repair(records) == 0
     assert records.value("SELECT count(*) FROM marks") == 0
 
@@ -111,24 +114,24 @@ def test_check_ins_on_yesterdays_time_reach_todays_lecture_at_their_true_time(
 
 def test_a_real_mark_from_yesterday_neither_moves_nor_stands_in_for_todays(records, clock, tuesday):
     record_attendance(records, "monday", "ada", "late", "face")
-    clock_repair.hold(records, "monday", "ada", "face")
-    clock_repair.set_time(records, clock.at, who="grace")
+    held_attempts.hold(records, "monday", "ada", "face")
+    clock_repair.set_time(operator(records), clock.at)
     assert statuses(records, "monday") == {"ada": "late"}
     assert statuses(records, "tuesday") == {"ada": "present"}
 
 
 def test_a_door_that_thinks_it_is_last_night_opens_for_every_coming_class(records, clock, tuesday):
     clock.behind_s = 14 * HOUR
-    assert [lecture.id for lecture in clock_repair.door_lectures(records)] == ["tuesday", "maths"]
+    assert [lecture.id for lecture in door_lectures(records)] == ["tuesday", "maths"]
     clock.trusted = True
-    assert clock_repair.door_lectures(records) == []
+    assert door_lectures(records) == []
 
 
 def test_failed_tries_and_reviews_follow_to_the_true_lecture(records, clock, tuesday):
-    reviews.count_failure(records, "monday", "ada", "signature")
-    reviews.ask_lecturer(records, "monday", "ada", "The signature differs.")
-    clock_repair.hold_failure(records, "monday", "ada")
-    assert clock_repair.set_time(records, clock.at, who="grace") == 0
+    reviews.count_failure(records, "monday", "ada", Message("too-dark"))
+    reviews.ask_lecturer(records, "monday", "ada", Message("too-dark"))
+    held_attempts.hold_failure(records, "monday", "ada")
+    assert clock_repair.set_time(operator(records), clock.at) == 0
     assert [reviews.failed_tries(records, day, "ada") for day in ("monday", "tuesday")] == [0, 1]
     assert [review.at for review in reviews.list_reviews(records, "tuesday")] == [clock.at]
 
@@ -141,16 +144,16 @@ def test_no_lecture_is_started_on_a_guessed_time(records, tuesday):
 def test_after_a_reboot_check_ins_wait_for_a_person_to_name_the_lecture(
     records, clock, tuesday, cli
 ):
-    clock_repair.hold(records, "monday", "ada", "face")
-    clock_repair.hold(records, "monday", "ben", "face")
+    held_attempts.hold(records, "monday", "ada", "face")
+    held_attempts.hold(records, "monday", "ben", "face")
     clock.at += 2 * HOUR
-    clock_repair.hold(records, "maths", "cy", "face")
+    held_attempts.hold(records, "maths", "cy", "face")
     clock.boot_id = "the next"
-    assert clock_repair.set_time(records, clock.at, who="grace") == 0
-    first, second = clock_repair.unplaced(records)
+    assert clock_repair.set_time(operator(records), clock.at) == 0
+    first, second = clock_repair.unplaced(operator(records))
     assert (first.students, second.students) == (["ada", "ben"], ["cy"])
     with pytest.raises(InputError, match="None of these"):
-        clock_repair.place(records, first.id, "maths", who="grace")
+        clock_repair.place(operator(records), first.id, "maths")
 
     (records.settings.home / "rollmark.toml").write_text('[site]\nzone = "UTC"')
     assert "Held check-ins: 3" in cli("clock", "show").out
@@ -158,14 +161,14 @@ def test_after_a_reboot_check_ins_wait_for_a_person_to_name_the_lecture(
     assert cli("clock", "place", first.id, "2026-10-06 09:30").code == 0
     assert statuses(records, "tuesday") == {"ada": "present", "ben": "present"}
     assert cli("clock", "discard", second.id).code == 0
-    assert clock_repair.held_count(records) == 0
+    assert held_attempts.held_count(records) == 0
 
 
 def test_a_check_in_when_the_student_had_no_lecture_is_kept_and_marks_nothing(
     records, clock, tuesday
 ):
-    clock_repair.hold(records, "maths", "cy", "face")
-    assert clock_repair.set_time(records, clock.at, who="grace") == 0
-    assert [(b.students, b.shown_at) for b in clock_repair.unplaced(records)] == [
+    held_attempts.hold(records, "maths", "cy", "face")
+    assert clock_repair.set_time(operator(records), clock.at) == 0
+    assert [(b.students, b.shown_at) for b in clock_repair.unplaced(operator(records))] == [
         (["cy"], clock.at)
     ]

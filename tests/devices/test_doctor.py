@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import cv2
 import pytest
 
-from rollmark.appliance import doctor
+from rollmark.appliance import clock_repair, doctor
 from rollmark.backup.copies import back_up
 from rollmark.errors import ModelError
 from rollmark.kiosk.service import Health
-from rollmark.records import clock_repair
+from rollmark.records import held_attempts
 from rollmark.records.consents import record_consent
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.records.marks import current_marks
@@ -20,7 +20,7 @@ from rollmark.settings import change_settings
 from rollmark.simulation.scenes import empty_room
 from rollmark.sync.run import sync
 from rollmark.web.app import create_app
-from tests.factories import MONDAY_9AM, add_students
+from tests.factories import MONDAY_9AM, add_students, operator
 from tests.web.site import administrator, lecturer, logged_in, visitor
 
 
@@ -139,7 +139,7 @@ def held(records, clock, home):
     add_students(records, "MA200", cy="Cy Tan")
     save_lecture(records, Lecture("monday", "CS101", "", MONDAY_9AM, MONDAY_9AM + 3600))
     clock.behind_s, clock.trusted = 86400, False
-    clock_repair.hold(records, "monday", "ada", "face")
+    held_attempts.hold(records, "monday", "ada", "face")
 
 
 def test_a_lecturer_tells_the_kiosk_the_time_and_held_check_ins_become_marks(records, held):
@@ -152,7 +152,7 @@ def test_a_lecturer_tells_the_kiosk_the_time_and_held_check_ins_become_marks(rec
 
 def test_after_a_restart_only_their_own_lecturer_places_held_check_ins(records, clock, held):
     clock.boot_id, clock.behind_s, clock.trusted = "the next", 0, True
-    app, (batch,) = create_app(records), clock_repair.unplaced(records)
+    app, (batch,) = create_app(records), clock_repair.unplaced(operator(records))
     own = logged_in(app, administrator(records))
     other = logged_in(app, lecturer(records, "alan", "MA200"))
     assert "Ada Obi" in own.get("/kiosk").text

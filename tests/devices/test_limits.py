@@ -23,11 +23,11 @@ def test_an_endless_upload_is_refused_long_before_its_end(server, path, declared
 def test_an_endless_trace_is_cut_off_and_marks_nobody(server):
     assert server.send(points=floods.scribble(0, floods.POINTS_A_POST + 1)).is_client_error
     result, _ = floods.endless_trace(server)
-    assert result["outcome"] == "try again"
+    assert result["outcome"] == "try-again"
 
 
 def test_a_flood_of_attempts_stores_three_tries_and_is_then_turned_away(server):
-    assert floods.guessed_pins(server, 6) == ({"try again": 2, "ask the lecturer": 4}, 3)
+    assert floods.guessed_pins(server, 6) == ({"try-again": 2, "ask-lecturer": 4}, 3)
     assert server.result(typed=card("ben"))[0] == "present"
     assert "Too many" in floods.guessed_cards(server, 50)[1]
 

@@ -3,7 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError
 from rollmark.kiosk.identify import identify
@@ -13,7 +14,7 @@ from rollmark.signature_pad.sources import open_pad
 from rollmark.simulation.signatures import forged_signature, invented_signature
 from tests.devices import wire
 from tests.devices.simulators import SerialPad, Tablet, eventually
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
 HOVER = PenState(0.9, 0.1, 0, False)
 # A Topaz sends the first as C1 0D 04 11 05, with CR and XON in it: the port must be raw.
@@ -114,7 +115,9 @@ def test_a_signature_gets_the_same_decision_through_each_driver(
 
     add_students(records, ada="Ada Obi")
     references = [sample(enrolled_on, invented_signature(writer, n)) for n in range(5)]
-    enrol(galleries, "ada", Consent(["signature"], "grace"), signatures=references)
+    enrol(
+        operator(galleries.records), galleries, "ada", Consent(["signature"]), signatures=references
+    )
     probes = invented_signature(writer, 9), forged_signature(writer, 0), invented_signature(7, 0)
     decisions = {
         pad: [identify(galleries, ["ada"], (), sample(pad, probe)).accepted for probe in probes]

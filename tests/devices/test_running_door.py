@@ -60,7 +60,7 @@ def test_the_pens_ink_shows_live_and_the_pad_is_wiped_for_the_next_student(serve
     pad.send(PenState(0.2, 0.2, None, True), PenState(0.4, 0.2, None, True))
     drawn = server.screen(lambda screen: sum(map(len, screen["ink"])) == 2)
     assert drawn["ink"] == [[[0.2, 0.2], [0.4, 0.2]]]
-    assert server.result(press="done")[0] == "try again"
+    assert server.result(press="done")[0] == "try-again"
     eventually(lambda: pad.heard.count(b"\x04") > wipes)
 
 
@@ -69,7 +69,7 @@ def test_an_unplugged_pad_is_told_to_the_student_the_lecturer_and_doctor_and_com
 ):
     fault = "The pad is not plugged in."
     pad.unplug()
-    server.screen(lambda screen: screen["warning"] == fault)
+    server.screen(lambda screen: screen["warning"] == "The pad is not working.")
     assert health(server)["pad"] == fault
     assert fault in server.http.get("/").text
 

@@ -6,17 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from rollmark.demo.lecture import COURSE
-from rollmark.enrollment.rights import choose_no_biometrics
+from rollmark.enrollment.ways_in import choose_no_biometrics, set_card
 from rollmark.kiosk.service import Kiosk
 from rollmark.records.marks import current_marks
-from rollmark.records.ways_in import set_card
 from rollmark.samples import Frame
 from rollmark.simulation.scenes import empty_room
 from rollmark.web.app import create_app
 from rollmark.web.pages.door import door_link
 from rollmark.web.pages.login import login_link
 from tests.door.classroom import AMIR, BEN, CARLA, ELIN
-from tests.factories import add_students
+from tests.factories import add_students, operator
 from tests.web.site import administrator, assert_accessible, browsing, logged_in, running, visitor
 
 pytestmark = pytest.mark.browser
@@ -113,9 +112,9 @@ def test_a_signature_turns_the_door_green_and_changes_the_roster_in_another_tab(
 
 def test_a_card_reader_and_the_keypad_work_without_biometrics(tabs, camera, lecture, records):
     door, _ = tabs
-    pin = choose_no_biometrics(records, BEN.id, "grace")
-    choose_no_biometrics(records, CARLA.id, "grace")
-    set_card(records, CARLA.id, "04A1B2C3", who="grace")
+    pin = choose_no_biometrics(operator(records), BEN.id)
+    choose_no_biometrics(operator(records), CARLA.id)
+    set_card(operator(records), CARLA.id, "04A1B2C3")
     camera.run_until(door, ".stage[data-phase=idle]")
     door.keyboard.type("04A1B2C3\n")
     camera.run_until(door, ".instruction:text-is('Carla')")

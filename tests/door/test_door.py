@@ -5,19 +5,22 @@ import pytest
 
 from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.draft import REST_S
-from rollmark.enrollment.rights import choose_no_biometrics, forget
+from rollmark.enrollment.rights import forget
+from rollmark.enrollment.ways_in import choose_no_biometrics, set_card, set_cue_exempt
 from rollmark.kiosk.judge import GUESSES
 from rollmark.kiosk.screen import Result
+from rollmark.messages import Message
 from rollmark.records.database import Records
 from rollmark.records.lectures import end_lecture, start_lecture
 from rollmark.records.marks import correct, current_marks, history
-from rollmark.records.reviews import failed_tries, list_reviews, settle
-from rollmark.records.ways_in import set_card, set_cue_exempt
+from rollmark.records.reviews import failed_tries, list_reviews
 from rollmark.reports.register import lecture_roster
 from rollmark.samples import Trace
 from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.scenes import Picture, Swap
+from rollmark.teaching.reviews import settle
 from tests.door.classroom import AMIR, BEN, CARLA, STRANGER, set_door
+from tests.factories import operator
 
 
 @pytest.fixture
@@ -55,7 +58,7 @@ def test_the_mark_is_on_disk_before_the_screen_turns_green(doorway, records, lec
     mark = seen[0][AMIR.id]
     assert (mark.status, mark.method, mark.who) == ("present", "face and signature", "door")
     assert mark.confidence > 0.95
-    assert doorway.kiosk.screen.instruction == "Amir"
+    assert doorway.kiosk.screen.instruction == Message("name", name="Amir")
 
 
 def test_standing_there_signing_again_and_restarting_make_no_second_mark(
@@ -64,7 +67,7 @@ def test_standing_there_signing_again_and_restarting_make_no_second_mark(
     check_in(doorway, AMIR)
     doorway.wait(3)
     assert len(doorway.results) == 1
-    assert check_in(restarted(), AMIR, visit=1).outcome == "already marked"
+    assert check_in(restarted(), AMIR, visit=1).outcome == "already-marked"
     assert len(history(records, lecture.id, AMIR.id)) == 1
 
 
@@ -96,7 +99,7 @@ def test_passers_by_are_never_embedded(doorway, matchers, monkeypatch):
 
 def test_a_stranger_is_nobody_and_costs_no_student_a_try(doorway, records, marks):
     result = check_in(doorway, STRANGER)
-    assert (result.outcome, result.first_name) == ("try again", "")
+    assert (result.outcome, result.first_name) == ("try-again", "")
     assert marks() == {}
     assert records.value("SELECT count(*) FROM failed_tries") == 0
 
@@ -121,14 +124,14 @@ def test_a_classmate_who_steps_in_mid_signature_is_not_marked(doorway, marks):
     doorway.pad.write(BEN.signature())
     doorway.wait(0.8)
     doorway.scene = BEN.head()
-    assert "stepped in" in doorway.result().reason
+    assert doorway.result().reason.code == "someone-stepped-in"
     doorway.wait(6)
     assert (marks(), len(doorway.results)) == ({}, 1)
 
 
 def test_a_retry_never_reuses_the_last_attempts_frames(doorway, marks):
     assert not doorway.attempt(AMIR.head(), STRANGER.signature()).marked
-    assert "could not see you" in doorway.attempt(None, AMIR.signature()).reason
+    assert doorway.attempt(None, AMIR.signature()).reason.code == "not-seen"
     assert marks() == {}
 
 
@@ -138,12 +141,12 @@ def test_after_three_failures_only_the_lecturer_can_mark_even_across_a_restart(
     for visit in range(2):
         assert not doorway.attempt(AMIR.head(), STRANGER.signature(visit)).marked
     doorway = restarted()
-    assert doorway.attempt(AMIR.head(), AMIR.forgery()).outcome == "ask the lecturer"
-    assert check_in(doorway, AMIR).outcome == "ask the lecturer"
+    assert doorway.attempt(AMIR.head(), AMIR.forgery()).outcome == "ask-lecturer"
+    assert check_in(doorway, AMIR).outcome == "ask-lecturer"
     assert marks() == {}
     (review,) = list_reviews(records, lecture.id)
     assert (review.student, review.has_face, review.has_signature) == (AMIR.id, True, True)
-    settle(records, review.id, accept=True, who="grace")
+    settle(operator(records), review.id, accept=True)
     assert marks() == {AMIR.id: "present"}
 
 
@@ -153,20 +156,20 @@ def test_last_weeks_trace_played_back_is_refused(doorway, records, lecture):
     next_week = start_lecture(records, COURSE)
     assert not check_in(doorway, AMIR).marked
     assert current_marks(records, next_week.id) == {}
-    assert "exact copy" in records.value("SELECT cause FROM failed_tries")
+    assert "signature-replayed" in records.value("SELECT cause FROM failed_tries")
 
 
 def test_a_line_is_no_signature_and_no_try(doorway, records, lecture):
     t_ms = np.arange(0.0, 600, 10)
     line = Trace(t_ms, np.column_stack([t_ms, 0.1 * t_ms]), np.ones(len(t_ms), bool))
-    assert "not a whole signature" in doorway.attempt(AMIR.head(), line).reason
+    assert doorway.attempt(AMIR.head(), line).reason.code == "signature-incomplete"
     assert failed_tries(records, lecture.id, AMIR.id) == 0
 
 
 def test_a_mark_that_cannot_be_saved_never_turns_the_screen_green(doorway, records, marks):
     doorway.wait(0.2)
     records.connection.execute("PRAGMA query_only = ON")
-    assert check_in(doorway, AMIR) == Result("ask the lecturer", "not recorded")
+    assert check_in(doorway, AMIR) == Result("ask-lecturer", Message("not-recorded"))
     assert doorway.kiosk.health().storage_fault
     records.connection.execute("PRAGMA query_only = OFF")
     assert marks() == {}
@@ -179,15 +182,15 @@ def test_while_a_device_is_down_attempts_go_to_the_lecturer(
 ):
     getattr(doorway, device).fault = f"The {device} is unplugged."
     signature = AMIR.signature() if device == "camera" else None
-    assert doorway.attempt(AMIR.head(), signature).outcome == "ask the lecturer"
-    assert doorway.kiosk.screen.warning == f"The {device} is unplugged."
+    assert doorway.attempt(AMIR.head(), signature).outcome == "ask-lecturer"
+    assert doorway.kiosk.screen.warning == Message(f"{device}-down")
     assert [review.student for review in list_reviews(records, lecture.id)] == [AMIR.id]
     assert marks() == {}
 
 
 def test_the_door_does_not_overrule_the_lecturer(doorway, records, lecture, marks):
     correct(records, lecture.id, AMIR.id, "absent", who="grace", reason="Left again")
-    assert check_in(doorway, AMIR).outcome == "ask the lecturer"
+    assert check_in(doorway, AMIR).outcome == "ask-lecturer"
     assert marks() == {AMIR.id: "absent"}
 
 
@@ -211,44 +214,44 @@ def test_after_a_number_the_check_is_one_to_one(doorway, records, marks):
 
 
 def test_a_card_marks_only_a_student_who_chose_no_biometrics(doorway, records, lecture, marks):
-    set_card(records, AMIR.id, "04A1B2C3", who="grace")
+    set_card(operator(records), AMIR.id, "04A1B2C3")
     doorway.kiosk.typed("04a1b2c3")
     doorway.wait(1)
     assert (doorway.kiosk.screen.phase, marks()) == ("signing", {})
-    choose_no_biometrics(records, AMIR.id, "grace")
+    choose_no_biometrics(operator(records), AMIR.id)
     assert type_in(doorway, "04a1b2c3").outcome == "present"
     assert current_marks(records, lecture.id)[AMIR.id].method == "card"
 
 
 def test_a_pin_has_three_tries(doorway, records, marks):
-    pins = {person: choose_no_biometrics(records, person.id, "grace") for person in (AMIR, BEN)}
+    pins = {person: choose_no_biometrics(operator(records), person.id) for person in (AMIR, BEN)}
     assert type_in(doorway, AMIR.id, pins[AMIR]).outcome == "present"
     outcomes = [type_in(doorway, BEN.id, pin).outcome for pin in ("1", "2", "3", pins[BEN])]
-    assert outcomes == ["try again"] * 2 + ["ask the lecturer"] * 2
+    assert outcomes == ["try-again"] * 2 + ["ask-lecturer"] * 2
     assert marks() == {AMIR.id: "present"}
 
 
 def test_guessing_card_numbers_is_throttled(doorway, records, marks):
-    choose_no_biometrics(records, AMIR.id, "grace")
-    set_card(records, AMIR.id, "9999", who="grace")
+    choose_no_biometrics(operator(records), AMIR.id)
+    set_card(operator(records), AMIR.id, "9999")
     for guess in range(GUESSES):
         type_in(doorway, f"{guess:04}")
-    assert "Wait a minute" in type_in(doorway, "9999").reason
+    assert type_in(doorway, "9999").reason.code == "too-many-guesses"
     doorway.clock.at += 60
     assert type_in(doorway, "9999").marked
 
 
 def test_an_exemption_never_lets_a_photo_in_by_itself(doorway, records, lecture, marks):
-    set_cue_exempt(records, AMIR.id, True, who="grace")
+    set_cue_exempt(operator(records), AMIR.id, True)
     set_door(records, mode="face")
     on_a_stand = Picture(AMIR.portrait(), seed=0, shake=0)
-    assert doorway.attempt(on_a_stand, None).outcome == "ask the lecturer"
-    assert "may have been a picture" in list_reviews(records, lecture.id)[0].cause
+    assert doorway.attempt(on_a_stand, None).outcome == "ask-lecturer"
+    assert list_reviews(records, lecture.id)[0].cause.code == "maybe-a-picture"
     assert marks() == {}
 
 
 def test_an_exempt_student_gets_no_cue(doorway, records):
-    set_cue_exempt(records, AMIR.id, True, who="grace")
+    set_cue_exempt(operator(records), AMIR.id, True)
     head, cues = AMIR.head(), set()
     render = head.render
     head.render = lambda now_s, cue: cues.add(cue) or render(now_s, cue)
@@ -259,7 +262,7 @@ def test_an_exempt_student_gets_no_cue(doorway, records):
 def test_a_running_door_lets_go_of_a_student_whom_another_program_forgets(doorway, records, marks):
     doorway.wait(0.2)
     assert AMIR.id in doorway.kiosk.galleries.held()
-    forget(Records(records.settings, records.clock), AMIR.id, "grace")
+    forget(operator(Records(records.settings, records.clock)), AMIR.id)
     doorway.wait(0.7)
     assert AMIR.id not in doorway.kiosk.galleries.held()
     assert not check_in(doorway, AMIR).marked
@@ -279,4 +282,4 @@ def test_a_dark_room_is_said_to_be_dark(doorway):
             return np.full((480, 640, 3), 8, np.uint8)
 
     doorway.show(Dark())
-    assert doorway.kiosk.screen.instruction == "Too dark"
+    assert doorway.kiosk.screen.instruction == Message("too-dark")

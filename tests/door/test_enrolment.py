@@ -2,22 +2,22 @@ import numpy as np
 import pytest
 
 from rollmark.demo.lecture import COURSE
-from rollmark.enrollment.enrol import TOO_SIMPLE, Consent, SameFaceError, enrol
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import TOO_SIMPLE, SameFaceError, enrol
 from rollmark.enrollment.guided import ABANDONED_S, SIGNATURES
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.errors import InputError, SampleError
 from rollmark.kiosk.identify import identify
 from rollmark.records.consents import consented
-from rollmark.records.courses import get_student
 from rollmark.records.lectures import start_lecture
 from rollmark.records.templates import enrolled_kinds
 from rollmark.samples import Trace
 from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.signatures import invented_signature
 from tests.door.classroom import AMIR, BEN, ELIN, STRANGER, photos
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
-AGREED = Consent(["face", "signature"], "grace")
+AGREED = Consent(["face", "signature"])
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +48,7 @@ def signatures(matchers):
 def enrolment(records, matchers):
     """A doorway at which Elin's enrolment has begun."""
     doorway = Doorway(records, fps=6, matchers=matchers)
-    doorway.kiosk.begin_enrolment(get_student(records, ELIN.id), AGREED)
+    doorway.kiosk.begin_enrolment(operator(records), ELIN.id, AGREED)
     return doorway
 
 
@@ -76,7 +76,14 @@ def tick_mark(seed):
 
 def test_there_is_no_template_without_consent(galleries, records, kinds, faces, signatures):
     with pytest.raises(InputError, match="has not agreed to the use of their face"):
-        enrol(galleries, ELIN.id, Consent(["signature"], "grace"), faces(ELIN), signatures(ELIN))
+        enrol(
+            operator(galleries.records),
+            galleries,
+            ELIN.id,
+            Consent(["signature"]),
+            faces(ELIN),
+            signatures(ELIN),
+        )
     assert (kinds(), consented(records, ELIN.id)) == (set(), set())
 
 
@@ -85,9 +92,9 @@ def test_a_friends_face_is_refused_until_a_lecturer_confirms_twins(
 ):
     samples = faces(AMIR, 4), signatures(ELIN)
     with pytest.raises(SameFaceError, match=AMIR.id):
-        enrol(galleries, ELIN.id, AGREED, *samples)
+        enrol(operator(galleries.records), galleries, ELIN.id, AGREED, *samples)
     assert kinds() == set()
-    enrol(galleries, ELIN.id, AGREED, *samples, twins=[AMIR.id])
+    enrol(operator(galleries.records), galleries, ELIN.id, AGREED, *samples, twins=[AMIR.id])
     their_face = [matchers.face.photo_sample(AMIR.portrait())]
     for twin in (AMIR, ELIN):
         signed = matchers.signature.sample(twin.signature())
@@ -97,15 +104,30 @@ def test_a_friends_face_is_refused_until_a_lecturer_confirms_twins(
 
 def test_photos_of_two_people_never_become_one_template(galleries, kinds, faces):
     with pytest.raises(SampleError, match="same person"):
-        enrol(galleries, ELIN.id, AGREED, faces(ELIN, 1) + faces(STRANGER, 1))
+        enrol(
+            operator(galleries.records),
+            galleries,
+            ELIN.id,
+            AGREED,
+            faces(ELIN, 1) + faces(STRANGER, 1),
+        )
     assert kinds() == set()
-    enrolled = enrol(galleries, ELIN.id, AGREED, faces(ELIN) + faces(STRANGER, 1))
+    enrolled = enrol(
+        operator(galleries.records), galleries, ELIN.id, AGREED, faces(ELIN) + faces(STRANGER, 1)
+    )
     assert enrolled.faces == 2
     assert enrolled.notes[0].startswith("Photo 3 was left out")
 
 
 def test_a_friends_signature_among_the_students_own_is_left_out(galleries, signatures):
-    enrolled = enrol(galleries, ELIN.id, AGREED, (), signatures(ELIN, 4) + signatures(BEN, 1))
+    enrolled = enrol(
+        operator(galleries.records),
+        galleries,
+        ELIN.id,
+        AGREED,
+        (),
+        signatures(ELIN, 4) + signatures(BEN, 1),
+    )
     assert enrolled.signatures == 4
     assert enrolled.notes[0].startswith("Signature 5 was left out")
 
@@ -115,9 +137,9 @@ def test_a_guided_enrolment_leads_to_a_check_in(enrolment, records, kinds):
     sign(enrolment, tick_mark(0))
     assert enrolment.kiosk.screen.detail == TOO_SIMPLE
     for attempt in range(SIGNATURES):
-        assert enrolment.kiosk.screen.instruction == f"Sign your name: {attempt + 1} of 5"
+        assert str(enrolment.kiosk.screen.instruction) == f"Sign your name: {attempt + 1} of 5"
         sign(enrolment, invented_signature(ELIN.number, attempt))
-    assert enrolment.kiosk.screen.instruction == "Elin is enrolled"
+    assert str(enrolment.kiosk.screen.instruction) == "Elin is enrolled"
     assert kinds() == consented(records, ELIN.id) == {"face", "signature"}
     start_lecture(records, COURSE)
     assert enrolment.attempt(ELIN.head(1), ELIN.signature()).first_name == "Elin"
@@ -128,11 +150,11 @@ def test_a_friend_cannot_take_over_the_pen(enrolment):
     enrolment.show(STRANGER.head())
     sign(enrolment, STRANGER.signature())
     screen = enrolment.kiosk.screen
-    assert screen.detail == "Keep your own face in view while you sign."
-    assert screen.instruction == "Sign your name: 1 of 5"
+    assert str(screen.detail) == "Keep your own face in view while you sign."
+    assert str(screen.instruction) == "Sign your name: 1 of 5"
 
 
-def test_a_enrolment_waits_for_the_lecturer_at_a_face_already_enrolled(enrolment):
+def test_an_enrolment_waits_for_the_lecturer_at_a_face_already_enrolled(enrolment):
     pose(enrolment, AMIR)
     assert enrolment.kiosk.enrolment.lookalikes == [AMIR.id]
     assert AMIR.id not in repr(enrolment.kiosk.screen)
@@ -158,7 +180,7 @@ def test_a_run_of_enrolments_knows_the_faces_that_it_has_changed(
 
     def enrol_as(student, person):
         faces = [matchers.face.photo_sample(photo) for photo in photos()[person.number][:3]]
-        enrol(galleries, student.id, AGREED, faces, lookalikes=run)
+        enrol(operator(galleries.records), galleries, student.id, AGREED, faces, lookalikes=run)
 
     enrol_as(AMIR, STRANGER)
     enrol_as(ELIN, AMIR)  # that face is nobody's now

@@ -2,16 +2,19 @@ import json
 
 import pytest
 
+from rollmark.appliance.expiry import DAY_S, Expired, expire
 from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.notice import notice
-from rollmark.enrollment.rights import DAY_S, Expired, everything_held, expire, forget
+from rollmark.enrollment.rights import everything_held, forget
 from rollmark.errors import StorageError
+from rollmark.messages import Message
 from rollmark.records.consents import consented
 from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import current_marks, record_attendance
 from rollmark.records.reviews import ask_lecturer, list_reviews
 from rollmark.settings import change_settings
 from tests.door.classroom import AMIR, BEN, CLASS_SIZE
+from tests.factories import operator
 
 
 def pieces_on_disk(home, blob):
@@ -47,7 +50,7 @@ def test_forget_leaves_no_trace_in_any_file_and_keeps_the_attendance(
     cli, records, galleries, lecture, home
 ):
     record_attendance(records, lecture.id, AMIR.id, "present", "face and signature")
-    ask_lecturer(records, lecture.id, AMIR.id, "Unsure.", face_jpeg=bytes(3000))
+    ask_lecturer(records, lecture.id, AMIR.id, Message("too-dark"), face_jpeg=bytes(3000))
     blobs = sealed(records, AMIR.id)
     galleries.refresh_face(AMIR.id, lambda template: template)
     blobs += sealed(records, AMIR.id)
@@ -60,46 +63,46 @@ def test_forget_leaves_no_trace_in_any_file_and_keeps_the_attendance(
 
 
 def test_withdrawing_the_face_ends_class_photos_and_keeps_the_signature(records, galleries):
-    assert forget(records, AMIR.id, "grace", ["face"]) == 1
+    assert forget(operator(records), AMIR.id, ["face"]) == 1
     assert consented(records, AMIR.id) == {"signature", "handwriting"}
     assert galleries.signature(AMIR.id) is not None
 
 
 def test_a_refresh_under_way_cannot_bring_back_an_erased_template(records, galleries):
-    galleries.refresh_face(AMIR.id, lambda old: forget(records, AMIR.id, "grace") and old)
+    galleries.refresh_face(AMIR.id, lambda old: forget(operator(records), AMIR.id) and old)
     assert galleries.face(AMIR.id) is None
 
 
 def test_templates_expire_after_the_last_lecture_and_pictures_after_a_week(records, clock):
     clock.at += 100 * DAY_S
     lecture = start_lecture(records, COURSE)
-    ask_lecturer(records, lecture.id, AMIR.id, "Unsure.", face_jpeg=b"picture")
+    ask_lecturer(records, lecture.id, AMIR.id, Message("too-dark"), face_jpeg=b"picture")
     clock.at += 119 * DAY_S
-    assert expire(records) == Expired(pictures=1)
+    assert expire(operator(records)) == Expired(pictures=1)
     assert not list_reviews(records, lecture.id)[0].has_face
     clock.at += 2 * DAY_S
-    assert expire(records) == Expired(templates=2 * CLASS_SIZE)
+    assert expire(operator(records)) == Expired(templates=2 * CLASS_SIZE)
     assert {row["reason"] for row in everything_held(records, AMIR.id)["erasures"]} == {"expired"}
 
 
 def test_a_course_that_never_ends_still_meets_the_hard_limit(records, clock):
     clock.at += 731 * DAY_S
     start_lecture(records, COURSE)
-    assert expire(records).templates == 2 * CLASS_SIZE
+    assert expire(operator(records)).templates == 2 * CLASS_SIZE
 
 
 def test_nothing_expires_on_a_guessed_time(records, clock):
     clock.at, clock.trusted = clock.at + 1000 * DAY_S, False
-    assert expire(records) is None
+    assert expire(operator(records)) is None
     assert len(sealed(records, AMIR.id)) == 2
 
 
 def test_attendance_is_erased_only_where_the_site_sets_a_term(records, lecture, clock, home):
     record_attendance(records, lecture.id, AMIR.id, "present", "card")
     clock.at += 40 * DAY_S
-    assert expire(records).lectures == 0
+    assert expire(operator(records)).lectures == 0
     records.settings = change_settings(home, {"privacy": {"attendance_days": 30}})
-    assert expire(records).lectures == 1
+    assert expire(operator(records)).lectures == 1
     assert current_marks(records, lecture.id) == {}
 
 

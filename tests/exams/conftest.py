@@ -7,14 +7,14 @@ import pytest
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import by_student, list_folder
 from rollmark.exams.references import enrol_handwriting, handwriting_consent
-from rollmark.exams.store import Exam
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.signature.image import draw
 from rollmark.records.database import Records
+from rollmark.records.exams import Exam
 from rollmark.settings import load_settings
 from rollmark.simulation.signatures import invented_signature
 from tests.exams.hands import save, written
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
 NAMES = {
     "ada": "Ada Obi",
@@ -59,8 +59,8 @@ def sat(tmp_path_factory, engine):
     records = Records(load_settings(sat.home))
     add_students(records, **NAMES)
     for student, files in by_student(list_folder(sat.known), NAMES)[0].items():
-        enrol_handwriting(records, engine, student, files, handwriting_consent("test", True))
-    checker = Checker(records, Exam("CS101", "final"))
+        enrol_handwriting(operator(records), engine, student, files, handwriting_consent(True))
+    checker = Checker(operator(records), Exam("CS101", "final"))
     for student, files in by_student(list_folder(sat.scripts), NAMES)[0].items():
         checker.check(student, files)
     records.close()

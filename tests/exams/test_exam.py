@@ -5,16 +5,17 @@ import sys
 
 import pytest
 
-from rollmark.enrollment.rights import expire, forget
+from rollmark.appliance.expiry import expire
+from rollmark.enrollment.rights import forget
 from rollmark.errors import InputError
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import File, by_student, list_folder
 from rollmark.exams.results import script_results
-from rollmark.exams.store import Exam
+from rollmark.records.exams import Exam
 from rollmark.records.templates import enrolled_kinds
 from tests.exams.conftest import NAMES
 from tests.exams.hands import save, written
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
 FINAL = Exam("CS101", "final")
 
@@ -75,17 +76,23 @@ def test_a_report_stands_alone_and_accuses_nobody(checked, cli, tmp_path):
 
 
 def test_forgetting_a_student_erases_their_reference_and_scripts(checked):
-    forget(checked, "ben", "test")
+    forget(operator(checked), "ben")
     assert enrolled_kinds(checked, ["ben"]) == {"ben": set()}
     assert stored(checked) == {"ada", "cy", "dee"}
-    assert not any(finding.partners for finding in script_results(checked, FINAL))
+    assert not any(finding.partners for finding in script_results(operator(checked), FINAL))
 
 
 def test_a_signature_is_erased_and_left_unread_once_its_consent_is_withdrawn(checked, sat):
-    forget(checked, "ada", "test", ["signature"])
+    forget(operator(checked), "ada", ["signature"])
     assert "ada" not in stored(checked)
-    Checker(checked, FINAL).check("ada", by_student(list_folder(sat.scripts), NAMES)[0]["ada"])
-    ada = next(finding for finding in script_results(checked, FINAL) if finding.student.id == "ada")
+    Checker(operator(checked), FINAL).check(
+        "ada", by_student(list_folder(sat.scripts), NAMES)[0]["ada"]
+    )
+    ada = next(
+        finding
+        for finding in script_results(operator(checked), FINAL)
+        if finding.student.id == "ada"
+    )
     assert ada.compared.script.signed is None
     assert "has not agreed" in ada.remarks[-1]
 
@@ -93,7 +100,7 @@ def test_a_signature_is_erased_and_left_unread_once_its_consent_is_withdrawn(che
 def test_scripts_expire_with_the_references(checked):
     with checked.writing() as sql:
         sql.execute("UPDATE templates SET enrolled_at = 0 WHERE student = 'cy'")
-    expire(checked)
+    expire(operator(checked))
     assert stored(checked) == {"ada", "ben", "dee"}
 
 

@@ -1,12 +1,13 @@
 import cv2
 import pytest
 
-from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.matchers import Matchers
 from rollmark.records.lectures import start_lecture
 from tests.face.pictures import ENGINE, in_a_row, sample
-from tests.factories import add_students
+from tests.factories import add_students, operator
 
 
 @pytest.fixture
@@ -17,8 +18,14 @@ def galleries(records):
     matchers.face = ENGINE
     galleries = Galleries(records, matchers)
     for person, student in enumerate(["ada", "ben", "cy", "dee"]):
-        consent = Consent(["face"] if student == "dee" else ["face", "class-photo"], "test")
-        enrol(galleries, student, consent, [sample(person, photo) for photo in range(3)])
+        consent = Consent(["face"] if student == "dee" else ["face", "class-photo"])
+        enrol(
+            operator(galleries.records),
+            galleries,
+            student,
+            consent,
+            [sample(person, photo) for photo in range(3)],
+        )
     return galleries
 
 

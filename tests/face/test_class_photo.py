@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from rollmark.class_photo.pictures import annotated
-from rollmark.class_photo.search import find_students, head_count, record_confirmed
+from rollmark.class_photo.recording import head_count, record_confirmed
+from rollmark.class_photo.search import find_students
 from rollmark.errors import InputError
 from rollmark.records.consents import record_consent
-from rollmark.records.lectures import cancel_lecture, get_lecture
+from rollmark.records.lectures import cancel_lecture
 from rollmark.records.marks import correct, current_marks
 from tests.face.pictures import in_a_row, is_at
+from tests.factories import operator
 
 CLASS = ["ada", "ben", "cy", "dee"]
 
@@ -23,7 +25,9 @@ def clock(clock):
 
 
 def find(galleries, *pictures):
-    return find_students(galleries, CLASS, [("photo", picture) for picture in pictures])
+    return find_students(
+        operator(galleries.records), galleries, CLASS, [("photo", picture) for picture in pictures]
+    )
 
 
 def test_strangers_and_students_who_did_not_agree_are_counted_but_never_named(galleries):
@@ -50,7 +54,7 @@ def test_the_annotated_picture_hides_whoever_was_not_matched(galleries):
 def test_the_head_count_is_set_against_the_marks(records, galleries, lecture):
     for student in ("ben", "cy", "dee"):
         correct(records, lecture.id, student, "present", who="grace")
-    count = head_count(records, lecture, find(galleries, in_a_row(0, 1)))
+    count = head_count(operator(records), lecture.id, find(galleries, in_a_row(0, 1)))
     assert (count.heads, count.attending) == (2, 3)
     assert [student.id for student in count.unmarked] == ["ada"]
     assert [student.id for student in count.unseen] == ["cy"]
@@ -58,23 +62,23 @@ def test_the_head_count_is_set_against_the_marks(records, galleries, lecture):
 
 def test_a_photo_never_changes_a_mark(records, lecture):
     correct(records, lecture.id, "ada", "excused", who="grace")
-    assert record_confirmed(records, lecture, {"ada": 1, "ben": 0.9}, who="grace") == 1
+    assert record_confirmed(operator(records), lecture.id, {"ada": 1, "ben": 0.9}) == 1
     marks = current_marks(records, lecture.id)
     assert marks["ada"].status == "excused"
-    assert marks["ben"][3:7] == ("present", "photo", 0.9, "grace")
+    assert marks["ben"][3:7] == ("present", "photo", 0.9, "test")
 
 
 def test_consent_withdrawn_before_the_confirmation_stops_it(records, lecture):
     record_consent(records, "ben", ["class-photo"], who="ben", given=False)
     with pytest.raises(InputError, match="Nothing was recorded"):
-        record_confirmed(records, lecture, {"ada": 1, "ben": 1}, who="grace")
+        record_confirmed(operator(records), lecture.id, {"ada": 1, "ben": 1})
     assert current_marks(records, lecture.id) == {}
 
 
 def test_a_cancelled_lecture_takes_no_marks(records, lecture):
     cancel_lecture(records, lecture.id)
     with pytest.raises(InputError, match="cancelled"):
-        record_confirmed(records, get_lecture(records, lecture.id), {"ada": 1}, who="grace")
+        record_confirmed(operator(records), lecture.id, {"ada": 1})
 
 
 def test_a_dry_run_lists_every_face_and_needs_no_lecture(cli, galleries, class_photo, tmp_path):

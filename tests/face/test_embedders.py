@@ -35,6 +35,10 @@ def write_embedder(path, side=112, seed=0):
     return path
 
 
+def own(embedder, pixels="-1..1"):
+    return FaceEngine(embedder=embedder, pixels=pixels)
+
+
 def top_1(engine, people, probes):
     gallery = engine.gallery([template(person, range(5), engine) for person in people])
     return np.mean(
@@ -52,7 +56,15 @@ def test_lbph_names_nine_in_ten_from_five_photos_each():
 
 def test_an_onnx_embedder_in_a_folder_gets_aligned_faces(tmp_path):
     write_embedder(tmp_path / "model" / "arcface.onnx")
-    assert top_1(FaceEngine(embedder=str(tmp_path / "model")), range(5), (5, 6)) >= 0.8
+    assert top_1(own(str(tmp_path / "model")), range(5), (5, 6)) >= 0.8
+
+
+def test_an_embedder_gets_the_pixel_values_declared_for_it_and_none_are_guessed(tmp_path):
+    file = str(write_embedder(tmp_path / "faces.onnx"))
+    centred, raw = (sample(0, 0, own(file, pixels)).vector for pixels in ("-1..1", "0..255"))
+    assert not np.allclose(centred, raw, atol=0.01)
+    with pytest.raises(ModelError, match="set pixels"):
+        own(file, None).warm()
 
 
 def test_a_model_already_fetched_from_the_hub_is_used_without_the_network(tmp_path, monkeypatch):
@@ -62,22 +74,21 @@ def test_a_model_already_fetched_from_the_hub_is_used_without_the_network(tmp_pa
     (repository / "refs" / "main").write_text(commit)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert FaceEngine(embedder="someone/faces").model_id == FaceEngine(embedder=str(file)).model_id
+    assert own("someone/faces").model_id == own(str(file)).model_id
     with pytest.raises(ModelError, match="did not supply it"):
-        FaceEngine(embedder="someone/else").warm()
+        own("someone/else").warm()
 
 
 def test_a_calibration_beside_the_model_sets_its_scores(tmp_path):
     file = write_embedder(tmp_path / "faces.onnx")
     (tmp_path / CALIBRATION_FILE).write_text(json.dumps({"slope": [0, 0], "offset": [7, 0]}))
-    engine = FaceEngine(embedder=str(file))
+    engine = own(str(file))
     assert engine.scores([sample(0, 5, engine)], engine.gallery([template(1, [0], engine)])) == [7]
 
 
 def test_a_template_is_never_compared_with_another_models(tmp_path):
     first, second = (
-        FaceEngine(embedder=str(write_embedder(tmp_path / f"{seed}.onnx", seed=seed)))
-        for seed in (0, 1)
+        own(str(write_embedder(tmp_path / f"{seed}.onnx", seed=seed))) for seed in (0, 1)
     )
     with pytest.raises(ModelError, match="Enrol the student again"):
         second.gallery([template(0, [0], first)])
@@ -101,4 +112,4 @@ def test_a_template_is_never_compared_with_another_models(tmp_path):
 def test_an_unusable_model_folder_is_explained(tmp_path, prepare, message):
     prepare(tmp_path)
     with pytest.raises(ModelError, match=message):
-        FaceEngine(embedder=str(tmp_path)).warm()
+        own(str(tmp_path)).warm()

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.face import FaceEngine
 from tests.face.pictures import ENGINE, PEOPLE, is_at, scene, template
 
@@ -70,9 +71,9 @@ def test_a_hard_face_at_the_door_gets_a_second_chance(frame):
     ("frame", "advice"),
     [
         (scene((ADA, 320, 240, 2.4)), None),
-        (scene((ADA, 320, 240, 2.4)) // 7, "too dark"),
-        (scene((ADA, 320, 240, 0.55)), "come closer"),
-        (cv2.GaussianBlur(scene((ADA, 320, 240, 2.4)), (0, 0), 12), "hold still"),
+        (scene((ADA, 320, 240, 2.4)) // 7, Message("too-dark")),
+        (scene((ADA, 320, 240, 0.55)), Message("too-far")),
+        (cv2.GaussianBlur(scene((ADA, 320, 240, 2.4)), (0, 0), 12), Message("blurred")),
     ],
 )
 def test_a_poor_frame_weighs_less_and_comes_with_advice(frame, advice):

@@ -9,6 +9,7 @@ import xlsxwriter
 from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.importing.timetables import import_timetable, weekly
 from rollmark.records.lectures import list_lectures, note_taken
+from tests.factories import operator
 
 WEEK = 7 * 86400
 
@@ -67,7 +68,7 @@ def calendar(*events, head=""):
 
 def enrol(records, *entries, course="CS101", **options):
     roster = Roster([ListedStudent(*entry) for entry in entries])
-    return import_roster(records, course, roster, who="test", **options)
+    return import_roster(operator(records), course, roster, **options)
 
 
 def mondays(records, weeks, group="", taken=True):
@@ -75,7 +76,7 @@ def mondays(records, weeks, group="", taken=True):
     first = date(2026, 10, 5)
     last = date.fromordinal(first.toordinal() + 7 * (weeks - 1))
     slots = weekly([0], time(9), time(10), first, last, UTC, group=group)
-    import_timetable(records, "CS101", slots, who="test")
+    import_timetable(operator(records), "CS101", slots)
     ids = [lecture.id for lecture in list_lectures(records, "CS101") if lecture.group == group]
     for lecture in ids if taken else ():
         note_taken(records, lecture)

@@ -6,6 +6,7 @@ import sys
 import openpyxl
 import pytest
 
+from rollmark.messages import Message
 from rollmark.records.lectures import list_lectures
 from rollmark.records.reviews import ask_lecturer
 from tests.files.builders import xlsx
@@ -63,7 +64,7 @@ def test_a_term_runs_from_the_command_line(run, cli, records, tmp_path):
     run("roster", "add", "009", "Cy Fox")
     run("lecture", "start")
     for student in ("007", "008"):
-        ask_lecturer(records, list_lectures(records, "CS101")[-1].id, student, "Too dark")
+        ask_lecturer(records, list_lectures(records, "CS101")[-1].id, student, Message("too-dark"))
     ada, ben = sorted(run("review", "list", "--json"), key=lambda row: row["student"])
     assert cli("review", "decline", ada["id"][:8]).code == 0
     assert cli("review", "accept", ben["id"][:8]).out == "Ben Wu is marked.\n"

@@ -10,9 +10,10 @@ from rollmark.importing.filling import fill_workbook
 from rollmark.importing.rosters import read_roster
 from rollmark.records.lectures import cancel_lecture
 from rollmark.records.marks import correct
-from rollmark.reports.export import export
+from rollmark.reports.files import write_register
 from rollmark.reports.long_form import csv_bytes
 from rollmark.reports.workbook import workbook_bytes
+from tests.factories import operator
 from tests.files.builders import WEEK, enrol, mondays, xlsx
 
 STUDENTS = [("0012", "=1+1"), ("21E104", "<r><script></r>")]
@@ -69,9 +70,9 @@ def test_csv_has_a_row_for_each_student_and_lecture_and_no_formula(records):
 def test_a_failed_export_leaves_the_old_file(records, tmp_path):
     (tmp_path / "old.xlsx").write_text("old")
     with pytest.raises(InputError, match="no course"):
-        export(records, "NOPE", tmp_path / "old.xlsx")
+        write_register(records, "NOPE", tmp_path / "old.xlsx")
     with pytest.raises(InputError, match=r"must end in \.xlsx or \.csv"):
-        export(records, "CS101", tmp_path / "new.pdf")
+        write_register(records, "CS101", tmp_path / "new.pdf")
     assert [path.read_text() for path in tmp_path.glob("*.*")] == ["old"]
 
 
@@ -85,7 +86,7 @@ def test_a_lecturer_s_workbook_is_filled_in_and_nothing_in_it_is_overwritten(rec
             ["999", "Cy"],
         ]
     )
-    filled = fill_workbook(records, "CS101", own)
+    filled = fill_workbook(operator(records), "CS101", own)
     assert list(openpyxl.load_workbook(io.BytesIO(filled.content))["Marks"].values)[1:] == [
         (
             "Index No",
@@ -109,5 +110,7 @@ def test_a_lecturer_s_workbook_is_filled_in_and_nothing_in_it_is_overwritten(rec
 )
 def test_columns_may_be_headed_by_lecture_numbers_or_dates_with_no_year(records, headings):
     own = xlsx(Marks=[["Index No", *headings], ["0012"], ["21E104"]])
-    book = openpyxl.load_workbook(io.BytesIO(fill_workbook(records, "CS101", own).content))
+    book = openpyxl.load_workbook(
+        io.BytesIO(fill_workbook(operator(records), "CS101", own).content)
+    )
     assert list(book["Marks"].values)[1:] == [("0012", 1, 1), ("21E104", 0, None)]

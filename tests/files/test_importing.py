@@ -11,6 +11,7 @@ from rollmark.records.database import Records
 from rollmark.records.lectures import cancel_lecture, end_lecture, list_lectures, start_lecture
 from rollmark.records.marks import current_marks, record_attendance
 from rollmark.settings import load_settings
+from tests.factories import operator
 from tests.files.builders import WEEK, calendar, enrol, mondays
 
 ADA, BEN, CY = ("01", "Ada Obi", "ada@example.edu"), ("02", "Ben Wu"), ("03", "Cy Fox")
@@ -20,7 +21,9 @@ def test_importing_again_shows_who_joined_and_left_and_keeps_their_marks(records
     enrol(records, ADA, BEN)
     (lecture,) = mondays(records, 1)
     record_attendance(records, lecture, "02", "present", "face")
-    preview = preview_roster(records, "CS101", Roster([ListedStudent(*ADA), ListedStudent(*CY)]))
+    preview = preview_roster(
+        operator(records), "CS101", Roster([ListedStudent(*ADA), ListedStudent(*CY)])
+    )
     assert [each.id for each in list_students(records, "CS101")] == ["01", "02"]
     assert enrol(records, ADA, CY) == preview
     assert (preview.joined, preview.left) == ([Student(*CY)], [Student(*BEN)])
@@ -64,7 +67,7 @@ def test_a_list_with_one_bad_entry_changes_nothing(records):
 def timetable(records, content, **options):
     if isinstance(content, list):
         content = "\n".join(["Date,Start,End,Group", *content]).encode()
-    return import_timetable(records, "CS101", read_timetable(content, UTC), who="test", **options)
+    return import_timetable(operator(records), "CS101", read_timetable(content, UTC), **options)
 
 
 def live(records):

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
 from rollmark.paper.printing.pdf import sign_in_sheets
 from rollmark.records.lectures import Lecture, save_lecture
 from rollmark.simulation.signatures import invented_signature
-from tests.factories import MONDAY_9AM
+from tests.factories import MONDAY_9AM, operator
 from training.sheets import layouts
 from training.sheets.camera import photographed
 from training.sheets.hands import Hands
@@ -33,7 +34,13 @@ def enrol_on_pad(galleries, *students):
     for student in students:
         traces = (invented_signature(IDS.index(student) + 1, attempt) for attempt in range(4))
         samples = [galleries.matchers.signature.sample(trace) for trace in traces]
-        enrol(galleries, student, Consent(["signature"], "test"), signatures=samples)
+        enrol(
+            operator(galleries.records),
+            galleries,
+            student,
+            Consent(["signature"]),
+            signatures=samples,
+        )
 
 
 def lecture(records, weeks_ago=0):
@@ -45,7 +52,9 @@ def lecture(records, weeks_ago=0):
 
 def signed_page(records, held, rows, seed=0):
     """`rows` says who signed in each student's row."""
-    page = next(printed_pages(sign_in_sheets(records, [held]).pdf, np.random.default_rng(seed)))
+    page = next(
+        printed_pages(sign_in_sheets(operator(records), [held.id]).pdf, np.random.default_rng(seed))
+    )
     for row, signer in rows.items():
         sign(page, sign_in_cell(IDS.index(row)), signature(signer, 10 + 10 * seed + IDS.index(row)))
     return page

@@ -14,6 +14,7 @@ from rollmark.paper.rows.reading import Directions, Reader, WhichLecturesError
 from rollmark.paper.rows.roster_matching import match_rows
 from rollmark.paper.table.finding import Table
 from rollmark.records.courses import Student
+from tests.factories import operator
 from tests.paper.classroom import ADA, BEN, IDS, NAMES, invented, lecture, photo
 from training.sheets import layouts
 
@@ -49,11 +50,14 @@ def test_rows_are_tied_by_their_print_or_else_by_roster_order(records, galleries
 
     def students(**directions):
         told = Directions(course="CS101", lectures=[lecture(records).id], **directions)
-        return [entry.student for entry in Reader(galleries, told).read(sheet).cells]
+        return [
+            entry.student
+            for entry in Reader(operator(galleries.records), galleries, told).read(sheet).cells
+        ]
 
     assert students() == IDS[::-1]
     with pytest.raises(WhichLecturesError):
-        Reader(galleries, Directions()).read(sheet)
+        Reader(operator(galleries.records), galleries, Directions()).read(sheet)
     monkeypatch.setenv("PATH", "")
     with pytest.raises(NoOcrError):
         students()

@@ -3,18 +3,20 @@ import numpy as np
 import pypdfium2
 import pytest
 
-from rollmark.enrollment.rights import expire, forget
+from rollmark.appliance.expiry import expire
+from rollmark.enrollment.rights import forget
 from rollmark.errors import InputError, NotFoundError, SampleError
 from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.printing.pdf import enrolment_sheets, sign_in_sheets
+from rollmark.paper.recording.enrolments import enrol_applicant
 from rollmark.paper.recording.marks import record_cells
 from rollmark.paper.rows import checking
-from rollmark.paper.rows.applicants import enrol_applicant
 from rollmark.paper.rows.reading import Directions, Reader
 from rollmark.records.consents import consenting
 from rollmark.records.marks import correct, current_marks
-from rollmark.records.reviews import list_reviews, settle
-from tests.factories import add_students
+from rollmark.records.reviews import list_reviews
+from rollmark.teaching.reviews import settle
+from tests.factories import add_students, operator
 from tests.paper.classroom import (
     ADA,
     BEN,
@@ -35,12 +37,14 @@ from training.sheets.page import INKS, Pen
 
 
 def read(galleries, picture, **directions):
-    return Reader(galleries, Directions(**directions)).read(inspect_page(picture))
+    return Reader(operator(galleries.records), galleries, Directions(**directions)).read(
+        inspect_page(picture)
+    )
 
 
 def record(galleries, picture, **directions):
     reading = read(galleries, picture, **directions)
-    record_cells(galleries, reading.cells, "test")
+    record_cells(operator(galleries.records), galleries, reading.cells)
     return {entry.student: entry for entry in reading.cells}
 
 
@@ -51,7 +55,7 @@ def kept(records):
 def test_names_in_any_script_are_printed_thirty_to_a_page(records):
     names = ["Ольга Иванова", "Nguyễn Thị Hương", "محمد", "අමල්", "श्रीनिवास", "{nb}", "X" * 300]
     add_students(records, **{f"s{n:02}": names[n % len(names)] for n in range(31)})
-    printed = sign_in_sheets(records, [lecture(records), lecture(records, 1)])
+    printed = sign_in_sheets(operator(records), [lecture(records).id, lecture(records, 1).id])
     pages = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(printed.pdf)]
     assert (len(pages), printed.warning) == (4, "")
     assert all(text in pages[0] for text in ("Ольга", "Hương", "{nb}", "s29"))
@@ -60,7 +64,7 @@ def test_names_in_any_script_are_printed_thirty_to_a_page(records):
 
 def test_a_letter_that_no_font_has_is_reported(records):
     add_students(records, ada="Ada \U0010fffd")
-    assert "\U0010fffd" in sign_in_sheets(records, [lecture(records)]).warning
+    assert "\U0010fffd" in sign_in_sheets(operator(records), [lecture(records).id]).warning
 
 
 def test_a_page_is_read_upside_down_after_the_roster_changed(records, galleries):
@@ -94,9 +98,9 @@ def test_a_favour_and_a_slip_are_told_apart_and_mark_nobody(records, galleries):
     entries = record(
         galleries, photo(signed_page(records, held, {ADA: ADA, BEN: ADA, DOLORES: CHANDRA}))
     )
-    assert "Ada Obi" in entries[BEN].doubt and "2 rows" in entries[BEN].doubt
-    assert "Chandra" in entries[DOLORES].doubt and "wrong row" in entries[DOLORES].doubt
-    assert "Dolores" in entries[CHANDRA].doubt
+    assert "Ada Obi" in str(entries[BEN].doubt) and "2 rows" in str(entries[BEN].doubt)
+    assert "Chandra" in str(entries[DOLORES].doubt) and "wrong row" in str(entries[DOLORES].doubt)
+    assert "Dolores" in str(entries[CHANDRA].doubt)
     assert set(current_marks(records, held.id)) == {ADA}
     assert {review.student for review in list_reviews(records, held.id)} == {BEN, CHANDRA, DOLORES}
 
@@ -107,7 +111,7 @@ def test_reading_again_changes_nothing_and_undoes_no_decision(records, galleries
     picture = photo(signed_page(records, held, {ADA: ADA, BEN: FARAH, CHANDRA: EMEKA}))
     record(galleries, picture)
     for review in list_reviews(records, held.id):
-        settle(records, review.id, accept=review.student == BEN, who="grace")
+        settle(operator(records), review.id, accept=review.student == BEN)
     correct(records, held.id, ADA, "absent", who="grace")
     before = list(records.connection.iterdump())
     record(galleries, picture)
@@ -121,30 +125,33 @@ def test_reading_again_changes_nothing_and_undoes_no_decision(records, galleries
 def test_one_hand_in_two_rows_is_noticed_with_no_references(records, galleries):
     page = signed_page(records, lecture(records), {ADA: ADA, BEN: BEN, DOLORES: ADA, FARAH: FARAH})
     entries = record(galleries, photo(page), consent_given=True)
-    assert {s for s, entry in entries.items() if "One hand" in entry.doubt} == {ADA, DOLORES}
+    assert {s for s, entry in entries.items() if "One hand" in str(entry.doubt)} == {ADA, DOLORES}
 
 
 def test_with_no_references_the_odd_lecture_is_flagged_until_consent_or_time_ends(
     records, galleries, clock
 ):
-    forget(records, CHANDRA, "test")
+    forget(operator(records), CHANDRA)
     for weeks_ago, signer in ((2, BEN), (1, BEN), (0, FARAH)):
         rows = {ADA: ADA, BEN: signer, CHANDRA: CHANDRA}
         page = signed_page(records, lecture(records, weeks_ago), rows, weeks_ago)
         entries = record(galleries, photo(page), consent_given=True)
     assert (entries[ADA].verdict, entries[BEN].doubt) == ("verified", checking.ODD)
     assert set(kept(records)) == consenting(records, "signature") == {ADA, BEN}
-    forget(records, BEN, "test")
+    forget(operator(records), BEN)
     assert kept(records) == [ADA]
     clock.at += 36 * 86_400
-    expire(records)
+    expire(operator(records))
     assert kept(records) == []
 
 
 def test_more_signatures_than_heads_and_a_signed_spare_row_are_warned_of(records, galleries):
     page = signed_page(records, lecture(records), {ADA: ADA, BEN: BEN, CHANDRA: CHANDRA})
     sign(page, sign_in_cell(20), signature(FARAH, 0))
-    reader, sheet = Reader(galleries, Directions()), inspect_page(photo(page))
+    reader, sheet = (
+        Reader(operator(galleries.records), galleries, Directions()),
+        inspect_page(photo(page)),
+    )
     assert "Spare rows signed: 1" in reader.read(sheet).warnings[0]
     reader.read(sheet)
     assert reader.head_count_warnings(3) == []
@@ -152,7 +159,9 @@ def test_more_signatures_than_heads_and_a_signed_spare_row_are_warned_of(records
 
 
 def test_an_enrolment_page_enrols_only_those_who_ticked_and_signed(records, galleries):
-    _, page = printed_pages(enrolment_sheets(records, "CS101").pdf, np.random.default_rng(1))
+    _, page = printed_pages(
+        enrolment_sheets(operator(records), "CS101").pdf, np.random.default_rng(1)
+    )
     for student, count, agrees in (
         (ADA, 6, True),
         (BEN, 6, False),
@@ -162,10 +171,10 @@ def test_an_enrolment_page_enrols_only_those_who_ticked_and_signed(records, gall
         apply_to_enrol(
             page, IDS.index(student), [signature(student, n) for n in range(count)], agrees=agrees
         )
-    forget(records, DOLORES, "test")
+    forget(operator(records), DOLORES)
     picture = photo(page)
     why = {
-        a.student: enrol_applicant(galleries, a, "test")
+        a.student: enrol_applicant(operator(galleries.records), galleries, a)
         for a in read(galleries, picture).applicants
     }
     assert (why[ADA], consenting(records, "signature")) == ("", {ADA})
@@ -189,10 +198,10 @@ def test_a_page_survives_a_hidden_corner_and_code_but_not_two_corners(records, g
 def test_pages_of_another_course_or_site_or_of_a_lecture_to_come_are_refused(records, galleries):
     sheet = inspect_page(signed_page(records, lecture(records, -1), {ADA: ADA}).pixels)
     with pytest.raises(InputError, match="still to come"):
-        Reader(galleries, Directions()).read(sheet)
+        Reader(operator(galleries.records), galleries, Directions()).read(sheet)
     with pytest.raises(NotFoundError, match="not one of MA200"):
-        Reader(galleries, Directions(course="MA200")).read(sheet)
+        Reader(operator(galleries.records), galleries, Directions(course="MA200")).read(sheet)
     with records.writing() as sql:
         sql.execute("DELETE FROM sheet_pages")
     with pytest.raises(NotFoundError, match="Another Rollmark"):
-        Reader(galleries, Directions()).read(sheet)
+        Reader(operator(galleries.records), galleries, Directions()).read(sheet)

@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollmark.errors import InputError, StorageError
+from rollmark.messages import Message
 from rollmark.records import lectures, marks, reviews
 from rollmark.records.database import Records
 from rollmark.settings import load_settings
-from tests.factories import add_students
+from rollmark.teaching.reviews import settle
+from tests.factories import add_students, operator
 
 
 @pytest.fixture
@@ -109,12 +111,12 @@ def test_starting_twice_gives_one_lecture_and_ending_closes_the_door(records, le
 
 
 def test_accepting_a_review_marks_as_of_the_attempt_and_drops_the_picture(records, lecture, clock):
-    reviews.ask_lecturer(records, lecture.id, "ada", "Too dark.", face_jpeg=b"a face")
+    reviews.ask_lecturer(records, lecture.id, "ada", Message("too-dark"), face_jpeg=b"a face")
     (review,) = reviews.list_reviews(records, lecture.id)
     assert reviews.review_picture(records, review.id, "face") == b"a face"
     sealed = records.value("SELECT sealed_face FROM reviews")
     clock.at += 3000
-    reviews.settle(records, review.id, accept=True, who="lee")
+    settle(operator(records), review.id, accept=True)
     assert marks.current_mark(records, lecture.id, "ada").status == "present"
     assert not any(sealed in file.read_bytes() for file in records.settings.home.glob("*.db*"))
 

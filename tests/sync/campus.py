@@ -17,6 +17,7 @@ from rollmark.reports.register import term_register
 from rollmark.settings import change_settings
 from rollmark.sync.postgresql.administration import add_door, door_role, migrate
 from rollmark.sync.run import sync
+from tests.factories import operator
 
 PAST = 1_700_000_000.0  # over by any clock, the database server's included
 NAMES = {"ada": "Ada Obi", "ben": "Ben Roy", "cem": "Cem Ak", "dee": "Dee Lin"}
@@ -25,7 +26,7 @@ _numbers = itertools.count()
 
 def import_class(records, students=("ada", "ben", "cem"), course="CS101", groups=None):
     entries = [ListedStudent(s, NAMES[s], None, (groups or {}).get(s, ())) for s in students]
-    import_roster(records, course, Roster(entries), who="test")
+    import_roster(operator(records), course, Roster(entries))
 
 
 def add_lecture(records, lecture="week1", course="CS101", start=PAST, group="", **more):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from rollmark.enrollment.rights import expire
+from rollmark.appliance.expiry import expire
 from rollmark.records.courses import get_course, list_courses, list_students, save_course
 from rollmark.records.lectures import cancel_lecture, get_lecture, list_lectures, start_lecture
 from rollmark.records.marks import correct, current_mark, record_attendance
@@ -12,6 +12,7 @@ from rollmark.settings import change_settings
 from rollmark.sync.postgresql import pull, push
 from rollmark.sync.run import sync
 from rollmark.sync.status import Clash, distant_doors, target_statuses
+from tests.factories import operator
 from tests.sync.campus import (
     PAST,
     add_lecture,
@@ -288,7 +289,7 @@ def test_expiry_at_a_door_leaves_the_central_register(campus, doors):
     synced(front)
     front.settings = change_settings(front.settings.home, {"privacy": {"attendance_days": 30}})
     front.clock.at += 40 * 86400
-    assert expire(front).lectures == 1
+    assert expire(operator(front)).lectures == 1
     synced(front)
     assert sorted(campus.register().values()) == ["absent", "absent", "present"]
     assert register(front) == {}

@@ -4,6 +4,7 @@ from rollmark.enrollment.rights import forget
 from rollmark.records.consents import consented, record_consent
 from rollmark.records.sealing import create_key
 from rollmark.records.templates import open_template, save_template
+from tests.factories import operator
 from tests.sync.campus import back_up, error, import_class, restore, synced
 
 pytestmark = pytest.mark.sync
@@ -47,7 +48,7 @@ def test_withdrawal_reaches_a_door_that_was_offline_and_one_that_is_restored(cam
     synced(*doors)
     backup = back_up(first)
     sealed = offline.value("SELECT sealed FROM templates")
-    forget(second, "ada", "registrar")
+    forget(operator(second), "ada")
     synced(second, first)
     assert campus.rows("SELECT * FROM shared_enrolments") == []
     restore(first, backup, new_id=True)
@@ -59,7 +60,7 @@ def test_withdrawal_reaches_a_door_that_was_offline_and_one_that_is_restored(cam
 
 def test_withdrawal_at_a_door_that_never_had_the_template_still_erases_it(doors):
     enrol(doors[0])
-    forget(doors[1], "ada", "registrar")
+    forget(operator(doors[1]), "ada")
     synced(*doors, *doors)
     assert [face(door) for door in doors] == [None] * 3
 
@@ -67,7 +68,7 @@ def test_withdrawal_at_a_door_that_never_had_the_template_still_erases_it(doors)
 def test_a_student_can_enrol_again_after_withdrawing(campus, doors):
     enrol(doors[0])
     synced(*doors)
-    forget(doors[1], "ada", "registrar")
+    forget(operator(doors[1]), "ada")
     doors[1].clock.at -= 10**6
     enrol(doors[1], b"second thoughts")
     synced(doors[1], *doors, *doors)
@@ -82,7 +83,7 @@ def test_without_a_site_key_only_withdrawals_travel(campus):
     synced(*doors)
     assert campus.rows("SELECT * FROM shared_enrolments") == []
     assert face(second, "ben") is None
-    forget(second, "ada", "registrar")
+    forget(operator(second), "ada")
     synced(second, first)
     assert (face(first), face(first, "ben")) == (None, b"ada's face")
 

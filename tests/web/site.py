@@ -10,9 +10,11 @@ from axe_playwright_python.sync_playwright import Axe
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
-from rollmark.records.accounts import add_account, has_accounts, set_courses
+from rollmark.accounts.management import add_account, set_courses
+from rollmark.records.accounts import has_accounts
 from rollmark.web.pages.login import login_link
 from rollmark.web.server import serve
+from tests.factories import operator
 
 PASSWORD = "plum kettle orbit"
 PICTURE = cv2.imencode(".png", np.full((40, 80), 200, np.uint8))[1].tobytes()
@@ -20,14 +22,14 @@ HTML = {"Accept": "text/html"}
 
 
 def administrator(records, name="grace"):
-    return add_account(records, name, PASSWORD, "administrator", who="test")
+    return add_account(operator(records), name, PASSWORD, "administrator")
 
 
 def lecturer(records, name, *courses):
     if not has_accounts(records):
         administrator(records)
-    account = add_account(records, name, PASSWORD, "lecturer", who="test")
-    set_courses(records, name, courses, who="test")
+    account = add_account(operator(records), name, PASSWORD, "lecturer")
+    set_courses(operator(records), name, courses)
     return account
 
 

@@ -2,17 +2,20 @@
 
 import ssl
 import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from rollmark.records import logins
-from rollmark.records.accounts import set_courses
+from rollmark.accounts import logins
+from rollmark.accounts.management import set_courses
+from rollmark.messages import Message
 from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import history
 from rollmark.records.reviews import ask_lecturer, list_reviews
 from rollmark.settings import change_settings
 from rollmark.web.certificates import FILE_NAME
+from tests.factories import operator
 from tests.web.site import HTML, PASSWORD, lecturer, logged_in, running, visitor
 
 PUBLIC = {"/login", "/welcome", "/notice", "/health"}
@@ -43,7 +46,7 @@ def test_every_route_needs_a_login_and_every_change_the_page_s_token(app, client
 
 
 def test_a_lecturer_reaches_nothing_of_another_course(app, records, lecture):
-    ask_lecturer(records, lecture.id, "ada", "Too dark", face_jpeg=b"a face")
+    ask_lecturer(records, lecture.id, "ada", Message("too-dark"), face_jpeg=b"a face")
     (review,) = list_reviews(records, lecture.id)
     other = logged_in(app, lecturer(records, "okafor", "MA201"))
     theirs = {"course": "CS101", "lecture": lecture.id, "student": "ada", "review": review.id}
@@ -79,20 +82,43 @@ def test_an_open_roster_stops_when_its_course_is_taken_away(app, records, lectur
     with client.stream("GET", "/lecture/events", params={"lecture": lecture.id}) as stream:
         lines = stream.iter_lines()
         assert "Ada Obi" in next(line for line in lines if line.startswith("data:"))
-        set_courses(records, "okafor", [], who="test")
-        ask_lecturer(records, lecture.id, "ben", "Too dark")
+        set_courses(operator(records), "okafor", [])
+        ask_lecturer(records, lecture.id, "ben", Message("too-dark"))
         assert not any(lines)
 
 
-def test_wrong_passwords_are_throttled_until_a_reset(app, admin, cli, monkeypatch):
-    client = visitor(app)
-    tries = [log_in(client, password="not the one") for _ in range(logins.TRIES_AT_ONE_NAME)]
+def on_a_phone(app, address="192.0.2.7"):
+    return visitor(app, "https://localhost", address)
+
+
+def test_wrong_passwords_from_one_address_do_not_stop_another(app, admin):
+    phone = on_a_phone(app)
+    tries = [log_in(phone, password="not the one") for _ in range(logins.TRIES_AT_ONE_NAME)]
     assert {each.status_code for each in tries} == {400}
-    assert log_in(client).status_code == 429
-    assert log_in(visitor(app, "https://localhost", "192.0.2.7")).status_code == 303
+    assert log_in(phone).status_code == 429
+    assert log_in(on_a_phone(app, "192.0.2.8")).status_code == 303
+
+
+def test_a_reset_lifts_a_wait_that_guesses_at_other_names_caused(app, records, cli, monkeypatch):
+    okafor, phone = logged_in(app, lecturer(records, "okafor")), on_a_phone(app)
+    for guess in range(logins.TRIES_FROM_ONE_ADDRESS):
+        log_in(phone, f"name {guess}")
+    changed = {"old": PASSWORD, "password": "moss violin ladder", "again": "moss violin ladder"}
+    assert okafor.post("/me/password", data=changed).url.path == "/me"
+    assert log_in(phone).status_code == 429  # or anyone with an account could guess for ever
     monkeypatch.setattr("sys.stdin.readline", lambda: "fern anvil comet\n")
     assert cli("account", "reset-password", "Grace").code == 0
-    assert log_in(client, password="fern anvil comet").status_code == 303
+    assert log_in(phone, password="fern anvil comet").status_code == 303
+
+
+def test_guesses_at_the_kiosk_are_slowed_and_lock_nobody_out(app, admin, monkeypatch):
+    pauses, kiosk = [], visitor(app)
+    monkeypatch.setattr(logins, "time", SimpleNamespace(time=time.time, sleep=pauses.append))
+    tries = [log_in(kiosk, password="not the one") for _ in range(logins.TRIES_FROM_ANYWHERE + 5)]
+    slowed = len(tries) - logins.QUICK_TRIES_AT_KIOSK
+    assert [each.status_code for each in tries].count(429) == len(pauses) == slowed
+    assert log_in(on_a_phone(app)).status_code == 303
+    assert log_in(kiosk).status_code == 303
 
 
 def test_a_login_at_the_kiosk_ends_when_idle_but_a_phone_s_does_not(app, admin, monkeypatch):

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from rollmark.records.accounts import list_accounts
+from rollmark.records.accounts import all_accounts
 from rollmark.records.marks import correct, record_attendance
 from tests.web.site import PASSWORD, lecturer, logged_in, visitor
 
@@ -20,7 +20,12 @@ def test_accounts_are_run_from_the_command_line_and_audited(cli, lecture, record
     moved = cli("account", "courses", "okafor", "--add", "MA201", "--remove", "CS101")
     assert moved.out == "MA201\n"
     listed = [json.loads(line) for line in cli("account", "list", "--json").out.splitlines()]
-    assert listed[1] == {"name": "okafor", "role": "lecturer", "courses": ["MA201"]}
+    assert listed[1] == {
+        "name": "okafor",
+        "role": "lecturer",
+        "manages_shared_students": False,
+        "courses": ["MA201"],
+    }
     assert "only administrator" in cli("account", "remove", "grace").err
     assert cli("account", "remove", "okafor").code == 0
     assert "removed an account" in cli("audit", "--search", "okafor", "--limit", "1").out
@@ -32,7 +37,7 @@ def test_an_administrator_adds_a_lecturer_whose_logins_end_with_a_new_password(
 ):
     client.post("/accounts", data={"name": "okafor", "password": PASSWORD})
     client.post("/account/courses?name=okafor", data={"courses": ["CS101"]})
-    theirs = logged_in(app, list_accounts(records)[1])
+    theirs = logged_in(app, all_accounts(records)[1])
     assert theirs.get("/course?course=CS101").status_code == 200
     client.post("/account/password?name=okafor", data={"password": "fern anvil comet"})
     assert theirs.get("/").status_code == 401
@@ -90,3 +95,56 @@ def test_a_token_is_shown_once_and_is_not_kept(client, home):
     assert client.get("/api/v1/courses", headers=bearer).status_code == 200
     assert secret not in client.get("/me").text
     assert not any(secret.encode() in file.read_bytes() for file in home.glob("rollmark.db*"))
+
+
+def answers(app, token):
+    bearer = {"Authorization": f"Bearer {token}"}
+    return visitor(app).get("/api/v1/courses", headers=bearer).status_code == 200
+
+
+def new_token(client):
+    shown = client.post("/me/tokens", data={"label": "Dashboard"})
+    assert (shown.request.method, shown.url.path) == ("GET", "/me")  # so a reload creates nothing
+    return re.search(r"rollmark_\w+_[\w-]+", shown.text)[0]
+
+
+def test_a_token_is_shown_once_and_ends_with_a_changed_or_reset_password(app, client, records):
+    account = lecturer(records, "okafor")
+    theirs, admins = logged_in(app, account), new_token(client)
+    token = new_token(theirs)
+    assert answers(app, token) and token not in theirs.get("/me").text
+    changed = {"old": PASSWORD, "password": "moss violin ladder", "again": "moss violin ladder"}
+    theirs.post("/me/password", data=changed)
+    assert not answers(app, token)
+    token = new_token(logged_in(app, account))
+    client.post("/account/password?name=okafor", data={"password": "fern anvil comet"})
+    assert not answers(app, token) and answers(app, admins)
+
+
+def test_an_administrator_sees_and_revokes_a_lecturer_s_token_and_not_the_reverse(
+    app, client, records
+):
+    theirs = logged_in(app, lecturer(records, "okafor"))
+    token, admins = new_token(theirs), new_token(client)
+    query = {"name": "okafor", "token": token.split("_")[1]}
+    assert query["token"] in client.get("/account?name=okafor").text
+    theirs.post("/account/tokens/revoke", params=query | {"token": admins.split("_")[1]})
+    client.post("/account/tokens/revoke", params=query)
+    assert not answers(app, token) and answers(app, admins)
+
+
+@pytest.mark.parametrize(
+    ("name", "password", "cause"),
+    [
+        *(
+            ("okafor", common, "too easy")
+            for common in ("password123", "1q2w3e4r5t", "Summer2026!", "okafor1234", "a" * 200)
+        ),
+        *(
+            (system, PASSWORD, "audit trail")
+            for system in ("Door", "expiry", "moodle", "First  Run", "root (command line)")
+        ),
+    ],
+)
+def test_common_passwords_and_the_system_s_names_are_refused(client, name, password, cause):
+    assert cause in client.post("/accounts", data={"name": name, "password": password}).text

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from rollmark.messages import Message
 from rollmark.records.lectures import list_lectures
 from rollmark.records.marks import record_attendance
 from rollmark.records.reviews import ask_lecturer
@@ -89,11 +90,13 @@ def take_the_first_lecture(page, records, lecture):
     expect(page.locator("#roster")).to_have_attribute("data-live", "true")
     record_attendance(records, lecture, "0012", "present", "face and signature", confidence=0.998)
     expect(row(page, "0012")).to_contain_text("Present · 10:00 · face and signature · 99% sure")
-    ask_lecturer(records, lecture, "0014", "Too dark.", face_jpeg=PICTURE, signature_png=PICTURE)
+    ask_lecturer(
+        records, lecture, "0014", Message("too-dark"), face_jpeg=PICTURE, signature_png=PICTURE
+    )
     expect(page.get_by_alt_text("The signature given")).to_have_js_property("naturalWidth", 80)
     check(page, "1 attempt to review")
     press(page, "Accept")
-    expect(row(page, "0014")).to_contain_text("Accepted after review: Too dark.")
+    expect(row(page, "0014")).to_contain_text("Accepted after review: Too dark")
 
     row(page, "21E104").get_by_role("button", name="Late", exact=True).click()
     row(page, "21E104").get_by_text("add a reason").click()

@@ -5,6 +5,7 @@ import re
 
 import openpyxl
 
+from rollmark.messages import Message
 from rollmark.records.consents import consented
 from rollmark.records.courses import get_course, list_students
 from rollmark.records.lectures import list_lectures
@@ -99,7 +100,7 @@ def test_thresholds_out_of_range_change_nothing(client, records, lecture):
 
 
 def test_marking_a_student_settles_their_attempt(client, records, lecture):
-    ask_lecturer(records, lecture.id, "ada", "Too dark", face_jpeg=b"a face")
+    ask_lecturer(records, lecture.id, "ada", Message("too-dark"), face_jpeg=b"a face")
     picture = f"/review/picture?kind=face&review={list_reviews(records, lecture.id)[0].id}"
     assert client.get(picture).content == b"a face"
     client.post(f"/lecture/mark?lecture={lecture.id}&student=ada", data={"status": "excused"})

@@ -1,11 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from rollmark.enrollment.enrol import Consent, enrol
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
 from rollmark.kiosk.service import Kiosk
+from rollmark.messages import Message
 from rollmark.records.marks import current_mark
 from rollmark.records.reviews import ask_lecturer, list_reviews
 from rollmark.simulation.signatures import invented_signature
+from tests.factories import operator
 from tests.web.site import PICTURE
 
 
@@ -23,8 +26,15 @@ def kiosk(records):
 def test_the_references_are_shown_only_while_an_attempt_waits(page, kiosk, records, lecture):
     sample = kiosk.galleries.matchers.signature.sample
     signatures = [sample(invented_signature(1, attempt)) for attempt in range(5)]
-    enrol(kiosk.galleries, "ada", Consent(("signature",), "test"), [], signatures)
-    ask_lecturer(records, lecture.id, "ada", "No match.", signature_png=PICTURE)
+    enrol(
+        operator(kiosk.galleries.records),
+        kiosk.galleries,
+        "ada",
+        Consent(("signature",)),
+        [],
+        signatures,
+    )
+    ask_lecturer(records, lecture.id, "ada", Message("too-dark"), signature_png=PICTURE)
     (review,) = list_reviews(records, lecture.id)
     page.goto(f"/lecture?lecture={lecture.id}")
     expect(page.get_by_alt_text("Reference signature")).to_have_count(5)

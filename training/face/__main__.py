@@ -23,11 +23,14 @@ _SETS = {"cnn": LFW, "lbph": "faces.gatech-crop"}
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.face", description=__doc__)
     parser.add_argument("--embedder", default="cnn", help="cnn, lbph or a folder with an ONNX file")
+    parser.add_argument("--pixels", choices=["-1..1", "0..255"], help="as under [face]")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--set", help="faces.NAME reads DATA/faces/NAME/<person>/*")
     options = parser.parse_args()
     name = options.set or _SETS.get(options.embedder, _SETS["cnn"])
-    everyone = face_samples(options.data, name, FaceEngine(embedder=options.embedder))
+    everyone = face_samples(
+        options.data, name, FaceEngine(embedder=options.embedder, pixels=options.pixels)
+    )
     named = dict(zip(datasets.people(options.data, name), everyone, strict=True))
     chosen = training_people(options.data) if name == LFW else named
     people = [samples for person in chosen if (samples := usable(named[person]))]

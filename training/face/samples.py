@@ -23,7 +23,8 @@ Person = list[FaceSample | None]  # None where no face was found
 def face_samples(data: Path, name: str, engine: FaceEngine) -> list[Person]:
     photos = list(people(data, name).values())
     paths = [path for own in photos for path in own]
-    cached = cache_folder() / f"{name}-{engine.model_id}-{_fingerprint(paths)}.safetensors"
+    model = f"{engine.model_id}{engine.pixels or ''}"
+    cached = cache_folder() / f"{name}-{model}-{_fingerprint(paths)}.safetensors"
     if not cached.is_file():
         found = {}
         for index, path in enumerate(track(paths, name, console=Console(stderr=True))):

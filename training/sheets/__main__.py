@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from rollmark.paper.cells import contents as cells
-from rollmark.paper.cells.contents import lettering, shapes
+from rollmark.paper.cells import lettering, shapes
 from training.sheets import examples, networks
 from training.sheets.writers import real_hands
 

@@ -12,7 +12,7 @@ from keras import layers
 from numpy.typing import NDArray
 
 from rollmark.paper.cells import contents as cells
-from rollmark.paper.cells.contents import lettering, shapes
+from rollmark.paper.cells import lettering, shapes
 from rollmark.samples import Image
 
 BATCH = 64

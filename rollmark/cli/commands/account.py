@@ -1,11 +1,12 @@
 """`rollmark account`: who may log in."""
 
 import sys
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, operator, print_json, print_table
+from rollmark.cli.console import JsonOption, operator, print_json, print_table
 
 app = typer.Typer(
     name="account",
@@ -38,19 +39,15 @@ def add(
 
     Example: rollmark account add okafor --course CS101
     """
-    from rollmark.records.accounts import add_account, set_courses
+    from rollmark.accounts.management import add_account
 
-    records, password = open_records(), _password()
-    with records.writing():
-        account = add_account(
-            records,
-            name,
-            password,
-            "administrator" if administrator else "lecturer",
-            who=operator(),
-        )
-        if courses:
-            set_courses(records, name, courses, who=operator())
+    account = add_account(
+        operator(),
+        name,
+        _password(),
+        "administrator" if administrator else "lecturer",
+        courses or (),
+    )
     print(f"Added the {account.role} {account.name}.")
 
 
@@ -60,31 +57,33 @@ def show(json: JsonOption = False) -> None:
 
     Example: rollmark account list --json
     """
-    from rollmark.records.accounts import courses_of, list_accounts
+    from rollmark.accounts.management import list_accounts
 
-    records = open_records()
     rows = [
-        (account.name, account.role, [course.id for course in courses_of(records, account)])
-        for account in list_accounts(records)
+        (account, [course.id for course in courses])
+        for account, courses in list_accounts(operator())
     ]
     if not json:
-        print_table(["Name", "Role", "Courses"], [(n, r, ", ".join(own)) for n, r, own in rows])
+        table = [
+            (a.name, a.role, ", ".join(own), "yes" * a.manages_shared_students) for a, own in rows
+        ]
+        print_table(["Name", "Role", "Courses", "Shared students"], table)
         return
-    for name, role, courses in rows:
-        print_json({"name": name, "role": role, "courses": courses})
+    for account, courses in rows:
+        print_json(asdict(account) | {"courses": courses})
 
 
 @app.command("reset-password")
 def reset_password(name: Name) -> None:
-    """Set a new password, log the account out everywhere, and lift any wait.
+    """Set a new password, end the account's logins and tokens, and lift any wait.
 
     Example: rollmark account reset-password okafor
     """
-    from rollmark.records.accounts import get_account, set_password
+    from rollmark.accounts import management
 
-    records = open_records()
-    account = get_account(records, name)
-    set_password(records, account.name, _password(), who=operator())
+    actor = operator()
+    account, _ = management.show_account(actor, name)
+    management.reset_password(actor, account.name, _password())
     print(f"{account.name} has a new password.")
 
 
@@ -98,16 +97,29 @@ def change_courses(
 
     Example: rollmark account courses okafor --add CS102 --remove CS101
     """
-    from rollmark.records.accounts import courses_of, get_account, set_courses
-    from rollmark.records.courses import get_course
+    from rollmark.accounts import management
 
-    records = open_records()
-    with records.writing():
-        own = {course.id for course in courses_of(records, get_account(records, name))}
-        if give or take:
-            own = (own | set(give or ())) - {get_course(records, code).id for code in take or ()}
-            set_courses(records, name, own, who=operator())
-    print("\n".join(sorted(own)) or "No courses.")
+    actor = operator()
+    if give or take:
+        management.change_courses(actor, name, give or (), take or ())
+    _, courses = management.show_account(actor, name)
+    print("\n".join(course.id for course in courses) or "No courses.")
+
+
+@app.command()
+def permit(
+    name: Name, undo: Annotated[bool, typer.Option("--undo", help="Take it back.")] = False
+) -> None:
+    """Let a lecturer rename, erase and re-enrol their students who are also in other courses.
+
+    Example: rollmark account permit okafor
+    """
+    from rollmark.accounts.management import permit_shared_students
+
+    permit_shared_students(operator(), name, not undo)
+    print(
+        f"{name} {'no longer' if undo else 'now'} manages their students who are in other courses."
+    )
 
 
 @app.command()
@@ -116,7 +128,7 @@ def remove(name: Name) -> None:
 
     Example: rollmark account remove okafor
     """
-    from rollmark.records.accounts import remove_account
+    from rollmark.accounts.management import remove_account
 
-    remove_account(open_records(), name, who=operator())
+    remove_account(operator(), name)
     print(f"Removed {name}.")

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, print_json, print_table
+from rollmark.cli.console import JsonOption, operator, print_json, print_table
 
 app = typer.Typer()
 
 
 @app.command("audit")
 def audit(
-    search: Annotated[str, typer.Option(help="Only entries that hold this text.")] = "",
+    search: Annotated[str, typer.Option(help="Words in the entry, or in a student's name.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many of the latest.")] = 100,
     json: JsonOption = False,
 ) -> None:
@@ -19,14 +19,18 @@ def audit(
 
     Example: rollmark audit --search 0012345
     """
-    from rollmark.records.audit_trail import audit_trail
-    from rollmark.records.times import iso_utc, local
+    from rollmark.accounts.trail import read_trail
+    from rollmark.cli.lectures import when
+    from rollmark.records.times import iso_utc
 
-    records = open_records()
-    entries = audit_trail(records, limit, search)[::-1]
+    actor = operator()
+    entries = read_trail(actor, limit, search)[::-1]
     if not json:
-        rows = [(f"{local(records, e.at):%Y-%m-%d %H:%M}", *e[2:]) for e in entries]
-        print_table(["When", "Who", "Action", "Subject"], rows)
+        rows = [
+            (when(actor, e.at), e.who, e.action, f"{e.subject} {e.student_name or ''}", e.detail)
+            for e in entries
+        ]
+        print_table(["When", "Who", "Action", "Subject", "Detail"], rows)
         return
     for entry in entries:
         print_json(entry._asdict() | {"at": iso_utc(entry.at)})

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, print_json
+from rollmark.cli.console import JsonOption, operator, print_json
 
 app = typer.Typer()
 
@@ -22,18 +22,12 @@ def backup(
 
     Example: rollmark backup /media/stick/rollmark
     """
-    from rollmark.backup.copies import back_up, write_backup
-    from rollmark.records.sealing import key_path
+    from rollmark.backup.actions import make_backup
 
-    records = open_records()
-    if target and target.suffix in (".db", ".sqlite") and not target.is_dir():
-        write_backup(records, file := target)
-    else:
-        file = back_up(records, target)
-    key = key_path(records.settings) if records.fact("key") else None
+    made = make_backup(operator(), target)
     if as_json:
-        print_json({"file": str(file), "key": key and str(key)})
+        print_json({"file": str(made.file), "key": made.key and str(made.key)})
         return
-    print(f"Backed up to {file}, and checked.")
-    if key:
-        print(f"A restore also needs the key, which no backup holds. Keep a copy of {key}.")
+    print(f"Backed up to {made.file}, and checked.")
+    if made.key:
+        print(f"A restore also needs the key, which no backup holds. Keep a copy of {made.key}.")

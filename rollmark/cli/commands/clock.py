@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, operator, print_json, print_table
+from rollmark.cli.console import JsonOption, operator, print_json, print_table
 
 app = typer.Typer(
     name="clock",
@@ -25,24 +25,29 @@ def show(as_json: JsonOption = False) -> None:
 
     Example: rollmark clock show
     """
-    from rollmark.records.clock_repair import held_count, unplaced
+    from rollmark.appliance.clock_repair import count_held, unplaced
     from rollmark.records.times import iso_utc, local
 
-    records = open_records()
-    stamp, held, batches = records.clock.stamp(), held_count(records), unplaced(records)
+    actor = operator()
+    stamp, held, batches = actor.records.clock.stamp(), count_held(actor), unplaced(actor)
     if as_json:
         listed = [{"batch": b.id, "course": b.course, "students": b.students} for b in batches]
         now = iso_utc(stamp.at)
         print_json({"time": now, "known": stamp.trusted, "held": held, "batches": listed})
         return
     standing = "known" if stamp.trusted else "only a guess"
-    print(f"The time is {standing}: {local(records, stamp.at):%Y-%m-%d %H:%M %Z}.")
+    print(f"The time is {standing}: {local(actor.records, stamp.at):%Y-%m-%d %H:%M %Z}.")
     print(f"Held check-ins: {held}.")
     if batches:
         print_table(
             ["Batch", "Course", "Clock showed", "Students"],
             (
-                (b.id, b.course, f"{local(records, b.shown_at):%Y-%m-%d %H:%M}", len(b.students))
+                (
+                    b.id,
+                    b.course,
+                    f"{local(actor.records, b.shown_at):%Y-%m-%d %H:%M}",
+                    len(b.students),
+                )
                 for b in batches
             ),
         )
@@ -58,11 +63,11 @@ def set_time(
 
     Example: rollmark clock set "2026-10-05 09:14"
     """
-    from rollmark.records.clock_repair import set_time
+    from rollmark.appliance.clock_repair import set_time
 
-    records = open_records()
-    at = now.replace(tzinfo=records.settings.site.zone).timestamp()
-    print(f"The time is set. Check-ins that became marks: {set_time(records, at, who=operator())}.")
+    actor = operator()
+    at = now.replace(tzinfo=actor.records.settings.site.zone).timestamp()
+    print(f"The time is set. Check-ins that became marks: {set_time(actor, at)}.")
 
 
 @app.command("place")
@@ -77,14 +82,14 @@ def place(
 
     Example: rollmark clock place 12 "2026-10-05 09:15"
     """
+    from rollmark.appliance import clock_repair
     from rollmark.errors import NotFoundError
-    from rollmark.records import clock_repair
 
-    records = open_records()
-    at = during.replace(tzinfo=records.settings.site.zone).timestamp()
-    for lecture in clock_repair.possible_lectures(records, clock_repair.get_batch(records, batch)):
+    actor = operator()
+    at = during.replace(tzinfo=actor.records.settings.site.zone).timestamp()
+    for lecture in clock_repair.possible_lectures(actor, batch):
         if lecture.starts_at <= at < lecture.ends_at:
-            made = clock_repair.place(records, batch, lecture.id, who=operator())
+            made = clock_repair.place(actor, batch, lecture.id)
             print(f"Marks made in {lecture.course}: {made}.")
             return
     raise NotFoundError(f"The students of batch {batch} had no lecture at {during:%Y-%m-%d %H:%M}.")
@@ -96,7 +101,7 @@ def discard(batch: BatchArgument) -> None:
 
     Example: rollmark clock discard 12
     """
-    from rollmark.records import clock_repair
+    from rollmark.appliance import clock_repair
 
-    clock_repair.discard(open_records(), batch, who=operator())
+    clock_repair.discard(operator(), batch)
     print(f"Batch {batch} was discarded.")

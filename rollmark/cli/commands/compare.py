@@ -30,10 +30,9 @@ def compare(
 
     Example: rollmark compare signature today.csv enrolled-1.csv enrolled-2.csv
     """
-    from rollmark.api import comparer
     from rollmark.enrollment.matchers import Matchers
     from rollmark.settings import load_settings
-    from rollmark.trials import MAX_FILES, CompareTrial, compare_trials, read_trials
+    from rollmark.trials import MAX_FILES, CompareTrial, compare_trials, comparer, read_trials
 
     if trials and not files:
         asked = read_trials(trials, CompareTrial)

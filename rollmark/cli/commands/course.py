@@ -1,6 +1,6 @@
 """Courses and their thresholds."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -8,7 +8,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -27,9 +26,9 @@ def list_(as_json: JsonOption = False) -> None:
 
     Example: rollmark course list
     """
-    from rollmark.records.courses import list_courses
+    from rollmark.accounts.permissions import own_courses
 
-    courses = list_courses(open_records())
+    courses = own_courses(operator())
     if as_json:
         for course in courses:
             print_json(asdict(course))
@@ -60,22 +59,19 @@ def set_(
     Example: rollmark course set --course CS101 --late 5 --required 75
     """
     from rollmark.errors import InputError
-    from rollmark.records.courses import get_course
-    from rollmark.records.lecturing import change_course
+    from rollmark.teaching.courses import change_course
 
     if required is not None and 0 < required < 1:
         raise InputError(f"--required is in percent: did you mean {required * 100:g}?")
-    records = open_records()
-    with records.writing():
-        old = get_course(records, course)
-        new = replace(
-            old,
-            title=old.title if title is None else title,
-            early_minutes=old.early_minutes if early is None else early,
-            late_minutes=old.late_minutes if late is None else late,
-            required_share=old.required_share if required is None else required / 100,
-        )
-        change_course(records, new, who=operator())
+    share = None if required is None else required / 100
+    new = change_course(
+        operator(),
+        course,
+        title=title,
+        early_minutes=early,
+        late_minutes=late,
+        required_share=share,
+    )
     print(
         f"{course}: the door opens {new.early_minutes} minutes early, late is after "
         f"{new.late_minutes} minutes, and {new.required_share * 100:g}% attendance is required."

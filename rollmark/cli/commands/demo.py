@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -21,4 +22,10 @@ def demo(
     """
     from rollmark.demo.show import run_demo
 
-    run_demo(lambda line: print(line, flush=True), headless=headless, out=out)
+    say = partial(print, flush=True)
+    if headless:
+        run_demo(say, None, out)
+    else:
+        from rollmark.web.demo import with_screens
+
+        run_demo(say, with_screens, out)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rollmark.cli.console import JsonOption, Use, open_records, operator, print_json, progress
+from rollmark.cli.console import JsonOption, Use, operator, print_json, progress
 from rollmark.errors import InputError
 
 app = typer.Typer()
@@ -59,15 +59,16 @@ def enroll(
     if not one and not (folder and not (student or face or signature or twin_of or guardian)):
         raise InputError("Give an ID with --face or --signature files, or else just --from FOLDER.")
 
-    from rollmark.enrollment.enrol import Consent
+    from rollmark.enrollment.consent import Consent
     from rollmark.enrollment.folders import StudentFiles, enrol_files, find_students
     from rollmark.enrollment.gallery import Galleries
     from rollmark.records.consents import PURPOSES
 
     files = StudentFiles(student or "", face or (), signature or (), twin_of or ())
     students = find_students(folder) if folder else [files]
-    consent = Consent([p for p in PURPOSES if p not in (without or ())], operator(), guardian)
-    results = enrol_files(Galleries(open_records()), students, consent, skip_unusable=not one)
+    consent = Consent([p for p in PURPOSES if p not in (without or ())], guardian)
+    actor = operator()
+    results = enrol_files(actor, Galleries(actor.records), students, consent, skip_unusable=not one)
     refused = 0
     for files, result in zip(progress(students, "Enrolling"), results, strict=True):
         line: dict[str, Any] = {"id": files.student, "enrolled": not isinstance(result, InputError)}

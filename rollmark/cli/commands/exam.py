@@ -8,7 +8,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -17,9 +16,9 @@ from rollmark.cli.console import (
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
+    from rollmark.accounts.actor import Actor
     from rollmark.exams.files import File
-    from rollmark.exams.store import Exam
-    from rollmark.records.database import Records
+    from rollmark.records.exams import Exam
 
 app = typer.Typer(
     name="exam",
@@ -61,6 +60,7 @@ def enroll(
     if not ((student and pages and not folder) or (folder and not (student or guardian))):
         raise InputError("Give an ID and its pages, or else just --from FOLDER.")
 
+    from rollmark.accounts.permissions import own_students
     from rollmark.exams.checking import on_all_cores
     from rollmark.exams.files import File
     from rollmark.exams.references import (
@@ -70,23 +70,23 @@ def enroll(
     )
     from rollmark.models.handwriting.engine import HandwritingEngine
 
-    records, engine = open_records(), HandwritingEngine()
-    consent = handwriting_consent(operator(), with_signature, guardian)
+    actor, engine = operator(), HandwritingEngine()
+    consent = handwriting_consent(with_signature, guardian)
     if folder:
-        files = _sorted(folder, [row[0] for row in records.rows("SELECT id FROM students")])
+        files = _sorted(folder, [each.id for each in own_students(actor)])
     else:
         files = {student or "": [File.at(page) for page in pages or ()]}
 
     def enrol(student: str) -> EnrolledHandwriting | InputError:
         try:
-            return enrol_handwriting(records, engine, student, files[student], consent)
+            return enrol_handwriting(actor, engine, student, files[student], consent)
         except InputError as refusal:
             if not folder:
                 raise
             return refusal
 
     enrolled = 0
-    results = on_all_cores(records, enrol, files)
+    results = on_all_cores(actor, enrol, files)
     for who, result in zip(progress(files, "Enrolling"), results, strict=True):
         line: dict[str, object] = {"id": who, "enrolled": isinstance(result, EnrolledHandwriting)}
         if isinstance(result, EnrolledHandwriting):
@@ -113,23 +113,21 @@ def check(
     Example: rollmark exam check scans/final --course CS101 --out reports
     """
     from rollmark.exams.checking import Checker, on_all_cores
-    from rollmark.exams.store import Exam
-    from rollmark.records.audit import audit
-    from rollmark.records.courses import list_students
+    from rollmark.records.exams import Exam
+    from rollmark.teaching.courses import course_students
 
-    records, exam = open_records(), Exam(course, name or folder.resolve().name)
-    scripts = _sorted(folder, [student.id for student in list_students(records, course)])
-    checker = Checker(records, exam)
+    actor, exam = operator(), Exam(course, name or folder.resolve().name)
+    scripts = _sorted(folder, [student.id for student in course_students(actor, course)])
+    checker = Checker(actor, exam)
     waiting = checker.unchecked(scripts)
     if len(waiting) < len(scripts):
         typer.echo(
             f"{len(scripts) - len(waiting)} of {len(scripts)} were checked before.", err=True
         )
-    audit(records, operator(), f"checked scripts of {exam.name}", course)
-    done = on_all_cores(records, lambda student: checker.check(student, scripts[student]), waiting)
+    done = on_all_cores(actor, lambda student: checker.check(student, scripts[student]), waiting)
     for _ in zip(progress(waiting, "Scripts"), done, strict=True):
         pass
-    _show(records, exam, out, as_json)
+    _show(actor, exam, out, as_json)
 
 
 @app.command()
@@ -140,9 +138,9 @@ def results(
 
     Example: rollmark exam results final --course CS101 --out reports
     """
-    from rollmark.exams.store import Exam
+    from rollmark.records.exams import Exam
 
-    _show(open_records(), Exam(course, name), out, as_json)
+    _show(operator(), Exam(course, name), out, as_json)
 
 
 @app.command("list")
@@ -151,10 +149,10 @@ def show_exams(course: CourseOption, as_json: JsonOption = False) -> None:
 
     Example: rollmark exam list --course CS101
     """
-    from rollmark.exams.store import list_exams
+    from rollmark.exams.listing import list_exams
     from rollmark.records.times import iso_utc
 
-    rows = [(e.name, e.scripts, iso_utc(e.at)) for e in list_exams(open_records(), course)]
+    rows = [(e.name, e.scripts, iso_utc(e.at)) for e in list_exams(operator(), course)]
     if not as_json:
         print_table(["Exam", "Scripts", "Checked"], rows)
         return
@@ -168,9 +166,10 @@ def remove(name: NameArgument, course: CourseOption) -> None:
 
     Example: rollmark exam remove final --course CS101
     """
-    from rollmark.exams.store import Exam, remove_exam
+    from rollmark.exams.listing import remove_exam
+    from rollmark.records.exams import Exam
 
-    remove_exam(open_records(), Exam(course, name), operator())
+    remove_exam(operator(), Exam(course, name))
     print(f"Removed {name}.")
 
 
@@ -199,12 +198,11 @@ def _sorted(folder: Path, students: list[str]) -> "dict[str, list[File]]":
     return theirs
 
 
-def _show(records: "Records", exam: "Exam", out: Path | None, as_json: bool) -> None:
+def _show(actor: "Actor", exam: "Exam", out: Path | None, as_json: bool) -> None:
     from rollmark.exams.results import script_results
     from rollmark.exams.sentences import odds
-    from rollmark.records.audit import audit
 
-    found = script_results(records, exam)
+    found = script_results(actor, exam)
     if as_json:
         for result in found:
             print_json(result.as_json())
@@ -224,9 +222,8 @@ def _show(records: "Records", exam: "Exam", out: Path | None, as_json: bool) -> 
         from rollmark.exams.report import write_report
 
         out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        audit(records, operator(), f"wrote the reports of {exam.name}", exam.course)
         for result in progress([each for each in found if each.compared], "Reports"):
-            write_report(exam, result, out)
+            write_report(actor, exam, result, out)
     looks, compared = sum(f.worth_a_look for f in found), sum(bool(f.compared) for f in found)
     summary = f"Compared {compared} of {len(found)} scripts. Worth a look: {looks}."
     typer.echo(f"{summary} The reports are in {out}." if out else summary, err=True)

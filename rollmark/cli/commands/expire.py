@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, print_json
+from rollmark.cli.console import JsonOption, operator, print_json
 from rollmark.errors import InputError
 
 app = typer.Typer()
@@ -14,9 +14,9 @@ def expire(as_json: JsonOption = False) -> None:
 
     Example: rollmark expire
     """
-    from rollmark.enrollment import rights
+    from rollmark.appliance import expiry
 
-    expired = rights.expire(open_records())
+    expired = expiry.expire(operator())
     if expired is None:
         raise InputError("Nothing was erased, because this kiosk does not know the time.")
     if as_json:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rollmark.atomic import replacing
-from rollmark.cli.console import CourseOption, open_records, operator
+from rollmark.cli.console import CourseOption, operator
 from rollmark.cli.questions import DatesOption, SheetOption, asking
 from rollmark.errors import InputError
 
@@ -29,21 +29,19 @@ def export_(
     Example: rollmark export --course CS101 register.xlsx
     """
     from rollmark.importing.filling import fill_workbook
-    from rollmark.records.audit import audit
-    from rollmark.reports.export import export
+    from rollmark.reports.actions import save_register
 
-    records = open_records()
+    actor = operator()
     if fill is None:
-        export(records, course, file)
+        save_register(actor, course, file)
         print(f"Wrote {file}.")
     else:
         if file.suffix.lower() != ".xlsx" or (file.exists() and file.samefile(fill)):
             raise InputError(f"The copy needs a name other than {fill.name}, ending in .xlsx.")
         filled = asking(
-            lambda answers: fill_workbook(records, course, fill, answers=answers),
+            lambda answers: fill_workbook(actor, course, fill, answers=answers),
             {"sheet": sheet, "id-column": id_column, "dates": dates},
         )
         with replacing(file) as scratch:
             scratch.write_bytes(filled.content)
         print(*filled.notes, f"Wrote {file}, with {filled.cells:,} cells filled in.", sep="\n")
-    audit(records, operator(), "exported the register", course)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, Use, open_records, operator, print_json
+from rollmark.cli.console import JsonOption, Use, operator, print_json
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def forget(
     from rollmark.records.consents import PURPOSES
 
     purposes = [purpose for purpose in PURPOSES if not only or purpose in only]
-    erased = rights.forget(open_records(), student, operator(), purposes)
+    erased = rights.forget(operator(), student, purposes)
     if as_json:
         print_json({"id": student, "erased": erased})
     else:

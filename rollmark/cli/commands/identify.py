@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from rollmark.cli.answers import print_answers
-from rollmark.cli.console import CourseOption, JsonOption, open_records
+from rollmark.cli.console import CourseOption, JsonOption, operator
 
 app = typer.Typer()
 
@@ -20,10 +20,8 @@ def identify(
     Example: rollmark identify --course CS101 --trials trials.jsonl --json
     """
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.records.courses import list_students
     from rollmark.trials import IdentifyTrial, identify_trials, read_trials
 
-    records = open_records()
-    students = [student.id for student in list_students(records, course)]
+    actor = operator()
     asked = read_trials(trials, IdentifyTrial)
-    print_answers(asked, identify_trials(Galleries(records), students, asked), as_json)
+    print_answers(asked, identify_trials(actor, Galleries(actor.records), course, asked), as_json)

@@ -1,7 +1,6 @@
 """One lecture: starting, watching, ending, moving and cancelling it."""
 
 import time
-from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -18,7 +16,7 @@ from rollmark.cli.console import (
 from rollmark.cli.lectures import DAY, LectureOption, describe, find_lecture, when
 
 if TYPE_CHECKING:
-    from rollmark.records.database import Records
+    from rollmark.accounts.actor import Actor
     from rollmark.reports.register import RosterRow
 
 app = typer.Typer(
@@ -41,13 +39,11 @@ def start(
 
     Example: rollmark lecture start --course CS101 --minutes 90
     """
-    from rollmark.records import lecturing
+    from rollmark.teaching import lectures
 
-    records = open_records()
-    lecture = lecturing.start(
-        records, course, minutes=minutes, group=group, title=title, who=operator()
-    )
-    print(f"{course} is open until {when(records, lecture.ends_at)}.")
+    actor = operator()
+    lecture = lectures.start(actor, course, minutes=minutes, group=group, title=title)
+    print(f"{course} is open until {when(actor, lecture.ends_at)}.")
 
 
 @app.command("end")
@@ -56,12 +52,12 @@ def end(course: CourseOption, lecture: LectureOption = None) -> None:
 
     Example: rollmark lecture end --course CS101
     """
-    from rollmark.records import lecturing
+    from rollmark.teaching import lectures
 
-    records = open_records()
-    found = find_lecture(records, course, lecture)
-    lecturing.end(records, found, who=operator())
-    print(f"Ended: {describe(records, found)}.")
+    actor = operator()
+    found = find_lecture(actor, course, lecture)
+    lectures.end(actor, found.id)
+    print(f"Ended: {describe(actor, found)}.")
 
 
 @app.command("cancel")
@@ -74,12 +70,12 @@ def cancel(
 
     Example: rollmark lecture cancel --course CS101 --lecture 2026-10-05
     """
-    from rollmark.records import lecturing
+    from rollmark.teaching import lectures
 
-    records = open_records()
-    found = find_lecture(records, course, lecture)
-    lecturing.cancel(records, found, not undo, who=operator())
-    print(f"{'Restored' if undo else 'Cancelled'}: {describe(records, found)}.")
+    actor = operator()
+    found = find_lecture(actor, course, lecture)
+    lectures.cancel(actor, found.id, not undo)
+    print(f"{'Restored' if undo else 'Cancelled'}: {describe(actor, found)}.")
 
 
 @app.command("move")
@@ -97,13 +93,13 @@ def move(
     Example: rollmark lecture move 2026-10-07 14:00 16:00 --course CS101 --lecture 2026-10-05
     """
     from rollmark.importing.tables.dates import time_of_day
-    from rollmark.records import lecturing
+    from rollmark.teaching import lectures
 
-    records = open_records()
-    found = find_lecture(records, course, lecture)
-    found = replace(found, room=found.room if room is None else room, title=title or found.title)
+    actor = operator()
+    found = find_lecture(actor, course, lecture)
     times = day.date(), time_of_day(start), time_of_day(end)
-    print(f"Moved to: {describe(records, lecturing.move(records, found, *times, who=operator()))}.")
+    moved = lectures.move(actor, found.id, *times, title=title or None, room=room)
+    print(f"Moved to: {describe(actor, moved)}.")
 
 
 @app.command("show")
@@ -120,34 +116,35 @@ def show(
     """
     from collections import Counter
 
-    from rollmark.importing.tables import fold
-    from rollmark.records.lectures import get_lecture
-    from rollmark.reports.register import lecture_roster
+    from rollmark.accounts.permissions import own_lecture
+    from rollmark.reports.actions import show_roster
+    from rollmark.searching import matcher
 
-    records = open_records()
-    found = find_lecture(records, course, lecture)
+    actor = operator()
+    found = find_lecture(actor, course, lecture)
     shown: set[RosterRow] = set()
+    wanted = matcher(search)
     while True:
-        over = get_lecture(records, found.id).ends_at <= records.now()
-        rows = lecture_roster(records, found.id)
+        over = own_lecture(actor, found.id).ends_at <= actor.records.now()
+        rows = show_roster(actor, found.id)
         news = [
             row
             for row in rows
-            if row not in shown and fold(search) in fold(f"{row.student.id} {row.student.name}")
+            if row not in shown and wanted(f"{row.student.id} {row.student.name}")
         ]
         if news:
-            _print_rows(records, news, as_json)
+            _print_rows(actor, news, as_json)
         if not as_json and (news or not watch):
             counts = Counter(row.status for row in rows)
             totals = ", ".join(f"{count} {status}" for status, count in counts.items())
-            print(f"{describe(records, found)}: {totals or 'nobody is expected'}.", flush=True)
+            print(f"{describe(actor, found)}: {totals or 'nobody is expected'}.", flush=True)
         if over or not watch:
             return
         shown = set(rows)
         time.sleep(WATCH_EVERY_S)
 
 
-def _print_rows(records: "Records", rows: "list[RosterRow]", as_json: bool) -> None:
+def _print_rows(actor: "Actor", rows: "list[RosterRow]", as_json: bool) -> None:
     from rollmark.records.times import iso_utc
 
     table = []
@@ -159,7 +156,7 @@ def _print_rows(records: "Records", rows: "list[RosterRow]", as_json: bool) -> N
             print_json({**about, "at": at, "method": method, "confidence": confidence})
         else:
             share = None if confidence is None else f"{confidence:.1%}"
-            at = when(records, mark.at) if mark else None
+            at = when(actor, mark.at) if mark else None
             table.append((student.id, student.name, status, at, method, share))
     if table:
         print_table(["ID", "Name", "Status", "Marked", "Method", "Confidence"], table)

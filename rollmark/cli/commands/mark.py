@@ -7,7 +7,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -35,12 +34,12 @@ def set_(
 
     Example: rollmark mark set 0012345 excused --course CS101 --lecture 2026-10-05 --reason Ill
     """
-    from rollmark.records.lecturing import set_status
+    from rollmark.teaching.marks import set_status
 
-    records = open_records()
-    found = find_lecture(records, course, lecture)
-    name = set_status(records, found, student, status, reason=reason, who=operator()).name
-    print(f"{name} is {status}: {describe(records, found)}.")
+    actor = operator()
+    found = find_lecture(actor, course, lecture)
+    name = set_status(actor, found.id, student, status, reason).name
+    print(f"{name} is {status}: {describe(actor, found)}.")
 
 
 @app.command("history")
@@ -56,22 +55,20 @@ def history_(
 
     Example: rollmark mark history 0012345 --course CS101
     """
-    from rollmark.records.courses import get_student
-    from rollmark.records.lectures import list_lectures
-    from rollmark.records.marks import history
+    from rollmark.accounts.permissions import own_student
     from rollmark.records.times import iso_utc
+    from rollmark.teaching.lectures import course_lectures
+    from rollmark.teaching.marks import mark_history
 
-    records = open_records()
-    get_student(records, student)
-    lectures = (
-        [find_lecture(records, course, lecture)] if lecture else list_lectures(records, course)
-    )
-    time = iso_utc if as_json else lambda at: when(records, at)
+    actor = operator()
+    own_student(actor, student)
+    lectures = [find_lecture(actor, course, lecture)] if lecture else course_lectures(actor, course)
+    time = iso_utc if as_json else lambda at: when(actor, at)
     keys = ["lecture", "at", "status", "method", "who", "reason"]
     rows = [
         (time(each.starts_at), time(mark.at), mark.status, mark.method, mark.who, mark.reason)
         for each in lectures
-        for mark in history(records, each.id, student)
+        for mark in mark_history(actor, each.id, student)
     ]
     if as_json:
         for row in rows:

@@ -7,7 +7,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -17,8 +16,8 @@ from rollmark.cli.lectures import LectureOption, describe, find_lecture
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
+    from rollmark.accounts.actor import Actor
     from rollmark.class_photo.search import Sightings
-    from rollmark.records.database import Records
     from rollmark.records.lectures import Lecture
 
 MAX_PHOTOS = 200
@@ -46,16 +45,17 @@ def photo(
         raise InputError(f"Give at most {MAX_PHOTOS} photos at a time.")
 
     from rollmark.camera.photos import read_photo
-    from rollmark.class_photo.search import expected_students, find_students
+    from rollmark.class_photo.recording import expected_students
+    from rollmark.class_photo.search import find_students
     from rollmark.enrollment.gallery import Galleries
-    from rollmark.records.courses import list_students
+    from rollmark.teaching.courses import course_students
 
-    records = open_records()
-    found = find_lecture(records, course, lecture) if lecture or not dry_run else None
-    students = expected_students(records, found) if found else list_students(records, course)
+    actor = operator()
+    found = find_lecture(actor, course, lecture) if lecture or not dry_run else None
+    students = expected_students(actor, found.id) if found else course_students(actor, course)
     names = {student.id: student.name for student in students}
     photos = ((str(file), read_photo(file)) for file in progress(files, "Photos"))
-    sightings = find_students(Galleries(records), names, photos)
+    sightings = find_students(actor, Galleries(actor.records), names, photos)
     if annotate:
         _write_pictures(sightings, annotate)
     if as_json:
@@ -74,7 +74,7 @@ def photo(
         f"photos: {len(sightings.searched)} of {len(students)}."
     )
     if found:
-        _settle(records, found, sightings, dry_run, yes)
+        _settle(actor, found, sightings, dry_run, yes)
 
 
 def _write_pictures(sightings: "Sightings", folder: Path) -> None:
@@ -89,11 +89,11 @@ def _write_pictures(sightings: "Sightings", folder: Path) -> None:
 
 
 def _settle(
-    records: "Records", lecture: "Lecture", sightings: "Sightings", dry_run: bool, yes: bool
+    actor: "Actor", lecture: "Lecture", sightings: "Sightings", dry_run: bool, yes: bool
 ) -> None:
-    from rollmark.class_photo.search import head_count, record_confirmed
+    from rollmark.class_photo.recording import head_count, record_confirmed
 
-    count = head_count(records, lecture, sightings)
+    count = head_count(actor, lecture.id, sightings)
     _say(f"Marked so far: {count.attending}. Recognised but unmarked: {len(count.unmarked)}.")
     if count.unseen:
         _say(f"Marked but not recognised: {', '.join(each.name for each in count.unseen)}.")
@@ -102,13 +102,13 @@ def _settle(
     if not yes:
         if not sys.stdin.isatty():
             raise InputError("Nothing was recorded. To confirm these matches, add --yes.")
-        question = f"Mark {len(count.unmarked)} present at {describe(records, lecture)}?"
+        question = f"Mark {len(count.unmarked)} present at {describe(actor, lecture)}?"
         if not typer.confirm(question, err=True):
             _say("Nothing was recorded.")
             return
     matched = sightings.matched
     confidences = {each.id: matched[each.id].confidence for each in count.unmarked}
-    _say(f"Marked {record_confirmed(records, lecture, confidences, who=operator())} present.")
+    _say(f"Marked {record_confirmed(actor, lecture.id, confidences)} present.")
 
 
 def _say(text: str) -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rollmark.cli.console import CourseOption, JsonOption, open_records, print_json, print_table
+from rollmark.cli.console import CourseOption, JsonOption, operator, print_json, print_table
 from rollmark.cli.lectures import describe
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ def students(
 
     Example: rollmark report students --course CS101 --below
     """
-    from rollmark.reports.register import term_register
+    from rollmark.reports.actions import show_register
 
-    register = term_register(open_records(), course)
+    register = show_register(operator(), course)
     rows = register.below if below else register.rows
     if as_json:
         for row in rows:
@@ -61,10 +61,10 @@ def lectures(course: CourseOption, as_json: JsonOption = False) -> None:
     Example: rollmark report lectures --course CS101
     """
     from rollmark.records.times import iso_utc
-    from rollmark.reports.register import term_register
+    from rollmark.reports.actions import show_register
 
-    records = open_records()
-    register = term_register(records, course)
+    actor = operator()
+    register = show_register(actor, course)
     held = [pair for pair in zip(register.lectures, register.totals, strict=True) if any(pair[1])]
     if as_json:
         for lecture, total in held:
@@ -72,7 +72,7 @@ def lectures(course: CourseOption, as_json: JsonOption = False) -> None:
             print_json({**about, **total._asdict(), "rate": total.rate})
         return
     table = [
-        (describe(records, lecture), *_cells(total), "#" * round((total.rate or 0) * BAR_WIDTH))
+        (describe(actor, lecture), *_cells(total), "#" * round((total.rate or 0) * BAR_WIDTH))
         for lecture, total in held
     ]
     print_table(["Lecture", *COUNTS, ""], table)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, operator, print_json
+from rollmark.cli.console import JsonOption, operator_name, print_json
 
 app = typer.Typer()
 
@@ -24,18 +24,18 @@ def restore(
 
     Example: rollmark restore rollmark-3fa85f64-000031-2026-10-05.db --key rollmark.key
     """
-    from rollmark.backup import copies as backup
     from rollmark.backup import restore
+    from rollmark.backup.copies import verify_backup
     from rollmark.settings import load_settings
 
     if check:
-        marks = backup.verify_backup(file)
+        marks = verify_backup(file)
         if as_json:
             print_json({"marks": marks})
         else:
             print(f"{file} is sound. Marks in it: {marks:,}.")
         return
-    restored = restore.restore(load_settings(), file, key=key, who=operator())
+    restored = restore.restore(load_settings(), file, key=key, who=operator_name())
     if as_json:
         print_json(asdict(restored) | {"set_aside": list(map(str, restored.set_aside))})
         return

@@ -7,13 +7,11 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
 )
 from rollmark.cli.lectures import SHORT_ID, when
-from rollmark.errors import NotFoundError
 
 app = typer.Typer(
     name="review",
@@ -30,22 +28,21 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
 
     Example: rollmark review list --course CS101
     """
-    from rollmark.records.courses import get_student
-    from rollmark.records.lectures import list_lectures
-    from rollmark.records.reviews import list_reviews
     from rollmark.records.times import iso_utc
+    from rollmark.teaching.lectures import course_lectures
+    from rollmark.teaching.reviews import waiting_attempts
 
-    records = open_records()
+    actor = operator()
     rows = []
-    for lecture in list_lectures(records, course):
-        for review in list_reviews(records, lecture.id):
-            name = get_student(records, review.student).name
+    for lecture in course_lectures(actor, course):
+        for review, student in waiting_attempts(actor, lecture.id):
+            cause = review.cause
             if as_json:
-                about = {"id": review.id, "student": review.student, "name": name}
-                why = {"cause": review.cause, "confidence": review.confidence}
+                about = {"id": review.id, "student": student.id, "name": student.name}
+                why = {"cause": str(cause), "code": cause.code, "confidence": review.confidence}
                 print_json({**about, "at": iso_utc(review.at), **why})
             rows.append(
-                (review.id[:SHORT_ID], when(records, review.at), review.student, name, review.cause)
+                (review.id[:SHORT_ID], when(actor, review.at), student.id, student.name, cause)
             )
     if not as_json:
         print_table(["Attempt", "At", "ID", "Name", "Cause"], rows)
@@ -60,7 +57,9 @@ def accept(
 
     Example: rollmark review accept 3f9c2a71
     """
-    print(f"{_settle(attempt, True, reason)} is marked.")
+    from rollmark.teaching.reviews import settle
+
+    print(f"{settle(operator(), attempt, accept=True, reason=reason).name} is marked.")
 
 
 @app.command("decline")
@@ -69,17 +68,6 @@ def decline(attempt: AttemptArgument) -> None:
 
     Example: rollmark review decline 3f9c2a71
     """
-    print(f"The attempt for {_settle(attempt, False, '')} is declined.")
+    from rollmark.teaching.reviews import settle
 
-
-def _settle(attempt: str, accepted: bool, reason: str) -> str:
-    """Returns the student's name."""
-    from rollmark.records.courses import get_student
-    from rollmark.records.reviews import settle
-
-    records = open_records()
-    found = records.rows("SELECT id, student FROM reviews WHERE instr(id, ?) = 1", [attempt])
-    if len(found) != 1 or len(attempt) < SHORT_ID:
-        raise NotFoundError(f"No attempt {attempt} is waiting. See: rollmark review list")
-    settle(records, found[0]["id"], accept=accepted, who=operator(), reason=reason)
-    return get_student(records, found[0]["student"]).name
+    print(f"The attempt for {settle(operator(), attempt, accept=False).name} is declined.")

@@ -8,7 +8,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -60,12 +59,10 @@ def import_(
 
     def work(answers: "Answers") -> "tuple[Roster, RosterChanges]":
         roster = read_roster(file, course=course, answers=answers)
-        records = open_records()
+        actor = operator()
         if dry_run:
-            return roster, preview_roster(records, course, roster, add=add)
-        return roster, import_roster(
-            records, course, roster, who=operator(), add=add, answers=answers
-        )
+            return roster, preview_roster(actor, course, roster, add=add)
+        return roster, import_roster(actor, course, roster, add=add, answers=answers)
 
     columns = {"id": id_column, "name": name_column, "email": email_column, "group": group_column}
     options = {"sheet": sheet, "class": class_, "encoding": encoding, "renamed": renamed}
@@ -109,11 +106,9 @@ def add_student(
     from rollmark.importing.tables import clean
 
     roster = Roster([ListedStudent(clean(student), clean(name), email, tuple(group or ()))])
-    records = open_records()
+    actor = operator()
     changes = asking(
-        lambda answers: import_roster(
-            records, course, roster, who=operator(), add=True, answers=answers
-        ),
+        lambda answers: import_roster(actor, course, roster, add=True, answers=answers),
         {"renamed": renamed},
     )
     print(f"{course}: {changes.summary}.")
@@ -129,15 +124,9 @@ def list_(
 
     Example: rollmark roster list --course CS101 --json
     """
-    from rollmark.errors import NotFoundError
-    from rollmark.records.courses import list_groups, list_students
+    from rollmark.teaching.courses import course_students
 
-    records = open_records()
-    students = list_students(records, course, group)
-    if group and group not in (groups := list_groups(records, course)):
-        raise NotFoundError(
-            f"{course} has no group {group}. It has: {', '.join(groups) or 'none'}."
-        )
+    students = course_students(operator(), course, group)
     if as_json:
         for student in students:
             print_json({"id": student.id, "name": student.name, "email": student.email})

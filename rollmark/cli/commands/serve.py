@@ -3,8 +3,6 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import open_records
-
 app = typer.Typer()
 
 
@@ -30,11 +28,13 @@ def serve(
     from concurrent.futures import ThreadPoolExecutor
 
     from rollmark.appliance.journal import start_logging
+    from rollmark.appliance.upkeep import Upkeep
     from rollmark.appliance.watchdog import notify_systemd
     from rollmark.kiosk.devices import open_kiosk
+    from rollmark.records.database import Records
 
     start_logging()
-    records = open_records()
+    records = Records()
     kiosk = open_kiosk(records, camera, pad)
 
     launchers: list[Path] = []
@@ -45,6 +45,8 @@ def serve(
         print(f"Door screen: {launchers[0].absolute().as_uri()}")
         for phone_url in web.state.phone_urls:
             print(f"On a phone:  {phone_url}")
+        if web.state.phone_fault:
+            print(f"Phones are not served. {web.state.phone_fault}")
         print("Press Ctrl-C to stop.", flush=True)
         notify_systemd(lambda: kiosk.health().progress_s)
 
@@ -57,7 +59,8 @@ def serve(
 
             web = create_app(records, kiosk)
             started.result()
-        server.serve(web, records.settings, ready, port=port)
+        with Upkeep(records):
+            server.serve(web, records.settings, ready, port=port)
     finally:
         for launcher in launchers:
             launcher.unlink(missing_ok=True)

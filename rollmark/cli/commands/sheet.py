@@ -11,7 +11,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -20,6 +19,7 @@ from rollmark.cli.lectures import find_lecture, when
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
+    from rollmark.accounts.actor import Actor
     from rollmark.enrollment.gallery import Galleries
     from rollmark.paper.cells.sheet import Sheet
     from rollmark.paper.rows.reading import Reading
@@ -55,7 +55,7 @@ def print_(
     """
     from rollmark.atomic import replacing
     from rollmark.paper.printing.pdf import enrolment_sheets, sign_in_sheets
-    from rollmark.records.sheets import upcoming_lectures
+    from rollmark.teaching.lectures import upcoming_lectures
 
     if bool(lecture) + upcoming + enrolment > 1 or (group and not enrolment):
         raise InputError(
@@ -63,15 +63,15 @@ def print_(
         )
     if file.suffix.lower() != ".pdf":
         raise InputError(f"Sheets are written as PDF, so {file.name} must end in .pdf.")
-    records = open_records()
+    actor = operator()
     with replacing(file) as scratch:
         if enrolment:
-            printed = enrolment_sheets(records, course, group)
+            printed = enrolment_sheets(actor, course, group)
         elif upcoming:
-            printed = sign_in_sheets(records, upcoming_lectures(records, course))
+            printed = sign_in_sheets(actor, [each.id for each in upcoming_lectures(actor, course)])
         else:
-            named = [find_lecture(records, course, wanted) for wanted in lecture or [""]]
-            printed = sign_in_sheets(records, named)
+            named = [find_lecture(actor, course, wanted).id for wanted in lecture or [""]]
+            printed = sign_in_sheets(actor, named)
         scratch.write_bytes(printed.pdf)
     if printed.warning:
         print("Warning:", printed.warning, file=sys.stderr)
@@ -150,30 +150,30 @@ def read(
 
     Example: rollmark sheet read monday.jpg --head-count 28
     """
+    from rollmark.accounts.permissions import own_course
     from rollmark.enrollment.gallery import Galleries
     from rollmark.paper.rows.head_count import count_heads
     from rollmark.paper.rows.reading import Directions, Reader
-    from rollmark.records.courses import get_course
 
     if (lecture and not course) or (column and len(column) != len(lecture or [])):
         raise InputError("--lecture needs --course, and each --column needs a --lecture.")
     if photo and head_count is not None:
         raise InputError("Give --head-count or --photo, not both.")
-    records = open_records()
-    galleries = Galleries(records)
+    actor = operator()
+    galleries = Galleries(actor.records)
     directions = Directions(
-        course=course and get_course(records, course).id,
-        lectures=[find_lecture(records, course or "", wanted).id for wanted in lecture or []],
+        course=course and own_course(actor, course).id,
+        lectures=[find_lecture(actor, course or "", wanted).id for wanted in lecture or []],
         columns=[number - 1 for number in column or []],
         roster_order=roster_order,
         consent_given=consent_given,
     )
     heads = count_heads(galleries.matchers, photo) if photo else head_count
-    reader = Reader(galleries, directions)
+    reader = Reader(actor, galleries, directions)
     try:
         # Once a page is lost, the rows of the next no longer line up with the roster.
         for name, reading in _each_page(files, reader.read, go_on=not roster_order):
-            rows = (_enrol if reading.applicants else _mark)(galleries, reading, dry_run)
+            rows = (_enrol if reading.applicants else _mark)(actor, galleries, reading, dry_run)
             if as_json:
                 print_json({"page": name, "rows": rows, "warnings": reading.warnings})
             else:
@@ -217,35 +217,37 @@ def _each_page(
         raise InputError(failures[-1])
 
 
-def _mark(galleries: "Galleries", reading: "Reading", dry_run: bool) -> list[dict[str, object]]:
+def _mark(
+    actor: "Actor", galleries: "Galleries", reading: "Reading", dry_run: bool
+) -> list[dict[str, object]]:
+    from rollmark.accounts.permissions import own_lecture
     from rollmark.paper.recording.marks import record_cells
-    from rollmark.records.lectures import get_lecture
 
-    records, cells = galleries.records, reading.cells
-    outcomes = (
-        ["not recorded"] * len(cells) if dry_run else record_cells(galleries, cells, operator())
-    )
+    cells = reading.cells
+    outcomes = ["not recorded"] * len(cells) if dry_run else record_cells(actor, galleries, cells)
     return [
         {
             "row": cell.place[1] + 1,
             "student": cell.student,
-            "lecture": when(records, get_lecture(records, cell.lecture).starts_at),
+            "lecture": when(actor, own_lecture(actor, cell.lecture).starts_at),
             "cell": cell.state,
             "verdict": cell.verdict,
             "score": None if cell.llr is None else round(cell.llr, 2),
             "outcome": outcome,
-            "why": cell.doubt,
+            "why": str(cell.doubt or ""),
         }
         for cell, outcome in zip(cells, outcomes, strict=True)
     ]
 
 
-def _enrol(galleries: "Galleries", reading: "Reading", dry_run: bool) -> list[dict[str, object]]:
-    from rollmark.paper.rows.applicants import enrol_applicant
+def _enrol(
+    actor: "Actor", galleries: "Galleries", reading: "Reading", dry_run: bool
+) -> list[dict[str, object]]:
+    from rollmark.paper.recording.enrolments import enrol_applicant
 
     rows: list[dict[str, object]] = []
     for n, applicant in enumerate(reading.applicants, 1):
-        why = applicant.obstacle if dry_run else enrol_applicant(galleries, applicant, operator())
+        why = applicant.obstacle if dry_run else enrol_applicant(actor, galleries, applicant)
         outcome = "not enrolled" if why else "not recorded" if dry_run else "enrolled"
         rows.append({"row": n, "student": applicant.student, "outcome": outcome, "why": why})
     return rows

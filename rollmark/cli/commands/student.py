@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import open_records, operator, print_json
+from rollmark.cli.console import operator, print_json
 from rollmark.errors import InputError
 
 app = typer.Typer(
@@ -20,9 +20,9 @@ def data(student: Id) -> None:
 
     Example: rollmark student data 0012345 > 0012345.json
     """
-    from rollmark.enrollment.rights import everything_held
+    from rollmark.enrollment.rights import export_student
 
-    print_json(everything_held(open_records(), student))
+    print_json(export_student(operator(), student))
 
 
 @app.command("card")
@@ -35,11 +35,11 @@ def card(
 
     Example: rollmark student card 0012345 04A1B2C3
     """
-    from rollmark.records.ways_in import set_card
+    from rollmark.enrollment.ways_in import set_card
 
     if remove == (number is not None):
         raise InputError("Give a card number, or else --remove.")
-    set_card(open_records(), student, number, who=operator())
+    set_card(operator(), student, number)
     print(f"{student} has {'no' if remove else 'that'} card now.")
 
 
@@ -49,9 +49,9 @@ def pin(student: Id) -> None:
 
     Example: rollmark student pin 0012345
     """
-    from rollmark.enrollment.rights import choose_no_biometrics
+    from rollmark.enrollment.ways_in import choose_no_biometrics
 
-    print(choose_no_biometrics(open_records(), student, operator()))
+    print(choose_no_biometrics(operator(), student))
 
 
 @app.command("exempt")
@@ -62,7 +62,7 @@ def exempt(
 
     Example: rollmark student exempt 0012345
     """
-    from rollmark.records.ways_in import set_cue_exempt
+    from rollmark.enrollment.ways_in import set_cue_exempt
 
-    set_cue_exempt(open_records(), student, not undo, who=operator())
+    set_cue_exempt(operator(), student, not undo)
     print(f"{student} is {'again' if undo else 'no longer'} asked to turn their head.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, print_json
+from rollmark.cli.console import JsonOption, operator, print_json
 from rollmark.errors import SyncError
 
 app = typer.Typer()
@@ -24,16 +24,16 @@ def sync_command(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Send what is new to the central records: a folder, PostgreSQL, Moodle.
+    """Send what is new to the central actor: a folder, PostgreSQL, Moodle.
 
     It is safe to repeat, to interrupt and to run beside a busy door.
 
     Example: rollmark sync --dry-run
     """
-    from rollmark.sync.run import sync
+    from rollmark.sync.actions import run_sync
 
     problems = []
-    for outcome in sync(open_records(), only=only, again=again, dry_run=dry_run):
+    for outcome in run_sync(operator(), only=only, again=again, dry_run=dry_run):
         if outcome.error:
             problems.append(f"{outcome.target}: {outcome.error}")
         if as_json:

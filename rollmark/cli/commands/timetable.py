@@ -9,7 +9,6 @@ import typer
 from rollmark.cli.console import (
     CourseOption,
     JsonOption,
-    open_records,
     operator,
     print_json,
     print_table,
@@ -19,8 +18,8 @@ from rollmark.cli.questions import DatesOption, DryRunOption, EncodingOption, Sh
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
+    from rollmark.accounts.actor import Actor
     from rollmark.importing.timetables import Slot
-    from rollmark.records.database import Records
 
 app = typer.Typer(
     name="timetable",
@@ -53,13 +52,13 @@ def import_(
     """
     from rollmark.importing.timetables import read_timetable
 
-    records = open_records()
+    actor = operator()
     options = {"match": match, "zone": zone, "until": until, "dates": dates, "group": group}
     slots = asking(
-        lambda answers: read_timetable(file, records.settings.site.zone, answers=answers),
+        lambda answers: read_timetable(file, actor.records.settings.site.zone, answers=answers),
         options | {"sheet": sheet, "encoding": encoding},
     )
-    _apply(records, course, slots, add, dry_run)
+    _apply(actor, course, slots, add, dry_run)
 
 
 @app.command("weekly")
@@ -90,17 +89,17 @@ def weekly_(
     starts, ends = time_of_day(start), time_of_day(end)
     if not all(named):
         raise InputError(f"{days} is not a list of weekdays, such as Mon,Thu.")
-    records = open_records()
+    actor = operator()
     slots = weekly(
         [day for each in named for day in each],
-        *(starts, ends, first.date(), last.date(), records.settings.site.zone),
+        *(starts, ends, first.date(), last.date(), actor.records.settings.site.zone),
         title=title,
         room=room,
         group=group,
         every=every,
         skip=[day.date() for day in skip or ()],
     )
-    _apply(records, course, slots, True, dry_run)
+    _apply(actor, course, slots, True, dry_run)
 
 
 @app.command("list")
@@ -109,11 +108,11 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
 
     Example: rollmark timetable list --course CS101 --json
     """
-    from rollmark.records.lectures import list_lectures
     from rollmark.records.times import iso_utc
+    from rollmark.teaching.lectures import course_lectures
 
-    records = open_records()
-    lectures = list_lectures(records, course)
+    actor = operator()
+    lectures = course_lectures(actor, course)
     if as_json:
         for lecture in lectures:
             if not lecture.cancelled:
@@ -122,7 +121,7 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
         return
     rows = [
         (
-            *(each.id[:SHORT_ID], when(records, each.starts_at), when(records, each.ends_at)[-5:]),
+            *(each.id[:SHORT_ID], when(actor, each.starts_at), when(actor, each.ends_at)[-5:]),
             *(each.title, each.room, each.group, "cancelled" * each.cancelled),
         )
         for each in lectures
@@ -130,19 +129,19 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
     print_table(["ID", "Starts", "Ends", "Title", "Room", "Group", ""], rows)
 
 
-def _apply(records: "Records", course: str, slots: "list[Slot]", add: bool, dry_run: bool) -> None:
+def _apply(actor: "Actor", course: str, slots: "list[Slot]", add: bool, dry_run: bool) -> None:
     from rollmark.importing.timetables import import_timetable, preview_timetable
 
     if dry_run:
-        changes = preview_timetable(records, course, slots, add=add)
+        changes = preview_timetable(actor, course, slots, add=add)
     else:
-        changes = import_timetable(records, course, slots, who=operator(), add=add)
+        changes = import_timetable(actor, course, slots, add=add)
     lists = {"added": changes.added, "cancelled": changes.cancelled, "kept": changes.kept}
     for what, lectures in lists.items():
         for lecture in lectures:
-            print(f"  {what}: {describe(records, lecture)}")
+            print(f"  {what}: {describe(actor, lecture)}")
     for old, new in changes.moved:
-        print(f"  moved: {describe(records, old)} -> {describe(records, new)}")
+        print(f"  moved: {describe(actor, old)} -> {describe(actor, new)}")
     for note in changes.notes:
         print(note)
     print(f"{course}: {changes.summary}." + " Nothing was imported." * dry_run)

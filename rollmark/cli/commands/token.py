@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rollmark.cli.console import JsonOption, open_records, operator, print_json, print_table
+from rollmark.cli.console import JsonOption, operator, print_json, print_table
 
 app = typer.Typer(
     name="token",
@@ -22,9 +22,9 @@ def create(
 
     Example: rollmark token create okafor --label "Faculty dashboard"
     """
-    from rollmark.records.tokens import create_token
+    from rollmark.accounts.tokens import create_token
 
-    print(create_token(open_records(), account, label, who=operator()))
+    print(create_token(operator(), account, label))
 
 
 @app.command("list")
@@ -33,10 +33,10 @@ def show(json: JsonOption = False) -> None:
 
     Example: rollmark token list
     """
+    from rollmark.accounts.tokens import list_tokens
     from rollmark.records.times import iso_utc
-    from rollmark.records.tokens import list_tokens
 
-    rows = [(t.id, t.account, t.label, iso_utc(t.created_at)) for t in list_tokens(open_records())]
+    rows = [(t.id, t.account, t.label, iso_utc(t.created_at)) for t in list_tokens(operator())]
     if not json:
         print_table(["Id", "Account", "Label", "Created"], rows)
         return
@@ -50,7 +50,7 @@ def revoke(token: Annotated[str, typer.Argument(help="Its id, as `token list` sh
 
     Example: rollmark token revoke 3fa94c10
     """
-    from rollmark.records.tokens import revoke_token
+    from rollmark.accounts.tokens import revoke_token
 
-    revoke_token(open_records(), token, who=operator())
+    revoke_token(operator(), token)
     print(f"Revoked {token}.")

@@ -1,27 +1,30 @@
-"""Bringing a course in line with a class list, with no history lost."""
+"""Actions that bring a course in line with a class list, with no history lost."""
 
-import json
-import sqlite3
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
-from itertools import chain
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import claim_course, manageable, own_or_new_course
+from rollmark.errors import InputError
 from rollmark.importing.questions import NO_ANSWERS, Answers, Question
+from rollmark.importing.rosters.names import looks_like_someone_else, names_agree
 from rollmark.importing.rosters.roster import ListedStudent, Roster, merged
-from rollmark.importing.tables import words
-from rollmark.records.audit import audit
-from rollmark.records.courses import Student, ensure_course
-from rollmark.records.database import Records
+from rollmark.records.courses import Course, Student, list_students, save_course
+from rollmark.records.students import (
+    GroupMove,
+    change_members,
+    groups_by_student,
+    has_history,
+    known_students,
+    save_students,
+)
 
-ROWS_AT_ONCE = 200
 SAME_PEOPLE = "same-people"
-SAME_SPELLING = 0.85  # about one slip of the keyboard in a short name
 
 
 @dataclass(slots=True)
 class RosterChanges:
+    """A student whom the actor cannot yet see is given as the list has them, never as stored."""
+
     joined: list[Student] = field(default_factory=list)
     left: list[Student] = field(default_factory=list)
     renamed: list[tuple[Student, Student]] = field(default_factory=list)  # name or email; old, new
@@ -29,7 +32,11 @@ class RosterChanges:
     doubtful: list[tuple[Student, Student]] = field(default_factory=list)
     regrouped: list[Student] = field(default_factory=list)
     unchanged: int = 0
-    group_moves: list[tuple[str, str, bool]] = field(default_factory=list)  # student, group, joins
+    group_moves: list[GroupMove] = field(default_factory=list)
+    new_to_site: list[Student] = field(default_factory=list)  # of the joined
+    # These two arise only for students whom the actor may not manage.
+    refused: list[Student] = field(default_factory=list)  # the site has the id under another name
+    not_renamed: list[Student] = field(default_factory=list)  # members whose name or email differs
 
     @property
     def summary(self) -> str:
@@ -39,118 +46,111 @@ class RosterChanges:
             "changed name or email": len(self.renamed),
             "changed group": len(self.regrouped),
             "unchanged": self.unchanged,
+            "not added, as the number is known under another name": len(self.refused),
         }
         return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no students"
 
 
 def preview_roster(
-    records: Records, course: str, roster: Roster, *, add: bool = False
+    actor: Actor, course: str, roster: Roster, *, add: bool = False
 ) -> RosterChanges:
     """What importing would change. With `add`, nobody leaves the course or a group."""
-    members = {
-        row[0]: Student(*row)
-        for row in records.rows(
-            """SELECT s.* FROM memberships m JOIN students s ON s.id = m.student
-            WHERE m.course = ? AND m.left_at IS NULL ORDER BY m.rowid""",
-            [course],
-        )
-    }
-    entries = merged("The list", enumerate(_under_known_ids(roster, members), 1))
-    sql = "SELECT * FROM students WHERE id IN (SELECT value FROM json_each(?))"
-    ids = [entry.id for entry in entries]
-    known = {row[0]: Student(*row) for row in records.rows(sql, [json.dumps(ids)])}
-    groups: defaultdict[str, set[str]] = defaultdict(set)
-    sql = "SELECT student, group_name FROM group_members WHERE course = ?"
-    for member, group in records.rows(sql, [course]):
-        groups[member].add(group)
-    has_groups = any(entry.groups for entry in entries)  # a list without any says nothing of them
-    changes = RosterChanges()
-    for entry in entries:
-        old = known.get(entry.id)
-        student = Student(entry.id, entry.name, entry.email or (old.email if old else None))
-        if old and old != student:
-            changes.renamed.append((old, student))
-            if _someone_else(old, student) and _has_history(records, course, old.id):
-                changes.doubtful.append((old, student))
-        before = groups.get(entry.id, set())
-        moves = [(entry.id, group, True) for group in entry.groups if group not in before]
-        if before and has_groups and not add:
-            moves += [(entry.id, group, False) for group in sorted(before - set(entry.groups))]
-        changes.group_moves += moves
-        if entry.id not in members:
-            changes.joined.append(student)
-        elif moves:
-            changes.regrouped.append(student)
-        elif old == student:
-            changes.unchanged += 1
-    if not add:
-        listed = set(ids)
-        changes.left = [student for student in members.values() if student.id not in listed]
+    changes = _compare(actor, course, roster, add)
+    # Even a preview tells whether an id and a name belong together, so guesses leave a trace.
+    if changes.refused:
+        with actor.records.writing():
+            for student in changes.refused:
+                detail = f"as {student.name}, for {course}"
+                actor.audit(
+                    "listed a known id under another name", student=student.id, detail=detail
+                )
     return changes
 
 
 def import_roster(
-    records: Records,
+    actor: Actor,
     course: str,
     roster: Roster,
     *,
-    who: str,
     add: bool = False,
+    title: str = "",
     answers: Answers = NO_ANSWERS,
 ) -> RosterChanges:
-    """All or nothing. A course is created by its first import."""
-    with records.writing() as sql:
-        ensure_course(records, course)
-        changes = preview_roster(records, course, roster, add=add)
+    """All or nothing. A course is created by its first import, and then takes the `title`."""
+    records = actor.records
+    with records.writing():
+        new_course = own_or_new_course(actor, course) is None
+        claim_course(actor, course)
+        if new_course and title:
+            save_course(records, Course(course, title))
+        changes = preview_roster(actor, course, roster, add=add)
         if changes.doubtful and answers.get("renamed") != SAME_PEOPLE:
             raise _same_people(changes.doubtful)
-        first = not records.value("SELECT 1 FROM memberships WHERE course = ?", [course])
-        now = records.now()
-        students = changes.joined + [new for _, new in changes.renamed]
-        _insert(
-            sql,
-            "students",
-            [(student.id, student.name, student.email) for student in students],
-            "ON CONFLICT DO UPDATE SET name = excluded.name, email = excluded.email",
-        )
-        _insert(
-            sql,
-            "memberships",
-            [(course, student.id, 0 if first else now, None) for student in changes.joined],
-            "ON CONFLICT DO UPDATE SET left_at = NULL",
-        )
-        sql.executemany(
-            """UPDATE memberships SET left_at = ?
-            WHERE course = ? AND student = ? AND left_at IS NULL""",
-            [(now, course, student.id) for student in changes.left],
-        )
-        moves = [(course, *move) for move in changes.group_moves]
-        joins = [move[:3] for move in moves if move[3]]
-        _insert(sql, "group_members (course, student, group_name)", joins)
-        sql.executemany(
-            "DELETE FROM group_members WHERE course = ? AND student = ? AND group_name = ?",
-            [move[:3] for move in moves if not move[3]],
-        )
-        if not first:
-            sql.executemany(
-                """INSERT INTO group_changes (course, student, group_name, joined, at)
-                VALUES (?, ?, ?, ?, ?)""",
-                [(*move, now) for move in moves],
-            )
-        audit(records, who, "imported a roster", f"{course}: {changes.summary}")
-        for _, student in changes.doubtful:
-            audit(records, who, "confirmed a change of name", student.id)
+        renamed = [new for _, new in changes.renamed]
+        save_students(records, changes.new_to_site + renamed, who=actor.name)
+        joining, leaving = ([each.id for each in some] for some in (changes.joined, changes.left))
+        change_members(records, course, joining, leaving, changes.group_moves)
+        actor.audit("imported a roster", f"{course}: {changes.summary}")
+        if not actor.is_administrator:  # from now on the lecturer sees these students' pages
+            for student in sorted(set(joining) - {each.id for each in changes.new_to_site}):
+                actor.audit("added a student whom the site knew", student=student, detail=course)
         return changes
 
 
-def _insert(
-    sql: sqlite3.Connection, table: str, rows: Sequence[tuple[object, ...]], conflict: str = ""
-) -> None:
-    """Many rows to a statement: with the tables' triggers, each statement has its own journal."""
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        some = rows[start : start + ROWS_AT_ONCE]
-        slots = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
-        sql.execute(f"INSERT INTO {table} VALUES {slots} {conflict}", [*chain(*some)])
+def add_student(actor: Actor, course: str, student: ListedStudent) -> None:
+    """Adds one student. A known id with another name is likelier mistyped than renamed."""
+    roster = Roster([student])
+    changes = preview_roster(actor, course, roster, add=True)
+    stored = [old for old, _ in changes.renamed] + changes.not_renamed
+    if changes.refused or any(not names_agree(each.name, student.name) for each in stored):
+        raise InputError(f"{student.id} is already the number of a student with another name.")
+    if stored:
+        roster = Roster([student._replace(name=stored[0].name)])
+    import_roster(actor, course, roster, add=True)
+
+
+def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChanges:
+    records = actor.records
+    present = list_students(records, course) if own_or_new_course(actor, course) else []
+    members = {student.id: student for student in present}
+    entries = merged("The list", enumerate(_under_known_ids(roster, members), 1))
+    listed = {entry.id for entry in entries}
+    known = known_students(records, listed)
+    managed = manageable(actor, known)
+    groups = groups_by_student(records, course)
+    has_groups = any(entry.groups for entry in entries)  # a list without any says nothing of them
+    changes = RosterChanges()
+    for entry in entries:
+        old, member = known.get(entry.id), entry.id in members
+        seen = old if member or entry.id in managed else None
+        student = Student(entry.id, entry.name, entry.email or (seen.email if seen else None))
+        renamed = False
+        if old is None:
+            changes.new_to_site.append(student)
+        elif seen is None and not names_agree(old.name, student.name):
+            changes.refused.append(student)
+            continue
+        elif old != student and entry.id in managed:
+            renamed = True
+            changes.renamed.append((old, student))
+            if looks_like_someone_else(old, student) and has_history(records, old.id, course):
+                changes.doubtful.append((old, student))
+        elif old != student and member:
+            changes.not_renamed.append(old)
+        before = groups.get(entry.id, [])
+        moves = [GroupMove(entry.id, group, True) for group in entry.groups if group not in before]
+        if has_groups and not add:
+            moves += [GroupMove(entry.id, g, False) for g in before if g not in entry.groups]
+        changes.group_moves += moves
+        if not member:
+            changes.joined.append(student)
+        elif moves:
+            changes.regrouped.append(student)
+        elif not renamed:
+            changes.unchanged += 1
+    if not add:
+        changes.left = [student for student in present if student.id not in listed]
+    return changes
 
 
 def _under_known_ids(roster: Roster, members: dict[str, Student]) -> list[ListedStudent]:
@@ -166,33 +166,6 @@ def _under_known_ids(roster: Roster, members: dict[str, Student]) -> list[Listed
             entry = entry._replace(id=known)
         entries.append(entry)
     return entries
-
-
-def _someone_else(old: Student, new: Student) -> bool:
-    """Not for a name corrected, shortened to initials, reordered or changed by marriage."""
-    before, after = words(old.name), words(new.name)
-    if set(before) <= set(after) or set(after) <= set(before):
-        return False
-    if SequenceMatcher(None, " ".join(before), " ".join(after)).ratio() >= SAME_SPELLING:
-        return False
-    if not set(before) & set(after):
-        return True
-    if old.email and new.email and old.email.lower() != new.email.lower():
-        return True
-    return not (before[0].startswith(after[0]) or after[0].startswith(before[0]))
-
-
-def _has_history(records: Records, course: str, student: str) -> bool:
-    return bool(
-        records.value(
-            """SELECT 1 FROM templates WHERE student = :id
-            UNION ALL SELECT 1 FROM consents WHERE student = :id
-            UNION ALL SELECT 1 FROM ways_in WHERE student = :id
-            UNION ALL SELECT 1 FROM memberships WHERE student = :id AND course != :course
-            UNION ALL SELECT 1 FROM marks WHERE student = :id LIMIT 1""",
-            {"id": student, "course": course},
-        )
-    )
 
 
 def _same_people(doubtful: list[tuple[Student, Student]]) -> Question:

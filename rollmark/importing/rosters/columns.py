@@ -94,7 +94,7 @@ def _emails(layout: Layout) -> list[int]:
 
 
 def _ids(layout: Layout, email: int | None) -> list[int]:
-    """Empty if the email or the login has to serve."""
+    """The id columns. Empty if the email or the login has to serve as the id."""
     counters = [at for at in layout.find("id", "key") if _counts_rows(layout, at)]
     unnamed = (
         at

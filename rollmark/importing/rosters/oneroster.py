@@ -46,7 +46,7 @@ def read_bundle(files: dict[str, bytes], name: str, course: str, answers: Answer
 
 
 def _rows(files: dict[str, bytes], name: str, file: str) -> dict[int, Row]:
-    """By row number, without those that the bundle withdraws."""
+    """A file's rows by number, without those that the bundle withdraws."""
     if not files.get(file):
         raise InputError(f"{name} is not a whole OneRoster bundle: it has no {file}.")
     headings, *rows = read_tables(files[file], f"{name}, {file}")[0].rows or [[]]

@@ -54,7 +54,7 @@ def read_sheet(sheet: Layout, answers: Answers) -> Roster:
 
 
 def _side_by_side(layout: Layout) -> list[Layout]:
-    """A list made for printing goes on to the right, under the same headings again."""
+    """Finds where a list made for printing continues to the right, under the same headings."""
     headings = layout.headings
     ids = [at for at, meaning in enumerate(layout.meanings) if meaning in ("id", "key")]
     repeats = [at - ids[0] for at in ids if headings[at] == headings[ids[0]]]
@@ -153,7 +153,7 @@ class _Body:
         return bool(own_id) and (own_id == heading or not self._id_sign.search(own_id))
 
     def repeats_headings(self, row: list[str]) -> bool:
-        """As a printed list does on each page."""
+        """Whether the row repeats the headings, as a printed list does on each page."""
         return row[self._id] == self._layout.headings[self._id] != ""
 
     def is_half_a_student(self, row: list[str], student: str, name: str, in_list: bool) -> bool:

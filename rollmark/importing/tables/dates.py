@@ -34,7 +34,7 @@ ORDERS = ("day-first", "month-first")
 
 
 def weekdays(cell: str) -> list[int]:
-    """Those that a cell names, as in "Mon, Wed" or "MWF". Monday is 0."""
+    """The weekdays that a cell names, as in "Mon, Wed" or "MWF". Monday is 0."""
     run_together = re.fullmatch(r"(?:M|Tu|Th|T|W|R|F|Sa|Su)+", cell)
     parts = words(re.sub("([A-Z])", r" \1", cell) if run_together else cell)
     found = (_WEEKDAYS.get(part) or _WEEKDAYS.get(part.removesuffix("s")) for part in parts)

@@ -89,7 +89,7 @@ def _slots(calendar: Any, name: str, zone: tzinfo, answers: Answers) -> list[Slo
 
 
 def _mend(events: list[Event]) -> None:
-    """Makes what Outlook and timetabling systems write mean what they meant by it."""
+    """Rewrites the non-standard forms that Outlook and timetabling systems produce."""
     firsts: dict[str, Event] = {}
     for event in events:
         start = event["DTSTART"].dt

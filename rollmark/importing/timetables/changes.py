@@ -5,13 +5,21 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import claim_course, own_or_new_course
 from rollmark.importing.tables import fold
 from rollmark.importing.timetables.slots import MAX_TEXT, Slot, check_count
-from rollmark.records.audit import audit
-from rollmark.records.courses import ensure_course, list_groups
+from rollmark.records.courses import list_groups
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, list_lectures, save_lecture
-from rollmark.records.marks import COUNTING
+from rollmark.records.lectures import (
+    Lecture,
+    dropped_lectures,
+    list_lectures,
+    save_lecture,
+    save_moved,
+    set_dropped,
+)
+from rollmark.records.marks import attended_lectures
 from rollmark.records.times import local
 
 _EVERYONE = {"", "all", "everyone", "wholeclass", "allgroups", "alle", "tous", "todos", "tutti"}
@@ -39,28 +47,20 @@ class TimetableChanges:
 
 
 def preview_timetable(
-    records: Records, course: str, slots: Sequence[Slot], *, add: bool = False
+    actor: Actor, course: str, slots: Sequence[Slot], *, add: bool = False
 ) -> TimetableChanges:
-    """What importing would change: for the groups that it names, a timetable is the whole truth.
+    """What importing would change. Lectures of the timetable's groups that it lacks are cancelled.
 
-    With `add` it is only a part, and nothing is cancelled for being absent from it.
+    With `add`, nothing is cancelled.
     """
     check_count("The timetable", len(slots))
-    changes = TimetableChanges()
+    records, changes = actor.records, TimetableChanges()
+    exists = own_or_new_course(actor, course)
     wanted = _lectures(records, course, slots, changes.notes)
-    exists = records.value("SELECT 1 FROM courses WHERE id = ?", [course])
     planned = [
         each for each in (list_lectures(records, course) if exists else []) if not each.on_the_spot
     ]
-    dropped = {row[0] for row in records.rows("SELECT lecture FROM dropped_lectures")}
-    held = {
-        row[0]
-        for row in records.rows(
-            f"""SELECT DISTINCT l.id FROM {COUNTING}
-            WHERE l.course = ? AND m.status IN ('present', 'late')""",
-            [course],
-        )
-    }
+    dropped, held = dropped_lectures(records), attended_lectures(records, course)
     pairs, new, gone = _pair(records, planned, wanted, held, add)
     for old, lecture in pairs:
         by_hand = old.cancelled and old.id not in dropped
@@ -87,33 +87,23 @@ def preview_timetable(
 
 
 def import_timetable(
-    records: Records, course: str, slots: Sequence[Slot], *, who: str, add: bool = False
+    actor: Actor, course: str, slots: Sequence[Slot], *, add: bool = False
 ) -> TimetableChanges:
     """All or nothing. A course is created by its first import."""
-    with records.writing() as sql:
-        ensure_course(records, course)
-        changes = preview_timetable(records, course, slots, add=add)
+    records = actor.records
+    with records.writing():
+        claim_course(actor, course)
+        changes = preview_timetable(actor, course, slots, add=add)
         for lecture in changes.added:
             save_lecture(records, lecture)
-            sql.execute("DELETE FROM dropped_lectures WHERE lecture = ?", [lecture.id])
+            set_dropped(records, lecture.id, False)
         for _, lecture in changes.moved:
             save_moved(records, lecture)
         for lecture in changes.cancelled:
             save_lecture(records, replace(lecture, cancelled=True))
-            sql.execute("INSERT OR IGNORE INTO dropped_lectures VALUES (?)", [lecture.id])
-        audit(records, who, "imported a timetable", f"{course}: {changes.summary}")
+            set_dropped(records, lecture.id, True)
+        actor.audit("imported a timetable", f"{course}: {changes.summary}")
         return changes
-
-
-def save_moved(records: Records, lecture: Lecture) -> None:
-    with records.writing() as sql:
-        save_lecture(records, lecture)
-        if lecture.starts_at > records.now():  # the door's visit to its old time is void
-            sql.execute(
-                """UPDATE lectures SET taken = 0 WHERE id = :id AND NOT EXISTS (
-                    SELECT 1 FROM marks WHERE lecture = :id AND status != 'excused')""",
-                {"id": lecture.id},
-            )
 
 
 def _lecture_id(course: str, key: str) -> str:
@@ -155,7 +145,7 @@ def _lectures(
 def _pair(
     records: Records, old: list[Lecture], new: list[Lecture], held: set[str], add: bool
 ) -> tuple[list[tuple[Lecture, Lecture]], list[Lecture], list[Lecture]]:
-    """Finds each new lecture's old self, by the surest sign first; then the rest of each list.
+    """Pairs old lectures with new ones, surest sign first. Also returns the unpaired new and old.
 
     A spreadsheet's rows have no ids, so one that changes its day or hour is known by its week.
     """

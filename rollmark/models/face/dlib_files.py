@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rollmark.atomic import replacing
 from rollmark.errors import ModelError
+from rollmark.messages import Message
 from rollmark.models.weights import cache_folder
 from rollmark.samples import Image
 
@@ -25,7 +26,7 @@ def dlib_file(name: str) -> Path:
     """A file of face_recognition_models, which cannot be imported without pkg_resources."""
     package = importlib.util.find_spec("face_recognition_models")
     if package is None or package.origin is None:
-        raise ModelError("The face models are missing. Run: pip install face-recognition-models")
+        raise ModelError(Message("face-models-missing"))
     return Path(package.origin).with_name("models") / name
 
 
@@ -41,7 +42,7 @@ def converted(network: Literal["embedder", "detector"]) -> Path:
                 scratch.write_bytes(build(dlib_file(_NETWORKS[network]).read_bytes()))
     except OSError as error:
         raise ModelError(
-            f"The face {network} cannot be cached: {error}. Set ROLLMARK_CACHE to another folder."
+            Message("face-model-not-cached", network=network, error=str(error))
         ) from error
     return target
 

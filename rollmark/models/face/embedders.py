@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from rollmark.errors import ModelError
+from rollmark.messages import Message
 from rollmark.models.face.alignment import chip
 from rollmark.models.face.dlib_files import converted, network_input
 from rollmark.models.face.geometry import Face, View, grey, square
@@ -70,12 +71,12 @@ class OnnxEmbedder:
         try:
             self._network = open_network(path, threads)
         except Exception as error:  # onnxruntime's errors have no base class of their own
-            raise ModelError(f"{path} is not an ONNX model that can be run.") from error
+            raise ModelError(Message("embedder-unusable", path=str(path))) from error
         self._input = self._network.get_inputs()[0]
         self._centred = centred
         shape = self._input.shape[1:]
         if shape not in ([3, 112, 112], [112, 112, 3]) or self._input.type != "tensor(float)":
-            raise ModelError(f"{path} takes {shape}, not a 112 by 112 colour face as floats.")
+            raise ModelError(Message("embedder-wrong-input", path=str(path), shape=str(shape)))
         self._channels_first = shape[0] == 3
 
     def embed(self, bgr: Image, face: Face, mirror: bool) -> Vector:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rollmark.errors import ModelError
+from rollmark.messages import Message
 from rollmark.models.face.alignment import Aligner
 from rollmark.models.face.embedders import DlibEmbedder, Embedder, LbphEmbedder, OnnxEmbedder
 from rollmark.models.face.finding import DetectorName, FaceFinder
@@ -28,6 +29,7 @@ from rollmark.models.face.templates import FaceSample, FaceTemplate, Vector, poo
 from rollmark.models.face.tracking import FaceTracker, Sighting
 from rollmark.models.weights import SHIPPED, calibration
 from rollmark.samples import Box, Image
+from rollmark.settings.door import PixelRange
 
 _BUILT_IN = {"cnn": "dlib-resnet-1", "lbph": "lbph-1"}
 _LEAST_WEIGHT_TO_LEARN = 0.5
@@ -52,8 +54,14 @@ class FaceEngine:
     """Cheap to construct: models load on first use. Several threads may call it at once."""
 
     def __init__(
-        self, detector: DetectorName = "haar", embedder: str = "cnn", threads: int = 1
+        self,
+        detector: DetectorName = "haar",
+        embedder: str = "cnn",
+        threads: int = 1,
+        pixels: PixelRange | None = None,
     ) -> None:
+        """`pixels` is the range of values that a site's own embedder takes."""
+        self.pixels = pixels
         self._exact = embedder == "cnn-exact"  # the same network, so templates serve both
         self._embedder_name = "cnn" if self._exact else embedder
         self._threads = threads
@@ -117,8 +125,7 @@ class FaceEngine:
     def gallery(self, templates: Sequence[FaceTemplate]) -> FaceGallery:
         if others := {template.model_id for template in templates} - {self.model_id}:
             raise ModelError(
-                f"A face was enrolled with the model {min(others)}, not {self.model_id}. "
-                "Enrol the student again, or change the embedder back."
+                Message("face-of-another-model", enrolled=min(others), current=self.model_id)
             )
         if not templates:
             return FaceGallery((np.empty((0, 0), np.float32), np.empty(0, np.float32)), [])
@@ -174,5 +181,7 @@ class FaceEngine:
             return DlibEmbedder(self._threads, self._exact)
         if self._embedder_name == "lbph":
             return LbphEmbedder()
-        file = self._model_file
-        return OnnxEmbedder(file.path, self._threads, centred=not file.centres_its_input())
+        path = self._model_file.path
+        if self.pixels is None:
+            raise ModelError(Message("embedder-pixels-undeclared", path=str(path)))
+        return OnnxEmbedder(path, self._threads, centred=self.pixels == "-1..1")

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.face.crowd import CrowdFinder
 from rollmark.models.face.geometry import (
     SAME_PLACE,
@@ -69,17 +70,17 @@ class FaceFinder:
         """The large central face of a portrait."""
         height = min(bgr.shape[:2])
         if height < SMALLEST_FACE_PX:
-            raise SampleError("The picture is too small to show a face.")
+            raise SampleError(Message("face-picture-too-small"))
         faces = self._prominent(bgr, height / 8) if self._detector == "haar" else []
         if not any(_centrality(face, bgr) > _CENTRAL for face in faces):
             faces = distinct(faces + self.mmod.scan(bgr, max(height / 5, 40)))
         faces = faces or self._prominent(bgr, height / 30) or self._tilted(bgr)
         if not faces:
-            raise SampleError("No face was found in the picture.")
+            raise SampleError(Message("no-face"))
         prominence = [_prominence(face, bgr) for face in faces]
         best = int(np.argmax(prominence))
         if sum(_STANDS_OUT * value > prominence[best] for value in prominence) > 1:
-            raise SampleError("The picture shows several faces, and none stands out.")
+            raise SampleError(Message("several-faces"))
         return faces[best]
 
     def _prominent(self, bgr: Image, smallest_px: float) -> list[Detection]:

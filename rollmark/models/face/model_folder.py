@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from rollmark.errors import MissingExtraError, ModelError
+from rollmark.messages import Message
 from rollmark.models.face.scoring import Calibration
 
 CALIBRATION_FILE = "rollmark-calibration.json"
@@ -30,29 +31,16 @@ class ModelFile:
         if place.is_file():
             return cls(place)
         if not place.is_dir():
-            raise ModelError(
-                f"The face embedder '{source}' is not cnn, cnn-exact, lbph, a folder or a hub name."
-            )
+            raise ModelError(Message("embedder-unknown", source=source))
         files = sorted(place.rglob("*.onnx"))
         if len(files) != 1:
             names = ", ".join(str(file.relative_to(place)) for file in files) or "none"
-            raise ModelError(f"Name one ONNX file as the face embedder; {source} has {names}.")
+            raise ModelError(Message("embedder-ambiguous", source=source, names=names))
         return cls(files[0])
 
     def model_id(self) -> str:
         with self.path.open("rb") as file:
             return f"onnx-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
-
-    def centres_its_input(self) -> bool:
-        """Whether the graph begins by shifting and scaling pixels itself, as SFace does."""
-        import onnx
-        from google.protobuf.message import DecodeError
-
-        try:
-            first = onnx.load(self.path, load_external_data=False).graph.node[:2]
-        except DecodeError as error:
-            raise ModelError(f"{self.path} is not an ONNX model that can be run.") from error
-        return any(node.op_type in ("Sub", "Mul", "Div") for node in first)
 
     def calibration(self) -> Calibration:
         path = self.path.with_name(CALIBRATION_FILE)
@@ -61,7 +49,9 @@ class ModelFile:
                 Calibration.from_json(path.read_bytes()) if path.exists() else _ARCFACE_CALIBRATION
             )
         except (OSError, ValueError, TypeError) as error:
-            raise ModelError(f"{path} is not a face calibration: {error}") from error
+            raise ModelError(
+                Message("calibration-unusable", path=str(path), error=str(error))
+            ) from error
 
 
 def _from_hub(repository: str, file: str | None) -> Path:
@@ -81,6 +71,4 @@ def _from_hub(repository: str, file: str | None) -> Path:
             continue
         if not offline or any(Path(folder).rglob(wanted[0])):
             return Path(folder) / (file or "")
-    raise ModelError(
-        f"The face embedder '{repository}' is no folder here, and Hugging Face did not supply it."
-    ) from failure
+    raise ModelError(Message("embedder-not-fetched", repository=repository)) from failure

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rollmark.messages import Message
 from rollmark.models.face.alignment import framing
 from rollmark.models.face.geometry import Face, View, grey
 from rollmark.samples import Image
@@ -27,7 +28,7 @@ _FAR_PX = 50
 @dataclass(frozen=True, slots=True)
 class FaceQuality:
     weight: float  # above 0, at most 1
-    advice: str | None
+    advice: Message | None
 
 
 def quality(bgr: Image, face: Face) -> FaceQuality:
@@ -44,14 +45,14 @@ def quality(bgr: Image, face: Face) -> FaceQuality:
         (turn / _TURNED) ** 4,
     )
     advice = {
-        "too dark": np.percentile(middle, 95) < _DARK_LEVEL and spread < _DARK_SPREAD,
-        "too bright": (levels > 250).mean() > _GLARE_SHARE,
-        "come closer": box[2] < _FAR_PX,
-        "look at the camera": turn > _TURNED,
-        "hold still": sharpness < _BLURRED,
+        Message("too-dark"): np.percentile(middle, 95) < _DARK_LEVEL and spread < _DARK_SPREAD,
+        Message("too-bright"): (levels > 250).mean() > _GLARE_SHARE,
+        Message("too-far"): box[2] < _FAR_PX,
+        Message("face-turned"): turn > _TURNED,
+        Message("blurred"): sharpness < _BLURRED,
     }
     weight = max(1 / (1 + sum(faults)), 0.02)
-    return FaceQuality(weight, next((words for words, due in advice.items() if due), None))
+    return FaceQuality(weight, next((each for each, due in advice.items() if due), None))
 
 
 def _turn(face: Face) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.packing import pack, unpack
 
 Vector = NDArray[np.float32]
@@ -25,7 +26,7 @@ class FaceSample:
 def pooled(samples: Sequence[FaceSample]) -> FaceSample:
     """Frames of one visit as one sample. They share light and pose, so weights do not add up."""
     if not samples:
-        raise SampleError("There is no picture of a face.")
+        raise SampleError(Message("no-face-sample"))
     weights = np.array([sample.weight for sample in samples])
     vector = np.average([sample.vector for sample in samples], axis=0, weights=weights)
     return FaceSample(vector.astype(np.float32), float(weights.max()))
@@ -41,7 +42,7 @@ class FaceTemplate:
     @classmethod
     def of(cls, model_id: str, samples: Sequence[FaceSample]) -> Self:
         if not samples:
-            raise SampleError("A face template needs at least one picture.")
+            raise SampleError(Message("empty-face-template"))
         vectors = np.array([sample.vector for sample in samples], np.float32)
         weights = np.array([sample.weight for sample in samples], np.float32)
         return cls(model_id, vectors, weights, len(samples))

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.handwriting.paper import darkness
 from rollmark.models.handwriting.ruling import MOST_TILT_DEGREES, without_rules
 from rollmark.models.handwriting.tilt import best_turn, points_of
@@ -23,7 +24,7 @@ class TooLittleWritingError(SampleError):
     """A blank page, a page of print, or a few words."""
 
     def __init__(self) -> None:
-        super().__init__("There is too little writing to compare. It takes a full line at least.")
+        super().__init__(Message("too-little-writing"))
 
 
 def handwriting_on(page: Image) -> tuple[Image, float]:
@@ -72,7 +73,7 @@ def _marks(ink: Image) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np
     if not keep.any():
         raise TooLittleWritingError
     if keep.sum() > MOST_MARKS:
-        raise SampleError("This does not look like a page of writing: it is covered in specks.")
+        raise SampleError(Message("page-of-specks"))
     width, height, area = stats[:, 2:].T
     depth = cv2.distanceTransform(faint, cv2.DIST_L1, 3)
     breadth = np.bincount(labels[faint > 0], depth[faint > 0], count) / area.clip(1)

@@ -14,6 +14,7 @@ from safetensors import safe_open
 
 from rollmark.atomic import replacing
 from rollmark.errors import MissingExtraError, ModelError
+from rollmark.messages import Message
 from rollmark.models.weights import cache_folder, open_network
 from rollmark.samples import Image
 
@@ -55,23 +56,25 @@ class Encoder:
             from huggingface_hub import hf_hub_download
         except ImportError:
             raise MissingExtraError("exam") from None
-        print(f"Fetching {self.repository} ({self.megabytes} MB), once.", file=sys.stderr)
+        fetching = Message("encoder-fetching", repository=self.repository, megabytes=self.megabytes)
+        print(fetching, file=sys.stderr)
         try:
             return Path(hf_hub_download(self.repository, file))
         except Exception as error:  # the hub's client raises its HTTP library's errors too
-            raise ModelError(
-                f"huggingface.co did not supply {self.repository}. Connect to the internet, "
-                "or run: rollmark exam models --from FOLDER"
-            ) from error
+            raise ModelError(Message("encoder-not-fetched", repository=self.repository)) from error
 
     def _convert(self, weights: Path, converted: Path) -> None:
         from rollmark.models.handwriting.transformer_to_onnx import dinov2, siglip
 
         if not weights.is_file():
-            raise ModelError(f"{weights} is missing. Copy it from {self.repository}.")
+            raise ModelError(
+                Message("encoder-missing", weights=str(weights), repository=self.repository)
+            )
         with weights.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                raise ModelError(f"{weights} is damaged, or is not that of {self.repository}.")
+                raise ModelError(
+                    Message("encoder-damaged", weights=str(weights), repository=self.repository)
+                )
         build = dinov2 if self == DINOV2 else siglip
         with safe_open(weights, "np") as tensors, replacing(converted) as scratch:
             scratch.write_bytes(build(tensors.get_tensor).SerializeToString())

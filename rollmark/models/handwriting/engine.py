@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmark.messages import Message
 from rollmark.models.handwriting import weighing
 from rollmark.models.handwriting.cleaning import TooLittleWritingError, handwriting_on
 from rollmark.models.handwriting.descriptors import direction_maps
@@ -25,8 +26,8 @@ from rollmark.models.weights import calibration
 from rollmark.samples import Image
 
 LEAST_CLASS = 10  # hands, for their average to stand for an alphabet that training never saw
-UNFAMILIAR = "The writing is unlike the Latin, Arabic and Kannada that the method was measured on."
-TWO_ALPHABETS = "The two seem to be in different alphabets, which cannot be compared."
+UNFAMILIAR = Message("unfamiliar-alphabet")
+TWO_ALPHABETS = Message("two-alphabets")
 
 
 def measure(writing: Writing, vocabularies: dict[str, Vocabulary]) -> Hand:
@@ -128,7 +129,7 @@ class HandwritingEngine:
             float(weighing.damped(by_habits)),
             signature,
             differences,
-            TWO_ALPHABETS if likeness.two_alphabets else "" if likeness.familiar else UNFAMILIAR,
+            TWO_ALPHABETS if likeness.two_alphabets else None if likeness.familiar else UNFAMILIAR,
         )
 
     def _hand(self, writing: Writing) -> Hand:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rollmark.messages import Message
 from rollmark.models.handwriting.habits import Differences
 
 Answer = Literal["same writer", "different writer", "inconclusive"]
@@ -31,7 +32,7 @@ class Evidence:
     habits: float
     signature: float | None  # None where that module abstains
     differences: Differences
-    doubt: str = ""  # why no answer is given, whatever the ratio
+    doubt: Message | None = None  # why no answer is given, whatever the ratio
 
     @property
     def answer(self) -> Answer:

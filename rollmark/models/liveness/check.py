@@ -5,6 +5,7 @@ import math
 import random
 from typing import Literal
 
+from rollmark.messages import Message
 from rollmark.models.liveness.parallax import (
     ENOUGH_FRAMES,
     LEAST_TURN_DEG,
@@ -42,10 +43,10 @@ _RISE_SLOPE = 0.65  # the pad may lie to one side
 _RESTLESS_ANSWERS = 3  # a loop of left and right turns can meet two cues one time in nine
 _UNPROMPTED_S, _PROMPTED_S = 0.9, 2.5  # with no cue
 
-_NOT_SEEN = "The camera did not see your head turn."
-_FLAT = "The camera could not make out the shape of your face."
-_EARLY = "Please face the screen until the arrow appears."
-_OTHER_WAY = "Please turn your head the way the arrow points."
+_NOT_SEEN = Message("turn-not-seen")
+_FLAT = Message("face-flat")
+_EARLY = Message("turned-early")
+_OTHER_WAY = Message("turned-other-way")
 
 
 class LivenessCheck:
@@ -58,9 +59,9 @@ class LivenessCheck:
 
     def __init__(self, cue: bool, rng: random.Random) -> None:
         self.cue: Cue | None = None
-        self.prompt: str | None = None  # words for the screen
+        self.prompt: Message | None = None  # for the screen
         self.verdict: Verdict = "pending"
-        self.reason = ""
+        self.reason: Message | None = None  # why the verdict is not `live`
         self.witnesses: list[Sighting] = []
         self._cued, self._exempt, self._rng = cue, False, rng
         self._parallax: Parallax | None = None
@@ -141,7 +142,7 @@ class LivenessCheck:
             cues = [cue for cue in CUE_DIRECTIONS if cue != "up" or not self._may_rise]
             self.cue = self._rng.choice(cues)
             self._asked = complex(*CUE_DIRECTIONS[self.cue])
-            self.prompt = "Turn your head towards the arrow."
+            self.prompt = Message("follow-arrow")
             self._cued_s, self._give_up_s = now_s, now_s + _WINDOWS_S[self._missed]
             self._parallax = Parallax(frame, box)
 
@@ -165,10 +166,10 @@ class LivenessCheck:
 
     def _answered(self, now_s: float) -> None:
         if self._restless and len(self.witnesses) < 2 * _RESTLESS_ANSWERS:
-            self.prompt = "Face the screen for one more arrow."
+            self.prompt = Message("one-more-arrow")
             self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
         else:
-            self._end("live", "")
+            self._end("live", None)
 
     def _miss(self, now_s: float) -> None:
         self._missed += 1
@@ -177,25 +178,25 @@ class LivenessCheck:
         elif self._missed == len(_WINDOWS_S) or self._restless:
             self._end("undecided", _NOT_SEEN)
         else:
-            self.prompt = "Face the screen, and turn your head when the arrow appears."
+            self.prompt = Message("await-arrow")
             self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
 
     def _judge_without_cue(self, waited_s: float) -> None:
         if self._solid:
             self.witnesses = self._solid
-            self._end("live", "")
+            self._end("live", None)
         elif waited_s > _UNPROMPTED_S:
             if self._looks_flat():
                 self._end("attack", _FLAT)
             elif self._exempt or waited_s > _UNPROMPTED_S + _PROMPTED_S:
                 self._end("undecided", _NOT_SEEN)
             else:
-                self.prompt = "Turn your head a little to one side."
+                self.prompt = Message("turn-aside")
 
     def _looks_flat(self) -> bool:
         flat = self._suspicion.flat_frames >= ENOUGH_FRAMES
         return flat and not (self._solid or self.witnesses)
 
-    def _end(self, verdict: Verdict, reason: str) -> None:
+    def _end(self, verdict: Verdict, reason: Message | None) -> None:
         self.verdict, self.reason = verdict, reason
         self.cue = self.prompt = None

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.signature import image
 from rollmark.models.signature.replay import is_replay
 from rollmark.models.signature.template import SignatureSample, SignatureTemplate
@@ -148,4 +149,4 @@ class SignatureEngine:
 
 def _check_count(samples: Sequence[SignatureSample]) -> None:
     if not 1 <= len(samples) <= MAX_REFERENCES:
-        raise SampleError(f"Give 1 to {MAX_REFERENCES} signatures, not {len(samples)}.")
+        raise SampleError(Message("reference-count", most=MAX_REFERENCES, count=len(samples)))

@@ -25,7 +25,7 @@ SCRAP_REACH_PX = 12  # across the gap that a removed rule leaves in a stroke
 
 
 def lift_ink(sheet: Sheet) -> dict[Place, Image]:
-    """Black on white, for each cell that is not blank and has ink of its own."""
+    """The ink of each cell that is not blank, black on white."""
     table = sheet.table
     dark = evened(np.asarray(np.maximum.reduce(cv2.split(darkness(table.picture))), np.uint8))
     ink = transposed(_without_rules(transposed(_without_rules(dark, table.ys)), table.xs))
@@ -48,7 +48,7 @@ def lift_ink(sheet: Sheet) -> dict[Place, Image]:
 
 
 def cell_box(sheet: Sheet, place: Place) -> tuple[int, int, int, int]:
-    """Its x, y, width and height in the table's picture."""
+    """The cell's x, y, width and height in the table's picture."""
     column, row = sheet.columns[place[0]].place, sheet.rows[place[1]]
     xs, ys = sheet.table.xs, sheet.table.ys
     return xs[column], ys[row], xs[column + 1] - xs[column], ys[row + 1] - ys[row]

@@ -162,7 +162,7 @@ class _Columns:
 
     @cached_property
     def shares(self) -> Chances:
-        """(columns, contents): of the body's rows."""
+        """(columns, contents): the share of body rows that hold each content."""
         return np.asarray(self.grid.held[self.body].mean(axis=0))
 
     @cached_property
@@ -236,7 +236,7 @@ class _Columns:
         )
 
     def _likeliest(self, columns: list[int]) -> list[int]:
-        """The one with most signatures, or on an unused sheet the last that is empty."""
+        """The column with most signatures or, on an unused sheet, the last empty one."""
         if not columns:
             return []
         best = max(columns, key=lambda c: self.signedness[c])
@@ -255,7 +255,7 @@ class _Columns:
         return runs
 
     def _dates(self, run: list[int], used: Chances) -> list[int]:
-        """From the first column in use to the last that is in use or has its date already."""
+        """The date columns, from the first in use to the last that is in use or dated."""
         numbered = [c for c in run if self._heading(c, Lettering.NUMBER) > 0.6]
         in_use = [
             c for c in run if used[c] > 0.25 and used[c] > self.shares[c, Content.WRITING] / 2
@@ -283,7 +283,7 @@ class _Columns:
 def _names_for(
     column: int, signed: list[int], naming: list[int], widths: NDArray[np.int64]
 ) -> tuple[int, ...]:
-    """The naming columns to its left, or those to its right in the far half of a mirrored table."""
+    """The columns that name a signature column's rows: to its left, or right if mirrored."""
     groups = [tuple(group) for _, group in groupby(naming, lambda c: sum(s < c for s in signed))]
     left = [group for group in groups if group[-1] < column][-1:]
     right = [group for group in groups if group[0] > column][:1]
@@ -297,13 +297,13 @@ def _names_for(
 
 
 def _usual_gap(levels: list[int]) -> float:
-    """By the room they take, so that a few slivers count for nothing."""
+    """The typical gap between rules, weighted by size so that a few slivers do not count."""
     gaps = np.diff(levels)
     return float(np.median(np.repeat(gaps, gaps)))
 
 
 def _mean(values: NDArray[np.floating] | NDArray[np.bool_]) -> Floats:
-    """Of each row, and 0 where there are no columns."""
+    """The mean of each row, or 0 where there are no columns."""
     return np.asarray(values.sum(axis=1) / max(values.shape[1], 1), float)
 
 

@@ -44,7 +44,7 @@ def print_in(cell: Image) -> Image:
 
 
 def print_box(strength: Image) -> tuple[int, int, int, int]:
-    """Its x, y, width and height, all zero in an empty cell."""
+    """The print's x, y, width and height, all zero in an empty cell."""
     x, y, width, height = cv2.boundingRect((cv2.blur(strength, (3, 3)) > 100).view(np.uint8))
     return x, y, width, height
 

@@ -30,7 +30,7 @@ def markers() -> cv2.aruco.Dictionary:
 
 
 def own_sheet(photo: Image) -> Sheet | None:
-    """None if it is somebody else's page."""
+    """Reads a page that Rollmark printed. None for any other page."""
     whole = grey(photo)
     to_mm = _millimetres(whole)
     if to_mm is None:

@@ -30,7 +30,7 @@ def coloured_png(sheet: Sheet) -> bytes:
 
 
 def cell_picture(sheet: Sheet, place: Place) -> Image:
-    """With a little of the rows above and below, where a signature may spill."""
+    """The cell, with a little of the rows above and below, where a signature may spill."""
     x, y, width, height = cell_box(sheet, place)
     reach = height // 3
     return sheet.table.picture[

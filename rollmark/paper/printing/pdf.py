@@ -1,5 +1,6 @@
 """Sign-in and enrolment sheets as PDF."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,16 +9,17 @@ import cv2
 import numpy as np
 from fpdf import FPDF
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course, own_lecture
 from rollmark.enrollment.notice import notice
 from rollmark.errors import InputError
 from rollmark.paper import form
 from rollmark.paper.cells.own_page import markers
-from rollmark.paper.form import ENROLMENT, SIGN_IN, SIGN_IN_ROWS, Form
+from rollmark.paper.form import ENROLMENT, SIGN_IN, SIGN_IN_ROWS, Form, Kind, PageCode
 from rollmark.paper.printing.fonts import INSTALL, fonts_for
 from rollmark.records.courses import Student, get_course, list_students
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture
-from rollmark.records.sheets import PrintedPage, new_page, save_pages
+from rollmark.records.sheets import PrintedPage, save_pages
 from rollmark.records.times import local
 from rollmark.reports.register import lecture_roster
 from rollmark.samples import Image
@@ -43,27 +45,28 @@ class SheetsPdf:
     warning: str  # empty, unless some letters have no font
 
 
-def sign_in_sheets(records: Records, lectures: Sequence[Lecture]) -> SheetsPdf:
+def sign_in_sheets(actor: Actor, lectures: Sequence[str]) -> SheetsPdf:
     """Pages for each lecture, listing those expected at it."""
     if not lectures:
         raise InputError("There is no lecture to print a sheet for.")
-    parts = []
-    for lecture in lectures:
+    records, parts = actor.records, []
+    for lecture in (own_lecture(actor, each) for each in lectures):
         students = [row.student for row in lecture_roster(records, lecture.id)]
         start, end = local(records, lecture.starts_at), local(records, lecture.ends_at)
         when = f"{start:%A} {start.day} {start:%B %Y, %H:%M}–{end:%H:%M}"
         about = " · ".join(filter(None, [when, lecture.title, lecture.group, lecture.room]))
         parts += _paged(records, lecture.course, lecture.id, about, students, SIGN_IN)
-    return _print(records, parts, [])
+    return _print(actor, parts, [])
 
 
-def enrolment_sheets(records: Records, course: str, group: str = "") -> SheetsPdf:
+def enrolment_sheets(actor: Actor, course: str, group: str = "") -> SheetsPdf:
     """The site's notice, and then a consent box and six signature boxes for each student."""
+    records, course = actor.records, own_course(actor, course).id
     if not records.settings.door.uses_signature:
         raise InputError("This site does not check signatures, so there is nothing to enrol.")
     about = " · ".join(filter(None, ["Enrolment of signatures", group]))
     parts = _paged(records, course, None, about, list_students(records, course, group), ENROLMENT)
-    return _print(records, parts, notice(records.settings))
+    return _print(actor, parts, notice(records.settings))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,15 @@ class _Part:
     about: str
     number: str
     students: list[Student]
+
+    @property
+    def code(self) -> PageCode:
+        kind: Kind = "sign-in" if self.page.lecture else "enrolment"
+        return PageCode(kind, len(self.students), self.page.id)
+
+
+def new_page_id() -> str:
+    return secrets.token_hex(6).upper()
 
 
 def _paged(
@@ -87,7 +99,7 @@ def _paged(
     groups = [students[n : n + layout.students] for n in range(0, len(students), layout.students)]
     return [
         _Part(
-            new_page(records, course, lecture, [s.id for s in group]),
+            PrintedPage(new_page_id(), course, lecture, [s.id for s in group], records.now()),
             title,
             about,
             f"Page {n} of {len(groups)}",
@@ -97,7 +109,7 @@ def _paged(
     ]
 
 
-def _print(records: Records, parts: list[_Part], paragraphs: list[str]) -> SheetsPdf:
+def _print(actor: Actor, parts: list[_Part], paragraphs: list[str]) -> SheetsPdf:
     if not parts:
         raise InputError("There are no students to list.")
     if len(parts) > MOST_PAGES:
@@ -111,7 +123,9 @@ def _print(records: Records, parts: list[_Part], paragraphs: list[str]) -> Sheet
     for part in parts:
         document.sheet(part)
     pdf = bytes(document.output())
-    save_pages(records, [part.page for part in parts])
+    with actor.records.writing():
+        save_pages(actor.records, [part.page for part in parts])
+        actor.audit("printed paper sheets", parts[0].page.course, detail=f"pages: {len(parts)}")
     missing = "".join(sorted(document.unprintable))[:20]
     warning = f"No installed font has {missing}, so some names have gaps. {INSTALL}"
     return SheetsPdf(pdf, document.pages_count, warning if missing else "")
@@ -151,7 +165,7 @@ class _Document(FPDF):
                 y,
                 form.MARKER_SIDE,
             )
-        code = cv2.QRCodeEncoder.create().encode(str(part.page.code))
+        code = cv2.QRCodeEncoder.create().encode(str(part.code))
         left, top, width, height = cv2.boundingRect(255 - code)
         for x, y in form.CODES:
             self._squares(

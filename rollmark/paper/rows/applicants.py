@@ -1,19 +1,16 @@
-"""Enrols the students on an enrolment page who ticked their box and signed."""
+"""Reads an enrolment page: who ticked their consent box, and their signatures."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.enrollment.gallery import Galleries
-from rollmark.errors import InputError, SampleError
 from rollmark.paper import form
 from rollmark.paper.cells.own_page import PX_PER_MM
 from rollmark.paper.cells.sheet import Place, Sheet
 from rollmark.paper.table.darkness import darkness, grey
-from rollmark.records.database import Records
+from rollmark.records.consents import withdrew_since
 from rollmark.records.sheets import PrintedPage
 from rollmark.records.templates import editions
 from rollmark.samples import Image
@@ -46,29 +43,12 @@ def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Ap
             obstacle = "They are enrolled already."
         elif not _ticked(sheet, 2 * n + 1):
             obstacle = "They did not tick the consent box."
-        elif _withdrew_since(records, student, page.printed_at):
+        elif withdrew_since(records, student, "signature", page.printed_at):
             obstacle = "They withdrew their consent after this page was printed."
         elif len(signed) < FEWEST_SIGNATURES:
             obstacle = f"They signed fewer than {FEWEST_SIGNATURES} boxes."
         found.append(Applicant(student, signed, obstacle))
     return found
-
-
-def enrol_applicant(galleries: Galleries, applicant: Applicant, who: str) -> str:
-    """Returns why they were not enrolled, or nothing if they were."""
-    if applicant.obstacle:
-        return applicant.obstacle
-    samples = []
-    for ink in applicant.inks.values():
-        with suppress(SampleError):
-            samples.append(galleries.matchers.signature.sample(ink))
-    if len(samples) < FEWEST_SIGNATURES:
-        return "Their signatures have too little ink."
-    try:
-        enrol(galleries, applicant.student, Consent(["signature"], who), signatures=samples)
-    except InputError as error:
-        return str(error)
-    return ""
 
 
 def _ticked(sheet: Sheet, row: int) -> bool:
@@ -78,9 +58,3 @@ def _ticked(sheet: Sheet, row: int) -> bool:
     x, y = (round((at + INSIDE_MM) * PX_PER_MM) for at in form.consent_box(0, 0))
     side = round((form.CONSENT_SIDE - 2 * INSIDE_MM) * PX_PER_MM)
     return bool((dark[y : y + side, x : x + side] > level).mean() > TICK_SHARE)
-
-
-def _withdrew_since(records: Records, student: str, at: float) -> bool:
-    sql = """SELECT 1 FROM consents
-        WHERE student = ? AND purpose = 'signature' AND NOT given AND at >= ?"""
-    return bool(records.value(sql, [student, at]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.signature import SignatureSample
 from rollmark.paper.rows.recent_signatures import recent_signatures
 from rollmark.paper.rows.signature_cell import SignatureCell
@@ -26,11 +27,11 @@ ODD_LLR = -2.0
 FORGED_LLR = -6.0  # against a practised forger, whom a picture alone seldom gives away
 FEWEST_OTHERS, MOST_COMPARED = 2, 5
 
-UNSURE = "It is not clear whether this is a signature."
-UNMATCHED = "It is not clear whose row this is."
-TOO_LITTLE = "There is too little ink here to check."
-UNLIKE = "This signature is unlike their references."
-ODD = "This signature is unlike theirs on other sheets."
+UNSURE = Message("cell-unsure")
+UNMATCHED = Message("row-unmatched")
+TOO_LITTLE = Message("cell-too-little-ink")
+UNLIKE = Message("cell-unlike-references")
+ODD = Message("cell-unlike-other-sheets")
 
 
 def check(
@@ -88,7 +89,7 @@ class _Checker:
             cell.doubt = UNLIKE
 
     def against_classmates(self, column: list[SignatureCell]) -> None:
-        """Names the classmate whose signature stands in a row, and tells a slip from a favour."""
+        """Names the classmate whose signature is in a row, and whether they signed twice."""
         open_to_doubt = [e for e in column if e.sample and (e.llr or 0) < BEYOND_DOUBT_LLR]
         students, gallery = (
             self._galleries.signatures(self._classmates) if open_to_doubt else ([], None)
@@ -107,14 +108,14 @@ class _Checker:
             own, name = rows.get(signer), self._name(signer)
             signed_own = own is not None and own.state == "signed" and signer not in misplaced
             if (times := counts[signer] + signed_own) > 1:
-                cell.doubt = f"This looks like the signature of {name}, found in {times} rows."
+                cell.doubt = Message("signer-in-rows", name=name, rows=times)
             elif own:
-                cell.doubt = f"This looks like the signature of {name}, in the wrong row."
+                cell.doubt = Message("signer-in-wrong-row", name=name)
             else:
-                cell.doubt = f"This looks like the signature of {name}."
+                cell.doubt = Message("signer-is-another", name=name)
             if own and own.state == "blank":
                 other = self._name(cell.student)
-                own.doubt = f"Their row is empty, but they seem to have signed in that of {other}."
+                own.doubt = Message("signed-elsewhere", name=other)
 
     def against_other_rows(self, column: list[SignatureCell]) -> None:
         """Finds one signature in two rows, even if its writer never enrolled."""
@@ -123,14 +124,14 @@ class _Checker:
             others = [pair for pair in sampled if pair[0] is not cell]
             if (
                 not others
-                or cell.doubt not in ("", UNLIKE)
+                or cell.doubt not in (None, UNLIKE)
                 or (cell.llr is not None and not cell.doubt)
             ):
                 continue
             twin, nearest = max(others, key=lambda pair: pair[1].image.vector @ sample.image.vector)
             if self._llr(sample, [nearest]) > SAME_HAND_LLR:
                 other = self._name(twin.student)
-                cell.doubt = f"One hand seems to have signed this row and that of {other}."
+                cell.doubt = Message("one-hand-two-rows", name=other)
 
     def against_other_lectures(self, student: str) -> list[str]:
         mine = {
@@ -152,7 +153,7 @@ class _Checker:
             )
             if lecture in mine:
                 mine[lecture].llr = llr if odd or llr >= OWN_LLR else None
-                mine[lecture].doubt = ODD if odd else ""
+                mine[lecture].doubt = ODD if odd else None
             elif odd:
                 day = local(self._records, get_lecture(self._records, lecture).starts_at)
                 warnings.append(
@@ -165,7 +166,7 @@ class _Checker:
             sample, self._engine.template(references[-MOST_COMPARED:])
         ).identity_llr
 
-    def _name(self, student: str | None) -> str:
-        return (
-            f"{get_student(self._records, student).name} ({student})" if student else "someone else"
-        )
+    def _name(self, student: str | None) -> Message:
+        if student is None:
+            return Message("someone-else")
+        return Message("student", name=get_student(self._records, student).name, id=student)

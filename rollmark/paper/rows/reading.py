@@ -1,10 +1,12 @@
-"""Reads pages one after another, as far as saying who signed. It records nothing."""
+"""Reads pages in turn and says who signed each. It records nothing."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course, own_lecture
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError, NotFoundError
 from rollmark.paper.cells.sheet import Place, Sheet
@@ -14,7 +16,7 @@ from rollmark.paper.rows.checking import check
 from rollmark.paper.rows.ocr import read_rows
 from rollmark.paper.rows.roster_matching import match_rows
 from rollmark.paper.rows.signature_cell import SignatureCell
-from rollmark.records.consents import consenting
+from rollmark.records.consents import answers_to, consenting
 from rollmark.records.courses import Student, get_course, list_students
 from rollmark.records.lectures import Lecture, get_lecture
 from rollmark.records.sheets import PrintedPage, get_page
@@ -66,7 +68,8 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, galleries: Galleries, directions: Directions) -> None:
+    def __init__(self, actor: Actor, galleries: Galleries, directions: Directions) -> None:
+        self._actor = actor
         self._galleries, self._records, self._directions = galleries, galleries.records, directions
         self._rows_read = 0
         self._signers: dict[str, set[object]] = {}
@@ -74,9 +77,10 @@ class Reader:
     def read(self, sheet: Sheet) -> Reading:
         if not sheet.code:
             return self._foreign(sheet)
-        page = get_page(self._records, sheet.code)
+        page = get_page(self._records, sheet.code.page)
         if self._directions.course not in (None, page.course):
             raise NotFoundError(f"This page is not one of {self._directions.course}.")
+        own_course(self._actor, page.course)
         if page.lecture is None:
             return Reading(sheet, page.course, applicants=applicants(self._galleries, sheet, page))
         return self._checked(sheet, self._own_rows(page, page.lecture))
@@ -122,7 +126,7 @@ class Reader:
         if not all(0 <= column < count for column in columns):
             raise InputError(f"This page's signature columns are numbered 1 to {count}.")
         found = {
-            column: get_lecture(self._records, lecture)
+            column: own_lecture(self._actor, lecture)
             for column, lecture in zip(columns, lectures, strict=True)
         }
         if len({lecture.id for lecture in found.values()}) < len(lectures):
@@ -186,8 +190,7 @@ class Reader:
         agreed = consenting(self._records, "signature")
         if not self._directions.consent_given:
             return agreed
-        asked = self._records.rows("SELECT student FROM consents WHERE purpose = 'signature'")
-        return agreed | (set(classmates) - {student for (student,) in asked})
+        return agreed | (set(classmates) - answers_to(self._records, "signature").keys())
 
     def _day(self, lecture: Lecture) -> str:
         return f"{local(self._records, lecture.starts_at):%Y-%m-%d %H:%M}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from rollmark.messages import Message
 from rollmark.models.signature import SignatureSample
 from rollmark.paper.cells.contents import Content, State
 from rollmark.paper.cells.sheet import Place, Sheet
@@ -24,7 +25,7 @@ class SignatureCell:
     sample: SignatureSample | None = None  # only with the student's consent
     llr: float | None = None  # that it is the student's own, where there is anything to compare
     enrolled: bool = False
-    doubt: str = ""  # in plain words
+    doubt: Message | None = None
 
     @classmethod
     def of(cls, sheet: Sheet, place: Place, lecture: str, student: str | None) -> Self:

@@ -49,7 +49,7 @@ class Table:
     floors: Mask  # (rows + 1, columns): the same for the level rules
 
     def turned(self) -> "Table":
-        """By a quarter turn, clockwise."""
+        """The table, turned a quarter turn clockwise."""
         picture = np.asarray(cv2.rotate(self.picture, cv2.ROTATE_90_CLOCKWISE), np.uint8)
         xs = [len(self.picture) - 1 - y for y in reversed(self.ys)]
         return Table(picture, xs, self.xs, np.rot90(self.floors, -1), np.rot90(self.walls, -1))
@@ -73,7 +73,7 @@ def working_size(photo: Image) -> Image:
 
 
 def find_table(photo: Image) -> Table:
-    """Its rows may run either way: `layout` decides which way is up."""
+    """The photo's main table. It may be upside down or sideways: `layout` turns it upright."""
     picture = working_size(photo)
     picture = deskewed(picture, grey(picture))
     rules = RuledLines.of(grey(picture))
@@ -146,7 +146,7 @@ def _largest_mesh(rules: RuledLines) -> Mask:
 def _worth_as_cells(
     rooms: NDArray[np.int32], boxes: NDArray[np.int32], paper: Image
 ) -> NDArray[np.float64]:
-    """For each room between lines, how much it speaks for a table: 0 if it is no cell."""
+    """Scores each area between lines as evidence of a table: 0 if it is no cell."""
     areas, sizes = boxes[:, cv2.CC_STAT_AREA], boxes[:, 2:4]
     closed = (areas > 40) & (areas < LARGEST_CELL * rooms.size)
     closed &= (sizes < LONGEST_CELL * np.array(rooms.shape[::-1])).all(axis=1)
@@ -162,7 +162,7 @@ def _worth_as_cells(
 
 
 def _long_lines(strength: Image) -> Image:
-    """Lengthened a little, so that rules meet although a corner is faint."""
+    """The long lines, lengthened a little so that rules meet although a corner is faint."""
     lines = runs(strength, RUN_PX)
     level = max(FAINTEST, 0.15 * np.percentile(strength[lines], 70)) if lines.any() else FAINTEST
     pieces = widened(runs(strength, RUN_PX, level).view(np.uint8), 1, 9)

@@ -84,7 +84,7 @@ class Flattening:
 
     @classmethod
     def fit(cls, rules: RuledLines, within: Mask) -> Self:
-        """To the rules that lie `within` this part of the picture."""
+        """Fits a bend to the rules that lie `within` this part of the picture."""
         turned = transposed(within.view(np.uint8)).view(bool)
         return cls(Bend.fit(rules.across, within), Bend.fit(rules.down, turned))
 
@@ -94,7 +94,7 @@ class Flattening:
         return points + np.stack([self.upright(y, x), self.level(x, y)], axis=-1)
 
     def reach(self, within: Mask) -> float:
-        """How far it moves all but the outermost of these pixels, at most."""
+        """The farthest that the bend moves these pixels, leaving out the outermost."""
         points = np.argwhere(within[::MAP_STEP_PX, ::MAP_STEP_PX])[:, ::-1].astype(np.float64)
         points *= MAP_STEP_PX
         return float(np.percentile(np.abs(self.move(points) - points).max(axis=1), 90))
@@ -114,7 +114,7 @@ class Flattening:
 
 
 def deskewed(picture: Image, grey: Image) -> Image:
-    """Turned by less than 45 degrees, so that most of its straight edges are level or upright."""
+    """The picture, turned by under 45 degrees to make its straight edges level or upright."""
     small = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     # Thin dark lines only: the edges of the paper and of the desk may run any way.
     lines = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_BLACKHAT, brush(5, 5)), (3, 3))

@@ -1,11 +1,14 @@
 """Moodle's students, matched to Rollmark's by their ID number."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
 
+from rollmark.accounts.actor import Actor
 from rollmark.errors import SyncError
 from rollmark.importing.rosters import ListedStudent, Roster, import_roster, preview_roster
+from rollmark.records.audit import System
 from rollmark.records.database import Records
+from rollmark.records.students import groups_by_student
 from rollmark.sync.moodle.client import User
 from rollmark.sync.target import Say
 
@@ -33,12 +36,9 @@ def pull_roster(
     """Only those `gone` from Moodle leave: students and groups that were added here stay."""
     moodle_groups = {group.name for user in users.values() for group in user.groups}
     with records.writing():
-        groups = defaultdict(list)
-        sql = "SELECT student, group_name FROM group_members WHERE course = ?"
-        for student, group in records.rows(sql, [course]):
-            groups[student].append(group)
+        moodle, groups = Actor(records, System.MOODLE), groups_by_student(records, course)
         entries = {
-            student.casefold(): ListedStudent(student, name, email, tuple(groups[student]))
+            student.casefold(): ListedStudent(student, name, email, tuple(groups.get(student, ())))
             for student, name, email in records.rows(
                 """SELECT s.* FROM memberships m JOIN students s ON s.id = m.student
                 WHERE m.course = ? AND m.left_at IS NULL""",
@@ -52,7 +52,7 @@ def pull_roster(
             names = (*own, *(group.name for group in user.groups))
             entries[number.casefold()] = ListedStudent(known.id, user.fullname, user.email, names)
         roster = Roster(list(entries.values()))
-        changes = preview_roster(records, course, roster)
+        changes = preview_roster(moodle, course, roster)
         if changes.doubtful:
             old, new = changes.doubtful[0]
             raise SyncError(
@@ -60,5 +60,5 @@ def pull_roster(
                 "there, or import a class list with the new name here."
             )
         if changes.joined or changes.left or changes.renamed or changes.regrouped:
-            import_roster(records, course, roster, who="Moodle")
+            import_roster(moodle, course, roster)
             say(f"Roster: {changes.summary}.")

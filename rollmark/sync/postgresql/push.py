@@ -78,7 +78,7 @@ def _storable(item: Any) -> Any:
 
 
 def unsent_edits(records: Records, cursor: Cursor, table: Table) -> list[sqlite3.Row]:
-    """Each with its `n`, `token` and `fields`, and then its row's key."""
+    """The edits not yet pushed: each one's `n`, `token` and `fields`, then its row's key."""
     return records.rows(
         f"""SELECT n, token, fields, {", ".join(table.key.values())} FROM sync_edits
         WHERE n > ? AND kind = ? AND token IS NOT NULL ORDER BY n""",

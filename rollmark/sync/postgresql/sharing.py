@@ -7,13 +7,20 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from rollmark.errors import StorageError, SyncError
-from rollmark.records.consents import Purpose, consented, consenting
+from rollmark.records.audit import System
+from rollmark.records.consents import (
+    ConsentRecord,
+    Purpose,
+    consented,
+    consenting,
+    consents_of,
+    store_consents,
+)
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
 from rollmark.records.templates import Kind, erase_templates, label
 from rollmark.sync.postgresql.connection import Central, one_door_at_a_time
 from rollmark.sync.postgresql.pull import in_turns
-from rollmark.sync.postgresql.withdrawals import WHO
 
 PHOTO: Purpose = "class-photo"  # a consent with no template of its own
 TEMPLATES_A_TURN = 100
@@ -71,7 +78,9 @@ class Sharing:
             with self.records.writing():
                 sql = "SELECT enrolment FROM templates WHERE student = ? AND kind = ?"
                 if self.records.value(sql, [student, kind]) == enrolment:
-                    erase_templates(self.records, student, [cast(Kind, kind)], reason, who=WHO)
+                    erase_templates(
+                        self.records, student, [cast(Kind, kind)], reason, who=System.ANOTHER_DOOR
+                    )
 
     def _withdrawals(self, slot: Slot) -> int:
         sql = "SELECT count(*) FROM sync_withdrawals WHERE student = ? AND purpose = ?"
@@ -104,15 +113,11 @@ class Sharing:
             return writing.rowcount if rows else 0
 
     def _sealed(self, slot: Slot, door_key: Key) -> dict[str, Any] | None:
-        consent = self.records.rows(
-            """SELECT given, notice_version, guardian, who, at FROM consents
-            WHERE student = ? AND purpose = ? ORDER BY n DESC LIMIT 1""",
-            slot,
-        )
+        consent = consents_of(self.records, slot[0]).get(cast(Purpose, slot[1]))
         found = self.records.rows("SELECT * FROM templates WHERE student = ? AND kind = ?", slot)
-        if not (consent and consent[0]["given"] and (found or slot[1] == PHOTO)):
+        if not (consent and consent.given and (found or slot[1] == PHOTO)):
             return None
-        about, enrolment, template = dict(consent[0]), "", b""
+        about, enrolment, template = consent._asdict(), "", b""
         if found:
             about |= {"model": found[0]["model"], "enrolled_at": found[0]["enrolled_at"]}
             enrolment = found[0]["enrolment"]
@@ -126,7 +131,7 @@ class Sharing:
             "enrolment": enrolment,
             "withdrawals": withdrawals,
             "key": self.key.fingerprint,
-            "keep_until": about.get("enrolled_at", about["at"]) + days * 86400,
+            "keep_until": about.get("enrolled_at", consent.at) + days * 86400,
             "sealed": self.key.seal(plain, _label(slot, enrolment, withdrawals)),
         }
 
@@ -161,11 +166,7 @@ class Sharing:
         header, _, template = plain.partition(b"\n")
         about = {**json.loads(header), "student": slot[0], "purpose": slot[1]}
         if slot[1] not in consented(records, slot[0]):
-            sql.execute(
-                """INSERT INTO consents (student, purpose, given, notice_version, guardian, who, at)
-                VALUES (:student, :purpose, 1, :notice_version, :guardian, :who, :at)""",
-                about,
-            )
+            store_consents(records, [ConsentRecord(*(about[f] for f in ConsentRecord._fields))])
         if enrolment:
             sealed = door_key.seal(template, label(*slot))
             sql.execute(

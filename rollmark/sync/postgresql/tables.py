@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rollmark.records.courses import Course
+from rollmark.records.audit import System
+from rollmark.records.courses import Course, Student
 from rollmark.records.database import Records
 from rollmark.records.lectures import merge_overlapping
+from rollmark.records.students import save_students
 
 Row = dict[str, Any]
 Key = tuple[str, ...]
@@ -45,11 +47,8 @@ def _write_courses(records: Records, rows: list[Row]) -> None:
 
 
 def _write_students(records: Records, rows: list[Row]) -> None:
-    records.connection.executemany(
-        """INSERT INTO students VALUES (:id, :name, :email)
-        ON CONFLICT DO UPDATE SET name = :name, email = :email""",
-        rows,
-    )
+    students = [Student(row["id"], row["name"], row["email"]) for row in rows]
+    save_students(records, students, who=System.ANOTHER_DOOR)
 
 
 def _write_lectures(records: Records, rows: list[Row]) -> None:

@@ -4,12 +4,10 @@ No clock says whether an enrolment came before a withdrawal. An enrolment stands
 knew of the withdrawal when it was made, so a door erases whatever it holds on first hearing of one.
 """
 
-from rollmark.records.consents import record_consent
+from rollmark.enrollment.rights import withdraw
+from rollmark.records.audit import System
 from rollmark.records.database import Records
-from rollmark.records.templates import erase_templates
 from rollmark.sync.postgresql.connection import Central, one_door_at_a_time
-
-WHO = "another door"
 
 
 def exchange_withdrawals(records: Records, central: Central) -> int:
@@ -22,12 +20,7 @@ def exchange_withdrawals(records: Records, central: Central) -> int:
         with records.writing() as sql:
             before = records.value("SELECT coalesce(max(rowid), 0) FROM sync_withdrawals")
             if records.value("SELECT 1 FROM students WHERE id = ?", [student]):
-                record_consent(records, student, [purpose], who=WHO, given=False)
-                erased += erase_templates(records, student, [purpose], "withdrawn", who=WHO)
-                if purpose in ("face", "signature"):
-                    sql.execute(
-                        f"UPDATE reviews SET sealed_{purpose} = NULL WHERE student = ?", [student]
-                    )
+                erased += withdraw(records, student, [purpose], who=System.ANOTHER_DOOR)
             # The trigger took that for a new withdrawal, which would go round for ever.
             sql.execute("DELETE FROM sync_withdrawals WHERE rowid > ?", [before])
             sql.execute(

@@ -4,19 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from rollmark.records.accounts import (
-    Role,
-    add_account,
-    courses_of,
-    get_account,
-    list_accounts,
-    remove_account,
-    set_courses,
-    set_password,
-)
-from rollmark.records.audit_trail import audit_trail
-from rollmark.records.courses import list_courses
-from rollmark.web.access import Administrator, SiteRecords
+from rollmark.accounts import management
+from rollmark.accounts.permissions import own_courses
+from rollmark.accounts.tokens import list_tokens, revoke_token
+from rollmark.accounts.trail import read_trail
+from rollmark.records.accounts import Role
+from rollmark.web.access import Me
 from rollmark.web.listing import PAGE_SIZE
 from rollmark.web.rendering import Link, page, redirect, url
 
@@ -28,71 +21,74 @@ links = [
 
 
 @router.get("/accounts")
-def accounts(request: Request, records: SiteRecords, _: Administrator) -> Response:
-    rows = [(account, courses_of(records, account)) for account in list_accounts(records)]
-    return page(request, "accounts.html", accounts=rows)
+def accounts(request: Request, me: Me) -> Response:
+    return page(request, "accounts.html", accounts=management.list_accounts(me))
 
 
 @router.post("/accounts")
 def add(
     request: Request,
-    records: SiteRecords,
-    me: Administrator,
+    me: Me,
     name: Annotated[str, Form()],
     password: Annotated[str, Form()],
     role: Annotated[Role, Form()] = "lecturer",
 ) -> Response:
-    account = add_account(records, name, password, role, who=me.name)
+    account = management.add_account(me, name, password, role)
     return redirect(request, url("/account", name=account.name), f"{account.name} can now log in.")
 
 
 @router.get("/account")
-def one_account(request: Request, records: SiteRecords, _: Administrator, name: str) -> Response:
-    account = get_account(records, name)
-    theirs = courses_of(records, account)
+def one_account(request: Request, me: Me, name: str) -> Response:
+    account, theirs = management.show_account(me, name)
+    tokens = [token for token in list_tokens(me) if token.account == account.name]
+    courses = own_courses(me)
     return page(
-        request, "account.html", account=account, courses=list_courses(records), theirs=theirs
+        request, "account.html", account=account, courses=courses, theirs=theirs, tokens=tokens
     )
 
 
 @router.post("/account/courses")
 def give_courses(
-    request: Request,
-    records: SiteRecords,
-    me: Administrator,
-    name: str,
-    courses: Annotated[tuple[str, ...], Form()] = (),
+    request: Request, me: Me, name: str, courses: Annotated[tuple[str, ...], Form()] = ()
 ) -> Response:
-    set_courses(records, name, courses, who=me.name)
+    management.set_courses(me, name, courses)
     return redirect(request, "/accounts", f"The courses of {name} are saved.")
+
+
+@router.post("/account/permission")
+def permit(request: Request, me: Me, name: str, permitted: bool) -> Response:
+    management.permit_shared_students(me, name, permitted)
+    return redirect(request, url("/account", name=name), "Saved.")
 
 
 @router.post("/account/password")
 def reset_password(
-    request: Request,
-    records: SiteRecords,
-    me: Administrator,
-    name: str,
-    password: Annotated[str, Form()],
+    request: Request, me: Me, name: str, password: Annotated[str, Form()]
 ) -> Response:
-    set_password(records, name, password, who=me.name)
-    return redirect(request, "/accounts", f"{name} has a new password, and is logged out.")
+    management.reset_password(me, name, password)
+    note = f"{name} has a new password. Their logins and API tokens have ended."
+    return redirect(request, "/accounts", note)
+
+
+@router.post("/account/tokens/revoke")
+def revoke(request: Request, me: Me, name: str, token: str) -> Response:
+    revoke_token(me, token)
+    return redirect(request, url("/account", name=name), "The token no longer works.")
 
 
 @router.post("/account/remove")
-def remove(request: Request, records: SiteRecords, me: Administrator, name: str) -> Response:
-    remove_account(records, name, who=me.name)
+def remove(request: Request, me: Me, name: str) -> Response:
+    management.remove_account(me, name)
     return redirect(request, "/accounts", f"The account {name} is removed.")
 
 
 @router.get("/audit")
 def trail(
     request: Request,
-    records: SiteRecords,
-    _: Administrator,
+    me: Me,
     search: str = "",
     before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
 ) -> Response:
-    entries = audit_trail(records, PAGE_SIZE + 1, search, before)
+    entries = read_trail(me, PAGE_SIZE + 1, search, before)
     more = len(entries) > PAGE_SIZE
     return page(request, "audit.html", entries=entries[:PAGE_SIZE], more=more, search=search)

@@ -7,14 +7,18 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from rollmark.records.accounts import Account, courses_of
-from rollmark.records.courses import Student, list_students
-from rollmark.records.lectures import Lecture, list_lectures
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.logins import token_account
+from rollmark.accounts.permissions import own_courses
+from rollmark.records.courses import Student
+from rollmark.records.lectures import Lecture
 from rollmark.records.marks import Mark
 from rollmark.records.times import iso_utc
-from rollmark.records.tokens import token_account
-from rollmark.reports.register import lecture_roster, term_register
-from rollmark.web.access import SiteRecords, own_course, own_lecture
+from rollmark.reports.actions import show_register, show_roster
+from rollmark.teaching.courses import course_students
+from rollmark.teaching.lectures import course_lectures
+from rollmark.teaching.marks import mark_log
+from rollmark.web.access import SiteRecords
 
 MAX_MARKS = 5000
 
@@ -24,37 +28,37 @@ public_router = APIRouter(prefix="/api/v1")
 def _holder(
     records: SiteRecords,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> Account:
+) -> Actor:
     account = token_account(records, bearer.credentials) if bearer else None
     if account is None:
         message = "Send a valid token, as the header Authorization: Bearer TOKEN."
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-    return account
+    return Actor.of(records, account)
 
 
-Holder = Annotated[Account, Depends(_holder)]
+Holder = Annotated[Actor, Depends(_holder)]
 
 
 @public_router.get("/courses")
-def courses(records: SiteRecords, holder: Holder) -> JSONResponse:
-    return JSONResponse([asdict(course) for course in courses_of(records, holder)])
+def courses(holder: Holder) -> JSONResponse:
+    return JSONResponse([asdict(course) for course in own_courses(holder)])
 
 
 @public_router.get("/students")
-def students(records: SiteRecords, holder: Holder, course: str) -> JSONResponse:
-    found = list_students(records, own_course(records, holder, course).id)
+def students(holder: Holder, course: str) -> JSONResponse:
+    found = course_students(holder, course)
     return JSONResponse([_student(student) for student in found])
 
 
 @public_router.get("/lectures")
-def lectures(records: SiteRecords, holder: Holder, course: str) -> JSONResponse:
-    found = list_lectures(records, own_course(records, holder, course).id)
+def lectures(holder: Holder, course: str) -> JSONResponse:
+    found = course_lectures(holder, course)
     return JSONResponse([_lecture(lecture) for lecture in found])
 
 
 @public_router.get("/roster")
-def roster(records: SiteRecords, holder: Holder, lecture: str) -> JSONResponse:
-    rows = lecture_roster(records, own_lecture(records, holder, lecture).id)
+def roster(holder: Holder, lecture: str) -> JSONResponse:
+    rows = show_roster(holder, lecture)
     return JSONResponse(
         [
             _student(student) | {"status": status, "mark": _mark(mark) if mark else None}
@@ -64,8 +68,8 @@ def roster(records: SiteRecords, holder: Holder, lecture: str) -> JSONResponse:
 
 
 @public_router.get("/register")
-def register(records: SiteRecords, holder: Holder, course: str) -> JSONResponse:
-    term = term_register(records, own_course(records, holder, course).id)
+def register(holder: Holder, course: str) -> JSONResponse:
+    term = show_register(holder, course)
     rows = [
         _student(row.student)
         | row.tally._asdict()
@@ -78,19 +82,13 @@ def register(records: SiteRecords, holder: Holder, course: str) -> JSONResponse:
 
 @public_router.get("/marks")
 def marks(
-    records: SiteRecords,
     holder: Holder,
     course: str,
     after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_MARKS)] = 1000,
 ) -> JSONResponse:
-    rows = records.rows(
-        f"""SELECT m.n, l.counts_as, {", ".join(f"m.{name}" for name in Mark._fields)}
-        FROM lectures l JOIN marks m ON m.lecture = l.id
-        WHERE l.course = ? AND m.n > ? ORDER BY m.n LIMIT ?""",
-        [own_course(records, holder, course).id, after, limit],
-    )
-    found = [_mark(Mark(*row[2:])._replace(lecture=row[1])) for row in rows]
+    rows = mark_log(holder, course, after, limit)
+    found = [_mark(mark) for _, mark in rows]
     return JSONResponse({"marks": found, "after": rows[-1][0] if rows else after})
 
 

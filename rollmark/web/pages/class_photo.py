@@ -11,7 +11,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import Field, Json
 
 from rollmark.errors import InputError
-from rollmark.web.access import Me, OwnLecture, SiteRecords
+from rollmark.web.access import Me, OwnLecture, request_galleries
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import Link, page, redirect, url
 
@@ -35,28 +35,26 @@ def choose_photos(request: Request, lecture: OwnLecture) -> Response:
 @router.post("/class-photo")
 @accepts_upload(megabytes=MAX_MEGABYTES)
 def show_matches(
-    request: Request, records: SiteRecords, lecture: OwnLecture, photos: list[UploadFile]
+    request: Request, me: Me, lecture: OwnLecture, photos: list[UploadFile]
 ) -> Response:
     from rollmark.camera.photos import read_photo
     from rollmark.class_photo.pictures import annotated, thumbnails
-    from rollmark.class_photo.search import expected_students, find_students, head_count
-    from rollmark.enrollment.gallery import Galleries
+    from rollmark.class_photo.recording import expected_students, head_count
+    from rollmark.class_photo.search import find_students
 
     if len(photos) > MAX_PHOTOS:
         raise InputError(f"Choose at most {MAX_PHOTOS} photos at a time.")
-    students = {student.id: student for student in expected_students(records, lecture)}
-    kiosk = request.app.state.kiosk
+    students = {student.id: student for student in expected_students(me, lecture.id)}
     pictures = ((f.filename or "", read_photo(f.file.read(), f.filename)) for f in photos)
     with _one_at_a_time:
-        galleries = Galleries(records, kiosk and kiosk.galleries.matchers)
-        sightings = find_students(galleries, students, pictures)
+        sightings = find_students(me, request_galleries(request), students, pictures)
     return page(
         request,
         "class_photo_matches.html",
         lecture=lecture,
         students=students,
         sightings=sightings,
-        count=head_count(records, lecture, sightings),
+        count=head_count(me, lecture.id, sightings),
         pictures=[_inline(jpeg) for jpeg in annotated(sightings)],
         thumbnails={student: _inline(jpeg) for student, jpeg in thumbnails(sightings).items()},
     )
@@ -65,16 +63,15 @@ def show_matches(
 @router.post("/class-photo/confirm")
 def confirm(
     request: Request,
-    records: SiteRecords,
     me: Me,
     lecture: OwnLecture,
     match: Annotated[tuple[Match, ...], Form()] = (),
 ) -> Response:
-    from rollmark.class_photo.search import record_confirmed
+    from rollmark.class_photo.recording import record_confirmed
 
     if not match:
         raise InputError("Tick at least one student.")
-    marked = record_confirmed(records, lecture, dict(match), who=me.name)
+    marked = record_confirmed(me, lecture.id, dict(match))
     note = f"Marked {marked} present from the class photo."
     return redirect(request, url("/lecture", lecture=lecture.id), note)
 

@@ -1,17 +1,14 @@
 """A course's lectures, students and settings."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from rollmark.enrollment.status import class_members
 from rollmark.errors import InputError
-from rollmark.records.courses import list_groups, list_students
-from rollmark.records.lecturing import change_course
-from rollmark.records.templates import enrolled_kinds
-from rollmark.records.ways_in import without_biometrics
-from rollmark.reports.register import term_register
-from rollmark.web.access import Me, OwnCourse, SiteRecords
+from rollmark.reports.actions import show_register
+from rollmark.teaching.courses import change_course, course_groups
+from rollmark.web.access import Me, OwnCourse
 from rollmark.web.listing import listing
 from rollmark.web.rendering import page as render
 from rollmark.web.rendering import redirect, url
@@ -21,8 +18,8 @@ router = APIRouter()
 
 
 @router.get("/course")
-def lectures(request: Request, records: SiteRecords, course: OwnCourse) -> Response:
-    register, now = term_register(records, course.id), records.now()
+def lectures(request: Request, me: Me, course: OwnCourse) -> Response:
+    register, now = show_register(me, course.id), me.records.now()
     rows = [
         (lecture, phase(lecture, course.early_minutes, now), totals)
         for lecture, totals in zip(register.lectures, register.totals, strict=True)
@@ -31,7 +28,7 @@ def lectures(request: Request, records: SiteRecords, course: OwnCourse) -> Respo
         request,
         "course_lectures.html",
         course=course,
-        groups=list_groups(records, course.id),
+        groups=course_groups(me, course.id),
         coming=[row for row in rows if row[0].ends_at > now],
         past=[row for row in reversed(rows) if row[0].ends_at <= now],
     )
@@ -39,34 +36,23 @@ def lectures(request: Request, records: SiteRecords, course: OwnCourse) -> Respo
 
 @router.get("/course/students")
 def students(
-    request: Request, records: SiteRecords, course: OwnCourse, search: str = "", page: int = 1
+    request: Request, me: Me, course: OwnCourse, search: str = "", page: int = 1
 ) -> Response:
-    everyone = list_students(records, course.id)
-    kinds = enrolled_kinds(records, (student.id for student in everyone))
-    pins = without_biometrics(records)
-    in_groups = records.rows(
-        """SELECT student, group_concat(group_name, ', ') FROM group_members WHERE course = ?
-        GROUP BY student""",
-        [course.id],
-    )
+    members = class_members(me, course.id)
     return render(
         request,
         "course_students.html",
-        in_groups=dict(map(tuple, in_groups)),
         course=course,
-        groups=list_groups(records, course.id),
-        students=listing(everyone, lambda student: student, search, page),
-        total=len(everyone),
-        ready=sum(1 for s, held in kinds.items() if s in pins or held - {"handwriting"}),
-        kinds=kinds,
-        pins=pins,
+        groups=course_groups(me, course.id),
+        members=listing(members, lambda member: member.student, search, page),
+        total=len(members),
+        ready=sum(member.has_way_in for member in members),
     )
 
 
 @router.post("/course/students")
 def add_student(
     request: Request,
-    records: SiteRecords,
     me: Me,
     course: OwnCourse,
     student: Annotated[str, Form(max_length=100)],
@@ -74,33 +60,28 @@ def add_student(
     email: Annotated[str, Form(max_length=200)] = "",
     group: Annotated[str, Form(max_length=100)] = "",
 ) -> Response:
-    from rollmark.importing.rosters import ListedStudent, Roster, import_roster, preview_roster
+    from rollmark.importing import rosters
 
-    entry = ListedStudent(
+    listed = rosters.ListedStudent(
         student.strip(), " ".join(name.split()), email.strip() or None, (group,) * bool(group)
     )
-    if not (entry.id and entry.name):
+    if not (listed.id and listed.name):
         raise InputError("A student needs a number and a name.")
-    roster = Roster([entry])
-    changes = preview_roster(records, course.id, roster, add=True)
-    if changes.renamed or changes.doubtful:  # likelier a mistyped number than a new name
-        raise InputError(f"{entry.id} is already the number of a student with another name.")
-    import_roster(records, course.id, roster, who=me.name, add=True)
+    rosters.add_student(me, course.id, listed)
     return redirect(
-        request, url("/course/students", course=course.id), f"{entry.name} is in the course."
+        request, url("/course/students", course=course.id), f"{listed.name} is in the course."
     )
 
 
 @router.get("/course/settings")
-def course_settings(request: Request, records: SiteRecords, course: OwnCourse) -> Response:
-    groups = list_groups(records, course.id)
+def course_settings(request: Request, me: Me, course: OwnCourse) -> Response:
+    groups = course_groups(me, course.id)
     return render(request, "course_settings.html", course=course, groups=groups)
 
 
 @router.post("/course/settings")
 def save_settings(
     request: Request,
-    records: SiteRecords,
     me: Me,
     course: OwnCourse,
     early_minutes: Annotated[int, Form()],
@@ -108,12 +89,12 @@ def save_settings(
     required_percent: Annotated[float, Form()],
     title: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
-    changed = replace(
-        course,
+    change_course(
+        me,
+        course.id,
         title=title.strip(),
         early_minutes=early_minutes,
         late_minutes=late_minutes,
         required_share=required_percent / 100,
     )
-    change_course(records, changed, who=me.name)
     return redirect(request, url("/course/settings", course=course.id), "Saved.")

@@ -8,9 +8,9 @@ from typing import Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from rollmark.accounts.logins import door_screen_secret, end_login
 from rollmark.atomic import replacing
 from rollmark.records.database import Records
-from rollmark.records.logins import end_login
 from rollmark.web.access import SiteRecords, only_at_kiosk, running_kiosk
 from rollmark.web.guard import cookie_name
 from rollmark.web.rendering import page, url
@@ -25,11 +25,11 @@ public_router = APIRouter()
 
 def door_link(records: Records) -> str:
     """A path that makes a browser on this computer the door screen."""
-    return url("/door/open", secret=_secret(records))
+    return url("/door/open", secret=door_screen_secret(records))
 
 
 def write_launcher(records: Records, address: str) -> Path:
-    """A private file for the kiosk's browser to open: a command line is there for all to read."""
+    """A private file that leads the kiosk's browser to the door. Arguments are not private."""
     launcher = records.settings.home / LAUNCHER
     target = address + door_link(records)
     with replacing(launcher, private=True) as scratch:
@@ -39,12 +39,10 @@ def write_launcher(records: Records, address: str) -> Path:
     return launcher
 
 
-def _secret(records: Records) -> str:
-    return records.key.digest("door screen")
-
-
 def _is_secret(request: Request, given: str) -> bool:
-    return secrets.compare_digest(given.encode(), _secret(request.app.state.records).encode())
+    return secrets.compare_digest(
+        given.encode(), door_screen_secret(request.app.state.records).encode()
+    )
 
 
 def _is_paired(request: Request) -> bool:
@@ -52,7 +50,7 @@ def _is_paired(request: Request) -> bool:
 
 
 def _paired(request: Request, response: Response) -> Response:
-    name, secret = f"{cookie_name(request)}-door", _secret(request.app.state.records)
+    name, secret = f"{cookie_name(request)}-door", door_screen_secret(request.app.state.records)
     response.set_cookie(name, secret, PAIRED_FOR_S, path="/door", httponly=True, samesite="lax")
     return response
 

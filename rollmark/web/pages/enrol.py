@@ -4,13 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 
-from rollmark.errors import InputError
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.status import next_to_enrol, student_status
 from rollmark.records.consents import Purpose
-from rollmark.records.courses import Student, list_students
-from rollmark.records.database import Records
-from rollmark.records.templates import enrolled_kinds
-from rollmark.records.ways_in import without_biometrics
-from rollmark.web.access import Me, OwnStudent, SiteRecords, own_course, running_kiosk
+from rollmark.records.courses import Student
+from rollmark.web.access import Me, OwnStudent, running_kiosk
 from rollmark.web.rendering import page, redirect, url
 from rollmark.web.stage import StageInput, pass_on, plain, preview, screens
 
@@ -27,56 +25,33 @@ def _enrolment(request: Request, student: Student) -> "GuidedEnrolment":
     return enrolment
 
 
-def _next_to_enrol(records: Records, course: str, after: str = "") -> Student | None:
-    students = list_students(records, course)
-    kinds, declined = enrolled_kinds(records, (s.id for s in students)), without_biometrics(records)
-    start = next((n + 1 for n, student in enumerate(students) if student.id == after), 0)
-    waiting = (s for s in students[start:] + students[:start] if s.id not in {after, *declined})
-    return next((s for s in waiting if not kinds[s.id] & {"face", "signature"}), None)
-
-
 @router.get("")
-def consent_page(
-    request: Request, records: SiteRecords, student: OwnStudent, course: str = ""
-) -> Response:
+def consent_page(request: Request, me: Me, student: OwnStudent, course: str = "") -> Response:
     from rollmark.enrollment.notice import notice
 
-    enrolled = enrolled_kinds(records, [student.id])[student.id] & {"face", "signature"}
+    enrolled = student_status(me, student.id).kinds & {"face", "signature"}
     values: dict[str, Any] = {"student": student, "course": course, "enrolled": enrolled}
-    return page(request, "enrol_consent.html", notice=notice(records.settings), **values)
+    return page(request, "enrol_consent.html", notice=notice(me.records.settings), **values)
 
 
 @router.post("")
 def begin(
     request: Request,
-    records: SiteRecords,
     me: Me,
     student: OwnStudent,
     purposes: Annotated[list[Purpose] | None, Form()] = None,
     guardian: Annotated[str, Form(max_length=200)] = "",
     course: str = "",
 ) -> Response:
-    from rollmark.enrollment.enrol import Consent
-
-    door, agreed = records.settings.door, set(purposes or ())
-    offered = {"face": door.uses_face, "class-photo": door.uses_face and "face" in agreed}
-    offered["signature"] = door.uses_signature
-    chosen = sorted(purpose for purpose in agreed if offered.get(purpose))
-    if not chosen:
-        raise InputError(
-            "Nothing is enrolled without the student's agreement. "
-            "If they decline, give them a card or PIN on their own page."
-        )
-    running_kiosk(request).begin_enrolment(student, Consent(chosen, me.name, guardian.strip()))
+    consent = Consent(purposes or (), guardian.strip())
+    running_kiosk(request).begin_enrolment(me, student.id, consent)
     return redirect(request, url("/enrol/sitting", student=student.id, course=course))
 
 
 @router.get("/sitting")
-def enrolment_page(
-    request: Request, records: SiteRecords, me: Me, student: OwnStudent, course: str = ""
-) -> Response:
+def enrolment_page(request: Request, me: Me, student: OwnStudent, course: str = "") -> Response:
     _enrolment(request, student)
-    following = course and _next_to_enrol(records, own_course(records, me, course).id, student.id)
+    following = course and next_to_enrol(me, course, student.id)
     return page(request, "enrol_guided.html", student=student, course=course, following=following)
 
 

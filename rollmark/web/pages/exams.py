@@ -10,13 +10,13 @@ from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
+from rollmark.accounts.actor import Actor
+from rollmark.enrollment.status import class_members
 from rollmark.errors import InputError, NotFoundError
-from rollmark.exams.store import Exam, list_exams, remove_exam
-from rollmark.records.audit import audit
-from rollmark.records.courses import list_students
-from rollmark.records.database import Records
-from rollmark.records.templates import enrolled_kinds
-from rollmark.web.access import Me, OwnCourse, SiteRecords
+from rollmark.exams.listing import list_exams, remove_exam
+from rollmark.records.exams import Exam
+from rollmark.teaching.courses import course_students
+from rollmark.web.access import Me, OwnCourse
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import Link, download, page, redirect, url
 
@@ -45,15 +45,15 @@ Times = Annotated[list[int], Form()]
 
 
 @router.get("")
-def overview(request: Request, records: SiteRecords, course: OwnCourse) -> Response:
-    kinds = enrolled_kinds(records, _students(records, course.id))
+def overview(request: Request, me: Me, course: OwnCourse) -> Response:
+    members = class_members(me, course.id)
     return page(
         request,
         "exams.html",
         course=course,
-        exams=list_exams(records, course.id),
-        students=len(kinds),
-        enrolled=sum("handwriting" in theirs for theirs in kinds.values()),
+        exams=list_exams(me, course.id),
+        students=len(members),
+        enrolled=sum("handwriting" in member.kinds for member in members),
         megabytes=MEGABYTES,
     )
 
@@ -61,7 +61,7 @@ def overview(request: Request, records: SiteRecords, course: OwnCourse) -> Respo
 @router.post("/plan")
 @accepts_upload(megabytes=8)
 def plan(
-    records: SiteRecords,
+    me: Me,
     course: OwnCourse,
     kind: Literal["references", "scripts"],
     files: list[Listed],
@@ -72,10 +72,10 @@ def plan(
     from rollmark.exams.files import File, by_student
 
     listed = [File(file.name, file.size, file.modified_ms) for file in files]
-    theirs, strays = by_student(listed, _students(records, course.id))
+    theirs, strays = by_student(listed, _students(me, course.id))
     waiting = list(theirs)
     if kind == "scripts":
-        waiting = Checker(records, Exam(course.id, exam)).unchecked(theirs)
+        waiting = Checker(me, Exam(course.id, exam)).unchecked(theirs)
     return {
         "waiting": [[file.name for file in theirs[student]] for student in waiting],
         "done": len(theirs) - len(waiting),
@@ -86,7 +86,6 @@ def plan(
 @router.post("/references")
 @accepts_upload(megabytes=MEGABYTES)
 def enrol(
-    records: SiteRecords,
     me: Me,
     course: OwnCourse,
     files: list[UploadFile],
@@ -99,50 +98,44 @@ def enrol(
 
     if not consent:
         raise InputError("Nobody is enrolled without consent.")
-    agreed = handwriting_consent(me.name, with_signature)
+    agreed = handwriting_consent(with_signature)
     with _reading:
-        student, theirs = _one_student(records, course.id, files, modified_ms)
-        enrolled = enrol_handwriting(records, HandwritingEngine(), student, theirs, agreed)
+        student, theirs = _one_student(me, course.id, files, modified_ms)
+        enrolled = enrol_handwriting(me, HandwritingEngine(), student, theirs, agreed)
     return {"notes": enrolled.notes}
 
 
 @router.post("/scripts")
 @accepts_upload(megabytes=MEGABYTES)
 def check(
-    records: SiteRecords, me: Me, exam: OwnExam, files: list[UploadFile], modified_ms: Times
+    me: Me, exam: OwnExam, files: list[UploadFile], modified_ms: Times
 ) -> dict[str, list[str]]:
     from rollmark.exams.checking import Checker
 
     with _reading:
-        student, theirs = _one_student(records, exam.course, files, modified_ms)
-        Checker(records, exam).check(student, theirs)
-    audit(records, me.name, f"checked a script of {exam.name}", student)
+        student, theirs = _one_student(me, exam.course, files, modified_ms)
+        Checker(me, exam).check(student, theirs)
     return {"notes": []}
 
 
 @router.get("/results")
-def results(request: Request, records: SiteRecords, exam: OwnExam) -> Response:
+def results(request: Request, me: Me, exam: OwnExam) -> Response:
     from rollmark.exams.results import script_results
     from rollmark.exams.sentences import odds
 
-    found = script_results(records, exam)
+    found = script_results(me, exam)
     return page(request, "exam_results.html", exam=exam, results=found, odds=odds)
 
 
 @router.get("/report")
-def show_report(
-    records: SiteRecords, me: Me, exam: OwnExam, student: str, save: bool = False
-) -> Response:
+def show_report(me: Me, exam: OwnExam, student: str, save: bool = False) -> Response:
     from rollmark.exams.report import CONTENT_POLICY, report
     from rollmark.exams.results import script_results
 
-    result = next(
-        (each for each in script_results(records, exam) if each.student.id == student), None
-    )
+    result = next((each for each in script_results(me, exam) if each.student.id == student), None)
     if result is None:
         raise NotFoundError(f"{exam.name} has no script of student {student}.")
-    html = report(exam, result)
-    audit(records, me.name, f"read the report of {exam.name}", student)
+    html = report(me, exam, result)
     if save:
         return download(html.encode(), f"{exam.name} {student}.html", "text/html")
     policy = f"{CONTENT_POLICY}; frame-ancestors 'self'"
@@ -150,17 +143,17 @@ def show_report(
 
 
 @router.post("/remove")
-def remove(request: Request, records: SiteRecords, me: Me, exam: OwnExam) -> Response:
-    remove_exam(records, exam, me.name)
+def remove(request: Request, me: Me, exam: OwnExam) -> Response:
+    remove_exam(me, exam)
     return redirect(request, url("/exams", course=exam.course), f"Removed {exam.name}.")
 
 
-def _students(records: Records, course: str) -> list[str]:
-    return [student.id for student in list_students(records, course)]
+def _students(me: Actor, course: str) -> list[str]:
+    return [student.id for student in course_students(me, course)]
 
 
 def _one_student(
-    records: Records, course: str, uploads: list[UploadFile], modified_ms: list[int]
+    me: Actor, course: str, uploads: list[UploadFile], modified_ms: list[int]
 ) -> "tuple[str, list[File]]":
     from rollmark.exams.files import File, by_student
 
@@ -170,7 +163,7 @@ def _one_student(
         File(upload.filename or "", upload.size or 0, modified, upload.file.read())
         for upload, modified in zip(uploads, modified_ms, strict=True)
     ]
-    theirs, strays = by_student(files, _students(records, course))
+    theirs, strays = by_student(files, _students(me, course))
     if strays or len(theirs) > 1:
         raise InputError("Send the files of one student of this course at a time.")
     return theirs.popitem()

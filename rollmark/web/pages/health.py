@@ -7,15 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import JSONResponse
 
-from rollmark.appliance import health
-from rollmark.errors import InputError, NotFoundError
-from rollmark.records import clock_repair
-from rollmark.records.accounts import Account, may_see_course
-from rollmark.records.clock_repair import Batch
-from rollmark.records.courses import get_student
-from rollmark.records.database import Records
-from rollmark.sync.status import is_failing
-from rollmark.web.access import Me, SiteRecords, own_lecture
+from rollmark.accounts.permissions import own_lecture
+from rollmark.appliance import clock_repair, health
+from rollmark.web.access import Me
 from rollmark.web.alerts import STALLED_S
 from rollmark.web.rendering import Link, page, redirect
 
@@ -27,20 +21,16 @@ links = [Link("navigation", "Kiosk", "/kiosk", "door")]
 
 
 @public_router.get("/health")
-def for_monitors(request: Request, records: SiteRecords) -> Response:
+def for_monitors(request: Request) -> Response:
     """Needs no login, so it names no student, course or file. 503 while anything is wrong."""
     kiosk = request.app.state.kiosk
     door = kiosk and kiosk.health()
     running = bool(door) and time.monotonic() - door.progress_s < STALLED_S
-    (disk,) = health.disk(records)
     faults = {
         "camera": door and _without_paths(door.camera_fault),
         "pad": door and door.pad_fault,
         "storage": "Marks cannot be saved." if door and door.storage_fault else None,
-        "disk": "The disk is nearly full." if disk.state == "failed" else None,
-        "clock": None if records.clock.stamp().trusted else "The time is a guess.",
-        "sync": "The last sync failed." if is_failing(records) else None,
-    }
+    } | health.site_faults(request.app.state.rollmark)
     ok = running and not any(faults.values())
     return JSONResponse({"ok": ok, "running": running} | faults, 200 if ok else 503)
 
@@ -50,68 +40,51 @@ def _without_paths(fault: str | None) -> str | None:
 
 
 @router.get("/kiosk")
-def kiosk_page(request: Request, records: SiteRecords, me: Me) -> Response:
+def kiosk_page(request: Request, me: Me) -> Response:
     found = []
     if kiosk := request.app.state.kiosk:
         door = kiosk.health()
         found += [health.device("camera", door.camera_fault)]
         found += [health.device("pad", door.pad_fault)]
         found += [health.storage(door.storage_fault)] if door.storage_fault else []
-    found += health.clock(records)
-    if me.is_administrator:
-        found += [*health.disk(records), *health.backups(records), *health.sync(records)]
+    found += health.site_checks(me)
     batches = [
         {
             "batch": batch,
-            "names": [get_student(records, student).name for student in batch.students],
+            "names": [student.name for student in clock_repair.batch_students(me, batch.id)],
             "lectures": [
                 lecture
-                for lecture in clock_repair.possible_lectures(records, batch)
-                if lecture.starts_at < records.now() + 86400
-                and may_see_course(records, me, lecture.course)
+                for lecture in clock_repair.possible_lectures(me, batch.id)
+                if lecture.starts_at < me.records.now() + 86400
             ][:MAX_CHOICES],
         }
-        for batch in clock_repair.unplaced(records)
-        if may_see_course(records, me, batch.course)
+        for batch in clock_repair.unplaced(me)
     ]
     return page(
         request,
         "kiosk.html",
         checks=found,
         batches=batches,
-        time_known=records.clock.stamp().trusted,
-        held=clock_repair.held_count(records),
+        time_known=me.records.clock.stamp().trusted,
+        held=clock_repair.count_held(me),
     )
 
 
 @router.post("/kiosk/time")
-def set_time(
-    request: Request, records: SiteRecords, me: Me, now: Annotated[datetime, Form()]
-) -> Response:
-    if records.clock.stamp().trusted and not me.is_administrator:
-        raise InputError("The kiosk already knows the time.")
-    at = now.replace(tzinfo=now.tzinfo or records.settings.site.zone).timestamp()
-    made = clock_repair.set_time(records, at, who=me.name)
+def set_time(request: Request, me: Me, now: Annotated[datetime, Form()]) -> Response:
+    at = now.replace(tzinfo=now.tzinfo or me.records.settings.site.zone).timestamp()
+    made = clock_repair.set_time(me, at)
     return redirect(request, "/kiosk", f"The time is set. Check-ins that became marks: {made}.")
 
 
-def _own_batch(records: Records, me: Account, batch: int) -> Batch:
-    found = clock_repair.get_batch(records, batch)
-    if not may_see_course(records, me, found.course):
-        raise NotFoundError(f"There is no batch {batch} of held check-ins.")
-    return found
-
-
 @router.post("/kiosk/place")
-def place(
-    request: Request, records: SiteRecords, me: Me, batch: int, lecture: Annotated[str, Form()]
-) -> Response:
-    chosen = own_lecture(records, me, lecture)
-    made = clock_repair.place(records, _own_batch(records, me, batch).id, chosen.id, who=me.name)
+def place(request: Request, me: Me, batch: int, lecture: Annotated[str, Form()]) -> Response:
+    chosen = own_lecture(me, lecture)
+    made = clock_repair.place(me, batch, chosen.id)
     return redirect(request, "/kiosk", f"Marks made in {chosen.course}: {made}.")
 
 
 @router.post("/kiosk/discard")
-def discard(request: Request, records: SiteRecords, me: Me, batch: int) -> Response:
-    clock_repair.discard(records, _own_batch(records, me, batch).id, who=me.name)
+def discard(request: Request, me: Me, batch: int) -> Response:
+    clock_repair.discard(me, batch)
     return redirect(request, "/kiosk", "Those check-ins were discarded.")

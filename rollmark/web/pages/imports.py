@@ -4,20 +4,19 @@ The answers so far travel in the query, as `answer-<key>`, so that Back takes on
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import date, time
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course, own_or_new_course
 from rollmark.errors import InputError
 from rollmark.importing.questions import Answers, Question
-from rollmark.records.accounts import Account, courses_of, may_see_course, set_courses
-from rollmark.records.audit import audit
-from rollmark.records.courses import get_course, list_courses, list_groups, save_course
-from rollmark.records.database import Records
-from rollmark.web.access import Me, OwnCourse, SiteRecords, own_course
+from rollmark.records.courses import Course
+from rollmark.teaching.courses import course_groups
+from rollmark.web.access import Me, OwnCourse
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import XLSX, download, page, redirect, url
 from rollmark.web.uploads import Upload
@@ -31,9 +30,9 @@ PREFIX = "answer-"
 router = APIRouter()
 
 
-def _waiting(request: Request, records: SiteRecords, me: Me, kind: Kind, upload: str) -> Upload:
+def _waiting(request: Request, me: Me, kind: Kind, upload: str) -> Upload:
     found: Upload = request.app.state.uploads.find(upload, me.name)
-    _check_course(records, me, kind, found.course)
+    _course(me, kind, found.course)
     return found
 
 
@@ -47,14 +46,9 @@ Waiting = Annotated[Upload, Depends(_waiting)]
 Answered = Annotated[Answers, Depends(_answers)]
 
 
-def _check_course(records: Records, me: Account, kind: Kind, course: str) -> None:
-    """A roster may create a course; everything else needs one's own."""
-    if kind != "roster" or _exists(records, course):
-        own_course(records, me, course)
-
-
-def _exists(records: Records, course: str) -> bool:
-    return any(known.id == course for known in list_courses(records))
+def _course(me: Actor, kind: Kind, course: str) -> Course | None:
+    """Only a roster's form offers to create a course."""
+    return own_or_new_course(me, course) if kind == "roster" else own_course(me, course)
 
 
 def _roster(upload: Upload, answers: Answers) -> "Roster":
@@ -70,11 +64,9 @@ def _roster(upload: Upload, answers: Answers) -> "Roster":
 
 
 @router.get("/import")
-def choose_file(
-    request: Request, records: SiteRecords, me: Me, kind: Kind = "roster", course: str = ""
-) -> Response:
-    found = own_course(records, me, course) if course or kind != "roster" else None
-    groups = list_groups(records, course) if found else []
+def choose_file(request: Request, me: Me, kind: Kind = "roster", course: str = "") -> Response:
+    found = own_course(me, course) if course or kind != "roster" else None
+    groups = course_groups(me, course) if found else []
     return page(request, f"import_{kind}.html", kind=kind, course=found, groups=groups)
 
 
@@ -82,7 +74,6 @@ def choose_file(
 @accepts_upload(megabytes=20)
 def take_file(
     request: Request,
-    records: SiteRecords,
     me: Me,
     kind: Kind,
     file: UploadFile,
@@ -94,16 +85,14 @@ def take_file(
     upload = Upload(me.name, course.strip(), name, file.file.read(), add, title.strip())
     if not upload.course:
         raise InputError("Give the course a code, such as CS101.")
-    _check_course(records, me, kind, upload.course)
+    _course(me, kind, upload.course)
     request.app.state.uploads.keep(upload)
     return redirect(request, url("/import/preview", kind=kind, upload=upload.id))
 
 
 @router.get("/import/preview")
-def preview(
-    request: Request, records: SiteRecords, kind: Kind, upload: Waiting, answers: Answered
-) -> Response:
-    known = _exists(records, upload.course)
+def preview(request: Request, me: Me, kind: Kind, upload: Waiting, answers: Answered) -> Response:
+    known = _course(me, kind, upload.course)
     shared: dict[str, Any] = {
         "kind": kind,
         "upload": upload,
@@ -112,7 +101,7 @@ def preview(
         "again": url("/import", kind=kind, course=upload.course if known else None),
     }
     try:
-        found = _PREVIEWS[kind](records, upload, answers)
+        found = _PREVIEWS[kind](me, upload, answers)
     except Question as question:
         return page(request, "import_question.html", question=question, **shared)
     except InputError as error:
@@ -120,30 +109,32 @@ def preview(
     return page(request, f"import_{kind}_preview.html", **shared, **found)
 
 
-def _roster_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
+def _roster_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
     from rollmark.importing.rosters import preview_roster
 
     roster = _roster(upload, answers)
-    changes = preview_roster(records, upload.course, roster, add=upload.add)
+    changes = preview_roster(me, upload.course, roster, add=upload.add)
     return {"roster": roster, "changes": changes}
 
 
-def _timetable_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
+def _timetable_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
     from rollmark.importing.timetables import preview_timetable, read_timetable
 
-    slots = read_timetable(upload.content, records.settings.site.zone, upload.name, answers=answers)
-    changes = preview_timetable(records, upload.course, slots, add=upload.add)
-    return {"changes": changes, "groups": list_groups(records, upload.course)}
+    slots = read_timetable(
+        upload.content, me.records.settings.site.zone, upload.name, answers=answers
+    )
+    changes = preview_timetable(me, upload.course, slots, add=upload.add)
+    return {"changes": changes, "groups": course_groups(me, upload.course)}
 
 
-def _workbook_preview(records: Records, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.importing.filling import fill_workbook
+def _workbook_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
+    from rollmark.importing.filling import preview_filling
 
-    filled = fill_workbook(records, upload.course, upload.content, upload.name, answers=answers)
+    filled = preview_filling(me, upload.course, upload.content, upload.name, answers=answers)
     return {"filled": filled}
 
 
-_PREVIEWS: dict[Kind, Callable[[Records, Upload, Answers], dict[str, Any]]] = {
+_PREVIEWS: dict[Kind, Callable[[Actor, Upload, Answers], dict[str, Any]]] = {
     "roster": _roster_preview,
     "timetable": _timetable_preview,
     "workbook": _workbook_preview,
@@ -153,7 +144,6 @@ _PREVIEWS: dict[Kind, Callable[[Records, Upload, Answers], dict[str, Any]]] = {
 @router.post("/import/confirm")
 def confirm(
     request: Request,
-    records: SiteRecords,
     me: Me,
     kind: Kind,
     upload: Waiting,
@@ -166,25 +156,17 @@ def confirm(
 
     course, content, name = upload.course, upload.content, upload.name
     if kind == "workbook":
-        filled = fill_workbook(records, course, content, name, answers=answers)
-        audit(records, me.name, "filled in a workbook", course)
+        filled = fill_workbook(me, course, content, name, answers=answers)
         return download(filled.content, f"{PurePath(name).stem} filled.xlsx", XLSX)
     if kind == "timetable":
-        slots = read_timetable(content, records.settings.site.zone, name, answers=answers)
-        summary = import_timetable(records, course, slots, who=me.name, add=upload.add).summary
+        slots = read_timetable(content, me.records.settings.site.zone, name, answers=answers)
+        summary = import_timetable(me, course, slots, add=upload.add).summary
     else:
         roster = _roster(upload, answers)
         agreed = {"renamed": renamed} if renamed else {}
-        with records.writing():
-            _check_course(records, me, kind, course)  # somebody else may just have created it
-            summary = import_roster(
-                records, course, roster, who=me.name, add=upload.add, answers=agreed
-            ).summary
-            if upload.title:
-                save_course(records, replace(get_course(records, course), title=upload.title))
-            if not may_see_course(records, me, course):
-                own = [known.id for known in courses_of(records, me)]
-                set_courses(records, me.name, [*own, course], who=me.name)
+        summary = import_roster(
+            me, course, roster, add=upload.add, title=upload.title, answers=agreed
+        ).summary
     request.app.state.uploads.drop(upload)
     to = url("/course/students" if kind == "roster" else "/course", course=course)
     return redirect(request, to, f"Imported: {summary}.")
@@ -193,7 +175,6 @@ def confirm(
 @router.post("/import/weekly")
 def add_weekly(
     request: Request,
-    records: SiteRecords,
     me: Me,
     course: OwnCourse,
     start: Annotated[time, Form()],
@@ -210,9 +191,9 @@ def add_weekly(
 
     if not days or not set(days) <= set(range(7)):
         raise InputError("Tick at least one day of the week.")
-    zone = records.settings.site.zone
+    zone = me.records.settings.site.zone
     slots = weekly(
         days, start, end, first, last, zone, title=title, room=room, group=group, every=every
     )
-    changes = import_timetable(records, course.id, slots, who=me.name, add=True)
+    changes = import_timetable(me, course.id, slots, add=True)
     return redirect(request, url("/course", course=course.id), f"Lectures: {changes.summary}.")

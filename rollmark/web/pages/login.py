@@ -7,15 +7,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, FastAPI, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from rollmark.records.accounts import Account, has_accounts
-from rollmark.records.logins import (
+from rollmark.accounts.logins import (
+    KIOSK,
     LIFETIME_S,
     ThrottledError,
     WrongPasswordError,
     authenticate,
     end_login,
+    is_set_up,
     start_login,
 )
+from rollmark.records.accounts import Account
 from rollmark.web.access import SiteRecords, only_at_kiosk
 from rollmark.web.guard import cookie_name, is_at_kiosk
 from rollmark.web.rendering import page, url
@@ -34,6 +36,8 @@ def login_link(app: FastAPI, account: Account, to: str = "/") -> str:
 
 
 def client_address(request: Request) -> str:
+    if is_at_kiosk(request):
+        return KIOSK
     return request.client.host if request.client else ""
 
 
@@ -57,7 +61,7 @@ def log_in(request: Request, account: Account, to: str, *, idles: bool = True) -
 
 @public_router.get("/login")
 def login_page(request: Request, records: SiteRecords, next: str = "") -> Response:
-    if not has_accounts(records):
+    if not is_set_up(records):
         return RedirectResponse("/welcome", 303)
     return page(request, "login.html", next=next, name="", problem="")
 

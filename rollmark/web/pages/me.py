@@ -4,31 +4,25 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from rollmark.errors import InputError, NotFoundError
-from rollmark.records.accounts import Account, set_password
-from rollmark.records.database import Records
-from rollmark.records.logins import WrongPasswordError, authenticate
-from rollmark.records.tokens import Token, create_token, list_tokens, revoke_token
-from rollmark.web.access import Me, SiteRecords
+from rollmark.accounts.management import change_own_password
+from rollmark.accounts.tokens import create_token, list_tokens, revoke_token
+from rollmark.errors import InputError
+from rollmark.web.access import Me
 from rollmark.web.pages.login import client_address, log_in
 from rollmark.web.rendering import page, redirect
 
 router = APIRouter()
 
 
-def _tokens(records: Records, me: Account) -> list[Token]:
-    return [t for t in list_tokens(records) if me.is_administrator or t.account == me.name]
-
-
 @router.get("/me")
-def own_account(request: Request, records: SiteRecords, me: Me, changed: bool = False) -> Response:
-    return page(request, "me.html", tokens=_tokens(records, me), secret="", changed=changed)
+def own_account(request: Request, me: Me, changed: bool = False) -> Response:
+    secret = request.app.state.new_tokens.pop(request.state.login.digest, "")
+    return page(request, "me.html", tokens=list_tokens(me), secret=secret, changed=changed)
 
 
 @router.post("/me/password")
 def change_password(
     request: Request,
-    records: SiteRecords,
     me: Me,
     old: Annotated[str, Form()],
     password: Annotated[str, Form()],
@@ -36,25 +30,18 @@ def change_password(
 ) -> Response:
     if password != again:
         raise InputError("The two new passwords differ.")
-    try:
-        authenticate(records, me.name, old, client_address(request))
-    except WrongPasswordError:
-        raise InputError("That is not your present password.") from None
-    set_password(records, me.name, password, who=me.name)
-    return log_in(request, me, "/me?changed=1")
+    change_own_password(me, old, password, client_address(request))
+    return log_in(request, request.state.login.account, "/me?changed=1")
 
 
 @router.post("/me/tokens")
-def new_token(
-    request: Request, records: SiteRecords, me: Me, label: Annotated[str, Form()]
-) -> Response:
-    secret = create_token(records, me.name, label, who=me.name)
-    return page(request, "me.html", tokens=_tokens(records, me), secret=secret, changed=False)
+def new_token(request: Request, me: Me, label: Annotated[str, Form()]) -> Response:
+    """The next page shows the secret, so that reloading it creates nothing."""
+    request.app.state.new_tokens[request.state.login.digest] = create_token(me, me.name, label)
+    return redirect(request, "/me")
 
 
 @router.post("/me/tokens/revoke")
-def revoke(request: Request, records: SiteRecords, me: Me, token: str) -> Response:
-    if token not in (own.id for own in _tokens(records, me)):
-        raise NotFoundError(f"There is no token {token}.")
-    revoke_token(records, token, who=me.name)
+def revoke(request: Request, me: Me, token: str) -> Response:
+    revoke_token(me, token)
     return redirect(request, "/me", "The token no longer works.")

@@ -1,13 +1,12 @@
 """The term at a glance, the register, and its downloads."""
 
-from typing import Literal
-
 from fastapi import APIRouter, Request, Response
 
-from rollmark.records.audit import audit
-from rollmark.records.courses import list_groups
-from rollmark.reports.register import Tally, term_register
-from rollmark.web.access import Me, OwnCourse, SiteRecords
+from rollmark.reports.actions import export_register, show_register
+from rollmark.reports.files import FileKind
+from rollmark.reports.register import Tally
+from rollmark.teaching.courses import course_groups
+from rollmark.web.access import Me, OwnCourse
 from rollmark.web.listing import listing
 from rollmark.web.rendering import XLSX, download
 from rollmark.web.rendering import page as render
@@ -16,8 +15,8 @@ router = APIRouter()
 
 
 @router.get("/course/report")
-def report(request: Request, records: SiteRecords, course: OwnCourse) -> Response:
-    register, now = term_register(records, course.id), records.now()
+def report(request: Request, me: Me, course: OwnCourse) -> Response:
+    register, now = show_register(me, course.id), me.records.now()
     held = [
         (lecture, totals)
         for lecture, totals in zip(register.lectures, register.totals, strict=True)
@@ -27,7 +26,7 @@ def report(request: Request, records: SiteRecords, course: OwnCourse) -> Respons
         request,
         "course_report.html",
         course=course,
-        groups=list_groups(records, course.id),
+        groups=course_groups(me, course.id),
         held=held,
         overall=Tally(*map(sum, zip(*(totals for _, totals in held), strict=True))),
         below=register.below,
@@ -36,27 +35,22 @@ def report(request: Request, records: SiteRecords, course: OwnCourse) -> Respons
 
 @router.get("/course/register")
 def register_page(
-    request: Request, records: SiteRecords, course: OwnCourse, search: str = "", page: int = 1
+    request: Request, me: Me, course: OwnCourse, search: str = "", page: int = 1
 ) -> Response:
-    register = term_register(records, course.id)
+    register = show_register(me, course.id)
     return render(
         request,
         "course_register.html",
         course=course,
-        groups=list_groups(records, course.id),
+        groups=course_groups(me, course.id),
         lectures=register.lectures,
         rows=listing(register.rows, lambda row: row.student, search, page),
     )
 
 
 @router.get("/course/export")
-def export_register(
-    records: SiteRecords, me: Me, course: OwnCourse, kind: Literal["xlsx", "csv"] = "xlsx"
-) -> Response:
-    from rollmark.reports.long_form import csv_bytes
-    from rollmark.reports.workbook import workbook_bytes
-
-    make, media_type = {"xlsx": (workbook_bytes, XLSX), "csv": (csv_bytes, "text/csv")}[kind]
-    content = make(records, course.id)
-    audit(records, me.name, "downloaded the register", course.id)
-    return download(content, f"{course.id} attendance.{kind}", media_type)
+def download_register(me: Me, course: OwnCourse, kind: FileKind = "xlsx") -> Response:
+    content = export_register(me, course.id, kind)
+    return download(
+        content, f"{course.id} attendance.{kind}", XLSX if kind == "xlsx" else "text/csv"
+    )

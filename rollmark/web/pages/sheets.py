@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response, UploadFile
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course
 from rollmark.errors import InputError, NotFoundError, SampleError
-from rollmark.records.courses import Course, get_course, list_groups
-from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, list_lectures
-from rollmark.web.access import Me, OwnCourse, OwnLecture, SiteRecords
+from rollmark.records.courses import Course
+from rollmark.records.lectures import Lecture
+from rollmark.teaching.courses import course_groups
+from rollmark.teaching.lectures import course_lectures, upcoming_lectures
+from rollmark.web.access import Me, OwnCourse, OwnLecture, request_galleries
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import Link, download, page, redirect, url
 from rollmark.web.uploads import Upload
@@ -81,27 +84,23 @@ async def _decisions(request: Request) -> dict[str, bool]:
 
 
 @router.get("/lecture/sheets")
-def lecture_sheets(request: Request, records: SiteRecords, lecture: OwnLecture) -> Response:
-    return _sheets(request, records, get_course(records, lecture.course), lecture)
+def lecture_sheets(request: Request, me: Me, lecture: OwnLecture) -> Response:
+    return _sheets(request, me, own_course(me, lecture.course), lecture)
 
 
 @router.get("/course/sheets")
-def course_sheets(request: Request, records: SiteRecords, course: OwnCourse) -> Response:
-    return _sheets(request, records, course, None)
+def course_sheets(request: Request, me: Me, course: OwnCourse) -> Response:
+    return _sheets(request, me, course, None)
 
 
-def _sheets(
-    request: Request, records: Records, course: Course, lecture: Lecture | None
-) -> Response:
-    from rollmark.records.sheets import upcoming_lectures
-
+def _sheets(request: Request, me: Actor, course: Course, lecture: Lecture | None) -> Response:
     return page(
         request,
         "sheets.html",
         course=course,
         lecture=lecture,
-        upcoming=upcoming_lectures(records, course.id),
-        groups=list_groups(records, course.id),
+        upcoming=upcoming_lectures(me, course.id),
+        groups=course_groups(me, course.id),
         most_pages=MOST_PAGES,
         megabytes=UPLOAD_MEGABYTES,
     )
@@ -109,23 +108,19 @@ def _sheets(
 
 @router.post("/sheets/print")
 def print_sign_in(
-    records: SiteRecords, course: OwnCourse, lecture: Annotated[list[str] | None, Form()] = None
+    me: Me, course: OwnCourse, lecture: Annotated[list[str] | None, Form()] = None
 ) -> Response:
     from rollmark.paper.printing.pdf import sign_in_sheets
 
-    chosen = [each for each in list_lectures(records, course.id) if each.id in (lecture or [])]
-    return download(
-        sign_in_sheets(records, chosen).pdf, f"{course.id} sign-in.pdf", "application/pdf"
-    )
+    chosen = [each.id for each in course_lectures(me, course.id) if each.id in (lecture or [])]
+    return download(sign_in_sheets(me, chosen).pdf, f"{course.id} sign-in.pdf", "application/pdf")
 
 
 @router.post("/sheets/print/enrolment")
-def print_enrolment(
-    records: SiteRecords, course: OwnCourse, group: Annotated[str, Form()] = ""
-) -> Response:
+def print_enrolment(me: Me, course: OwnCourse, group: Annotated[str, Form()] = "") -> Response:
     from rollmark.paper.printing.pdf import enrolment_sheets
 
-    printed = enrolment_sheets(records, course.id, group)
+    printed = enrolment_sheets(me, course.id, group)
     return download(printed.pdf, f"{course.id} enrolment.pdf", "application/pdf")
 
 
@@ -146,7 +141,7 @@ def take_pages(
     _check_count(len(files))
     if heads is None and photo and photo.size:
         with _READING:
-            heads = count_heads(_galleries(request).matchers, photo.file.read())
+            heads = count_heads(request_galleries(request).matchers, photo.file.read())
     uploads = [
         Upload(me.name, course.id, file.filename or "The file", file.file.read()) for file in files
     ]
@@ -163,20 +158,20 @@ def take_pages(
 
 
 @router.get("/sheets/review")
-def review(request: Request, records: SiteRecords, asked: Asked) -> Response:
+def review(request: Request, me: Me, asked: Asked) -> Response:
     from rollmark.paper.rows.ocr import NoOcrError
     from rollmark.paper.rows.reading import WhichLecturesError
-    from rollmark.web.sheet_view import page_view
+    from rollmark.paper.rows.review import page_view
 
-    galleries = _galleries(request)
-    held = [each for each in list_lectures(records, asked.course.id) if not each.cancelled]
+    galleries = request_galleries(request)
+    held = [each for each in course_lectures(me, asked.course.id) if not each.cancelled]
     shared: dict[str, Any] = {
         "asked": asked,
         "query": request.query_params.multi_items(),
         "lectures": held,
     }
     try:
-        readings, warnings = _read(galleries, asked)
+        readings, warnings = _read(me, galleries, asked)
     except WhichLecturesError as error:
         return page(request, "sheets_question.html", columns=error.columns, problem="", **shared)
     except NoOcrError as error:
@@ -187,7 +182,7 @@ def review(request: Request, records: SiteRecords, asked: Asked) -> Response:
             problem=str(error),
             **shared,
         )
-    pages = [page_view(galleries, reading) for reading in readings]
+    pages = [page_view(me, galleries, reading) for reading in readings]
     confirm = f"/sheets/confirm?{request.url.query}"
     return page(
         request, "sheets_review.html", pages=pages, warnings=warnings, confirm=confirm, **shared
@@ -202,21 +197,21 @@ def confirm(
     decisions: Annotated[dict[str, bool], Depends(_decisions)],
 ) -> Response:
     """Reads the pages again, so that nothing but the upload waits in memory meanwhile."""
+    from rollmark.paper.recording.enrolments import enrol_applicant
     from rollmark.paper.recording.marks import record_cells
-    from rollmark.paper.rows.applicants import enrol_applicant
-    from rollmark.web.sheet_view import summary
+    from rollmark.paper.rows.review import summary
 
-    galleries = _galleries(request)
-    readings, _ = _read(galleries, asked)
+    galleries = request_galleries(request)
+    readings, _ = _read(me, galleries, asked)
     outcomes: list[str] = []
     refusals = {}
     for number, reading in enumerate(readings):
         names = {cell.place: "cell-{}-{}-{}".format(number, *cell.place) for cell in reading.cells}
         decided = {place: decisions[name] for place, name in names.items() if name in decisions}
-        outcomes += record_cells(galleries, reading.cells, me.name, decided)
+        outcomes += record_cells(me, galleries, reading.cells, decided)
         for applicant in reading.applicants:
             if not applicant.obstacle:
-                refusals[applicant.student] = enrol_applicant(galleries, applicant, me.name)
+                refusals[applicant.student] = enrol_applicant(me, galleries, applicant)
     for upload in asked.uploads:
         request.app.state.uploads.drop(upload)
     lectures = {cell.lecture for reading in readings for cell in reading.cells}
@@ -228,15 +223,7 @@ def confirm(
     return redirect(request, to, summary(outcomes, refusals))
 
 
-def _galleries(request: Request) -> "Galleries":
-    """Of its own, so that no template outlives the request. The door's models are shared."""
-    from rollmark.enrollment.gallery import Galleries
-
-    kiosk = request.app.state.kiosk
-    return Galleries(request.app.state.records, kiosk and kiosk.galleries.matchers)
-
-
-def _read(galleries: "Galleries", asked: _Asked) -> "tuple[list[Reading], list[str]]":
+def _read(me: Actor, galleries: "Galleries", asked: _Asked) -> "tuple[list[Reading], list[str]]":
     from rollmark.paper.cells.inspection import inspect_page
     from rollmark.paper.rows.reading import Directions, Reader
 
@@ -249,7 +236,7 @@ def _read(galleries: "Galleries", asked: _Asked) -> "tuple[list[Reading], list[s
         students=asked.students,
         consent_given=asked.consent_given,
     )
-    reader, readings = Reader(galleries, directions), []
+    reader, readings = Reader(me, galleries, directions), []
     with _READING:
         for name, photo in _photos(asked.uploads):
             try:

@@ -1,27 +1,32 @@
 """The first run, and the site's settings."""
 
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated
 from zoneinfo import available_timezones
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
+from pydantic import TypeAdapter, ValidationError
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.logins import is_set_up
+from rollmark.appliance import configuration
+from rollmark.appliance.configuration import Values
 from rollmark.errors import InputError
-from rollmark.records.accounts import add_account, has_accounts
-from rollmark.records.audit import audit
-from rollmark.records.database import Records
-from rollmark.settings import change_settings
+from rollmark.records.audit import System
 from rollmark.settings.door import Mode
-from rollmark.web.access import Administrator, SiteRecords, only_at_kiosk
+from rollmark.web.access import Me, SiteRecords, only_at_kiosk
 from rollmark.web.pages.login import log_in
 from rollmark.web.rendering import Link, page, redirect
+
+ON_THE_PAGE = (
+    *("site.name", "site.room", "site.zone", "door.mode", "door.require_id"),
+    *("privacy.contact", "web.idle_minutes", "web.phones"),
+)
 
 router = APIRouter()
 public_router = APIRouter(dependencies=[Depends(only_at_kiosk)])
 links = [Link("navigation", "Settings", "/settings", "sliders", administrators_only=True)]
-
-Changes = dict[str, dict[str, Any]]
 
 
 def _site_form(
@@ -31,17 +36,26 @@ def _site_form(
     room: Annotated[str, Form(max_length=100)] = "",
     contact: Annotated[str, Form(max_length=200)] = "",
     require_id: Annotated[bool, Form()] = False,
-) -> Changes:
-    if zone not in _zones():
-        raise InputError(f"{zone} is not a time zone. Choose one from the list.")
+) -> Values:
     return {
-        "site": {"name": site.strip(), "room": room.strip(), "zone": zone},
-        "door": {"mode": mode, "require_id": require_id},
-        "privacy": {"contact": contact.strip()},
+        "site.name": site.strip(),
+        "site.room": room.strip(),
+        "site.zone": zone,
+        "door.mode": mode,
+        "door.require_id": require_id,
+        "privacy.contact": contact.strip(),
     }
 
 
-SiteForm = Annotated[Changes, Depends(_site_form)]
+def _seen(seen: Annotated[str, Form()] = "{}") -> dict[str, str]:
+    """The values that the page showed, which tell an edited field from one left alone."""
+    try:
+        return TypeAdapter(dict[str, str]).validate_json(seen)
+    except ValidationError:
+        raise InputError("That page was damaged. Reload it and try again.") from None
+
+
+SiteForm = Annotated[Values, Depends(_site_form)]
 
 
 @cache
@@ -49,23 +63,9 @@ def _zones() -> list[str]:
     return sorted(available_timezones() - {"localtime", "Factory"})
 
 
-def _save(records: Records, changes: Changes, who: str) -> None:
-    """Whatever fails, neither the file nor the audit trail changes alone."""
-    differing = [
-        f"{table}.{name} = {value}"
-        for table, values in changes.items()
-        for name, value in values.items()
-        if str(getattr(getattr(records.settings, table), name)) != str(value)
-    ]
-    with records.writing():
-        if differing:
-            audit(records, who, "changed the settings", "; ".join(differing))
-        records.settings = change_settings(records.settings.home, changes)
-
-
 @public_router.get("/welcome")
 def welcome(request: Request, records: SiteRecords) -> Response:
-    if has_accounts(records):
+    if is_set_up(records):
         return RedirectResponse("/", 303)
     return page(request, "welcome.html", zones=_zones())
 
@@ -74,35 +74,48 @@ def welcome(request: Request, records: SiteRecords) -> Response:
 def set_up(
     request: Request,
     records: SiteRecords,
-    changes: SiteForm,
+    wanted: SiteForm,
     name: Annotated[str, Form()],
     password: Annotated[str, Form()],
     again: Annotated[str, Form()],
 ) -> Response:
-    with records.writing():  # of two who try at once, one becomes the administrator
-        if has_accounts(records):
-            raise HTTPException(403, "Rollmark is already set up. Log in instead.")
-        if password != again:
-            raise InputError("The two passwords differ.")
-        account = add_account(records, name, password, "administrator", who="first run")
-        _save(records, changes, account.name)
+    if password != again:
+        raise InputError("The two passwords differ.")
+    account = configuration.set_up_site(Actor(records, System.FIRST_RUN), name, password, wanted)
     return log_in(request, account, "/")
 
 
 @router.get("/settings")
-def site_settings(request: Request, records: SiteRecords, _: Administrator) -> Response:
-    urls, fingerprint = request.app.state.phone_urls, request.app.state.phone_fingerprint
-    return page(request, "settings.html", zones=_zones(), urls=urls, fingerprint=fingerprint)
+def site_settings(request: Request, me: Me) -> Response:
+    found, state = configuration.show_settings(me), request.app.state
+    return page(
+        request,
+        "settings.html",
+        settings=found.settings,
+        seen={name: configuration.value_of(found.settings, name) for name in ON_THE_PAGE},
+        overridden={name: by for name, by in found.overridden.items() if name in ON_THE_PAGE},
+        zones=_zones(),
+        urls=state.phone_urls,
+        fingerprint=state.phone_fingerprint,
+        phone_fault=state.phone_fault,
+    )
 
 
 @router.post("/settings")
 def save_settings(
     request: Request,
-    records: SiteRecords,
-    me: Administrator,
-    changes: SiteForm,
+    me: Me,
+    wanted: SiteForm,
+    seen: Annotated[dict[str, str], Depends(_seen)],
     idle_minutes: Annotated[int, Form(ge=1, le=720)],
     phones: Annotated[bool, Form()] = False,
 ) -> Response:
-    _save(records, changes | {"web": {"idle_minutes": idle_minutes, "phones": phones}}, me.name)
-    return redirect(request, "/settings", "Saved.")
+    wanted = {**wanted, "web.idle_minutes": idle_minutes, "web.phones": phones}
+    overridden = configuration.save_settings(me, wanted, seen)
+    note = "Saved."
+    if overridden:
+        note = (
+            f"Saved in the file, but {', '.join(overridden)} will not change while the "
+            f"environment sets {', '.join(overridden.values())}."
+        )
+    return redirect(request, "/settings", note)

@@ -18,7 +18,7 @@ const post = runStage((screen) => {
   document.querySelector("[data-open=keypad]").disabled = !["idle", "result", "signing"].includes(screen.phase);
   if (askingPin === (screen.phase === "pin")) return;
   askingPin = !askingPin;
-  byId("asked").textContent = askingPin ? "PIN" : "Student number";
+  byId("asked").textContent = byId("asked").dataset[askingPin ? "pin" : "number"];
   field.type = askingPin ? "password" : "text";
   field.value = "";
   askingPin ? keypad.showModal() : keypad.close();

@@ -5,7 +5,7 @@ import { runStage } from "./stage.js";
 
 runStage(({ step, lookalikes }) => {
   if (!step) return;
-  document.getElementById("lookalikes").textContent = lookalikes.join(", ");
+  document.getElementById("lookalikes").textContent = lookalikes.map((id) => id ?? "(of another course)").join(", ");
   for (const part of document.querySelectorAll("[data-step]")) {
     part.hidden = !part.dataset.step.split(" ").includes(step);
   }

@@ -7,7 +7,10 @@ const dialog = element("history");
 const filters = [...document.querySelectorAll("[data-filter]")];
 const lecture = list.dataset.lecture;
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+// The server's own table, so that this search finds what its others do, with no round trip.
+const spellings = JSON.parse(element("spellings").textContent);
+const plain = (text) => text.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "")
+  .replace(/[^ -~]/gu, (letter) => spellings[letter.codePointAt(0)] ?? letter);
 const address = (path, student) => `${path}?${new URLSearchParams({ lecture, student })}`;
 const complain = (error) => toast(error.message);
 const MARKED = ["present", "late", "excused", "absent"];
@@ -37,7 +40,7 @@ function draw(row, announce) {
   part(".detail").replaceChildren(
     [detail, reason].filter(Boolean).map((words) => ` · ${words}`).join(""),
     ...(corrected && !reason ? [" · ", badge("add a reason", "hint")] : []),
-    ...flags.map((flag) => badge(flag, flag === "Without biometrics" ? "badge info" : "badge warn")),
+    ...flags.map(([text, tone]) => badge(text, `badge ${tone}`)),
   );
   part(".marks").ariaLabel = `Mark ${name}`;
   for (const button of part(".marks").children) button.ariaPressed = button.value === status;

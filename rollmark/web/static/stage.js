@@ -3,17 +3,16 @@
 import { Pad } from "./pad.js";
 import { listen, send, toast } from "./rollmark.js";
 
-const GREEN = ["present", "already marked"];
-const OFFLINE = {
-  phase: "closed", instruction: "Reconnecting", detail: "Nothing is being recorded just now.",
-  ink: [], button: "", warning: "", heading: "", camera: false, takes_ink: false,
-};
+const GREEN = ["present", "already-marked"];
+const OFFLINE = { phase: "closed", ink: [], warning: null, heading: "", camera: false, takes_ink: false };
 
 /** Starts the stage. Returns a function that sends input, in the order it was given. */
 export function runStage(onScreen) {
   const stage = document.querySelector(".stage");
   const part = (selector) => stage.querySelector(selector);
   const say = (selector, text) => part(selector).textContent !== text && (part(selector).textContent = text);
+  const words = JSON.parse(stage.dataset.words);
+  const offline = { ...OFFLINE, instruction: words.reconnecting, detail: words.nothingRecorded };
   let wipes = null;
   let sending = Promise.resolve();
 
@@ -38,10 +37,10 @@ export function runStage(onScreen) {
       writable: screen.takes_ink,
     });
     say(".instruction", screen.instruction);
-    say(".outcome", screen.result?.first_name ? outcome[0].toUpperCase() + outcome.slice(1) : "");
-    say(".detail", screen.detail);
-    say(".line span:last-child", screen.pad === "device" ? "Sign on the pad" : "Sign here");
-    say("[data-press=done]", screen.button || "Done");
+    say(".outcome", screen.result?.first_name ? words[outcome] : "");
+    say(".detail", screen.detail ?? "");
+    say(".line span:last-child", screen.pad === "device" ? words.device : words.screen);
+    say("[data-press=done]", screen.button ?? words.done);
     part("[data-press=done]").disabled = !screen.button;
     part("[data-press=clear]").disabled = !(screen.phase === "signing" || screen.ink.length) || !screen.takes_ink;
     const progress = part("progress");
@@ -62,6 +61,6 @@ export function runStage(onScreen) {
     onScreen(screen);
   }
 
-  listen(stage.dataset.events, { screen: show }, (connected) => connected || show(OFFLINE));
+  listen(stage.dataset.events, { screen: show }, (connected) => connected || show(offline));
   return post;
 }

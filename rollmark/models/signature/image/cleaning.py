@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.signature.image.ink import Ink, thin, working_scale
 from rollmark.models.signature.image.ruling import without_ruling
 from rollmark.samples import Image
@@ -26,7 +27,7 @@ Mask = NDArray[np.bool_]
 def clean(image: Image) -> Ink:
     """The signature's centre lines, without shadows, ruled lines or specks."""
     if min(image.shape[:2]) < SMALLEST_SIDE_PX:
-        raise SampleError(f"The picture is under {SMALLEST_SIDE_PX} pixels wide or high.")
+        raise SampleError(Message("ink-picture-too-small", pixels=SMALLEST_SIDE_PX))
     strokes = _strokes(image)
     box = np.array(cv2.boundingRect(strokes))
     shrunk_by = image.shape[1] / strokes.shape[1]
@@ -37,7 +38,7 @@ def clean(image: Image) -> Ink:
         strokes = _strokes(image[max(int(y), 0) : int(y + height), max(int(x), 0) : int(x + width)])
     left, top, wide, high = cv2.boundingRect(strokes)
     if max(wide, high) < SHORTEST_SIGNATURE_PX:
-        raise SampleError(f"The ink is a dot of under {SHORTEST_SIGNATURE_PX} pixels.")
+        raise SampleError(Message("ink-too-small", pixels=SHORTEST_SIGNATURE_PX))
     scale = working_scale(wide, high)
     zoomed = _zoomed(strokes[top : top + high, left : left + wide], scale)
     return thin(cv2.GaussianBlur(zoomed, (3, 3), 0) > 100 * min(scale, 1))
@@ -58,7 +59,7 @@ def _strokes(image: Image) -> Image:
     level = max(cv2.threshold(darkness, 0, 255, cv2.THRESH_OTSU)[0], LEAST_DARKNESS)
     sure = darkness > level
     if not sure.any():
-        raise SampleError("The picture shows no ink.")
+        raise SampleError(Message("no-ink"))
     # Each stroke is measured against its own middle, so that light and heavy ones come out alike.
     middles = cv2.dilate(darkness, np.ones((5, 5), np.uint8))
     relative = cv2.divide(darkness, np.maximum(middles, np.uint8(level)), scale=255)
@@ -83,7 +84,7 @@ def _darkness(image: Image) -> Image:
     off_paper = cv2.dilate(dark[1:-1, 1:-1], np.ones((side, side), np.uint8)) == 2
     darkness[off_paper] = 0
     if np.count_nonzero(darkness > 100) > MOST_INK * np.count_nonzero(~off_paper):
-        raise SampleError("The picture shows no signature: it should be dark ink on light paper.")
+        raise SampleError(Message("ink-not-dark"))
     grain = np.median(darkness[::3, ::3])
     return np.asarray(cv2.addWeighted(darkness, 1, darkness, 0, -float(grain)), np.uint8)
 
@@ -94,7 +95,7 @@ def _signature(strokes: Mask, sure: Mask) -> Mask:
     areas = stats[:, cv2.CC_STAT_AREA] * (np.bincount(labels[sure], minlength=count) > 0)
     areas[0] = 0
     if not areas.any():
-        raise SampleError("The picture shows no ink.")
+        raise SampleError(Message("no-ink"))
     main = (areas >= areas.max() / 10).take(labels)
     points = np.column_stack(np.divmod(np.flatnonzero(main), main.shape[1])[::-1])
     # Along the signature's own axes, since one that climbs the page is wide both ways.
@@ -102,5 +103,5 @@ def _signature(strokes: Mask, sure: Mask) -> Mask:
     far = (((centres - points.mean(axis=0)) @ axes) ** 2 > FAR_SIGMAS**2 * variances).any(axis=1)
     keep = (areas > areas.sum() / 2000) & ~(far & (areas < STRAY_SHARE * areas.sum()))
     if not keep.any():
-        raise SampleError("The picture shows only specks, not a signature.")
+        raise SampleError(Message("ink-is-specks"))
     return np.asarray(keep.take(labels))

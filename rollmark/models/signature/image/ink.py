@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.signature.image.thinning import centre_lines
 from rollmark.samples import Image, Trace
 
@@ -55,21 +56,21 @@ def thin(strokes: NDArray[np.bool_]) -> Ink:
     ink = Ink(centre_lines(strokes))
     points = np.column_stack(np.divmod(np.flatnonzero(ink.lines), ink.lines.shape[1]))
     if len(points) < WORKING_AREA_PX**0.5 / 2:
-        raise SampleError("This is a dot or a blot, not a signature.")
+        raise SampleError(Message("ink-is-a-blot"))
     across, along = np.linalg.eigvalsh(np.cov(points.T))
     if across < along * LEAST_THICKNESS**2:
-        raise SampleError("This is a straight line, not a signature.")
+        raise SampleError(Message("ink-is-a-line"))
     return ink
 
 
 def draw(trace: Trace) -> Ink:
     """The ink that this trace would have left on paper."""
     if not trace.pen_down.any():
-        raise SampleError("The pen never touched the pad.")
+        raise SampleError(Message("pen-never-down"))
     touched = trace.xy[trace.pen_down]
     size = np.ptp(touched, axis=0)
     if not size.any():
-        raise SampleError("This is a dot, not a signature.")
+        raise SampleError(Message("ink-is-a-dot"))
     scale = working_scale(*size)
     width, height = np.ceil(size * scale).astype(int) + 5
     page = np.zeros((height, width), np.uint8)

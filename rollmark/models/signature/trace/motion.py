@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.samples import Trace
 
 Floats = NDArray[np.float64]
@@ -34,12 +35,12 @@ class Motion:
 def motion_of(trace: Trace) -> Motion:
     rows = np.flatnonzero(trace.pen_down)
     if not len(rows):
-        raise SampleError("The pad is empty. Please sign.")
+        raise SampleError(Message("trace-empty"))
     t_ms, xy = trace.t_ms[rows], trace.xy[rows]
     xy = xy / (np.abs(xy).max() or 1)  # squares of huge units would overflow
     extent = float(np.ptp(xy, axis=0).max())
     if len(rows) < MIN_POINTS or extent < 1e-9:
-        raise SampleError("A dot or a short dash is not a signature. Please sign your name.")
+        raise SampleError(Message("trace-is-a-dot"))
     # Rows that arrived in one burst share a time; they are spread up to the next one.
     fresh = np.flatnonzero(np.diff(t_ms, prepend=-np.inf) > 0)
     gaps_ms = np.diff(np.interp(np.arange(len(rows)), fresh, t_ms[fresh]))
@@ -49,7 +50,7 @@ def motion_of(trace: Trace) -> Motion:
     lifted = (np.diff(rows) > 1) | (jumped & (gaps_ms > 2.5 * period_ms + 20))
     ink_ms = float(gaps_ms[~lifted].sum())
     if ink_ms < MIN_INK_MS:
-        raise SampleError("That was too quick to be a signature. Please sign your name.")
+        raise SampleError(Message("trace-too-quick"))
 
     clock_ms = np.r_[0, np.cumsum(np.minimum(gaps_ms, LONGEST_GAP_MS))]
     steps = int(np.clip(clock_ms[-1] // STEP_MS + 1, MIN_POINTS, MAX_STEPS))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.messages import Message
 from rollmark.models.signature.trace.motion import Floats, Motion, channels_of, motion_of
 from rollmark.samples import Trace
 
@@ -36,7 +37,7 @@ def sample_of(trace: Trace, networks: Sequence[Any]) -> TraceSample:
     motion = motion_of(trace)
     wide, narrow = np.linalg.svd(motion.xy, compute_uv=False)
     if narrow < LINE_THINNESS * wide:
-        raise SampleError("A line is not a signature. Please sign your name.")
+        raise SampleError(Message("trace-is-a-line"))
     channels = channels_of(motion.xy, motion.down)
     vectors = np.stack([net.run(None, {"channels": channels})[0] for net in networks], axis=1)
     path, index = motion.xy @ (1, 1j), np.arange(len(motion.xy))

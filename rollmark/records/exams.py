@@ -1,10 +1,8 @@
-"""The exams of a course and their sealed scripts. It needs no model, so listing them is quick."""
+"""The exams of a course and their sealed scripts."""
 
 from dataclasses import dataclass
 
 from rollmark.errors import InputError, NotFoundError
-from rollmark.records.audit import audit
-from rollmark.records.courses import get_course
 from rollmark.records.database import Records
 
 MAX_NAME = 80
@@ -40,9 +38,8 @@ class StoredScript:
     script: bytes | None
 
 
-def list_exams(records: Records, course: str) -> list[ExamSummary]:
+def checked_exams(records: Records, course: str) -> list[ExamSummary]:
     """The latest first."""
-    get_course(records, course)
     sql = """SELECT exam, count(*), max(at) FROM exam_scripts
         WHERE course = ? GROUP BY exam ORDER BY 3 DESC"""
     return [ExamSummary(*row) for row in records.rows(sql, [course])]
@@ -76,13 +73,11 @@ def open_scripts(records: Records, exam: Exam) -> list[StoredScript]:
     ]
 
 
-def remove_exam(records: Records, exam: Exam, who: str) -> None:
+def delete_scripts(records: Records, exam: Exam) -> None:
     with records.writing() as sql:
         delete = "DELETE FROM exam_scripts WHERE course = ? AND exam = ?"
         if not sql.execute(delete, [exam.course, exam.name]).rowcount:
             raise _missing(exam)
-        audit(records, who, f"removed the exam {exam.name}", exam.course)
-    records.purge()
 
 
 def _missing(exam: Exam) -> NotFoundError:

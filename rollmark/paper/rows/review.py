@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import cv2
 
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_course
 from rollmark.enrollment.gallery import Galleries
 from rollmark.paper.cells.extraction import cell_box
 from rollmark.paper.cells.pictures import cell_picture, names_picture
@@ -47,8 +49,9 @@ class PageView:
     applicants: list[tuple[Student, str, list[Box]]]  # with the obstacle to enrolling, if any
 
 
-def page_view(galleries: Galleries, reading: Reading) -> PageView:
-    records, sheet = galleries.records, reading.sheet
+def page_view(actor: Actor, galleries: Galleries, reading: Reading) -> PageView:
+    own_course(actor, reading.course)
+    records, sheet = actor.records, reading.sheet
     lectures = {id_: get_lecture(records, id_) for id_ in {cell.lecture for cell in reading.cells}}
     marks = {id_: current_marks(records, id_) for id_ in lectures}
     views = []

@@ -1,0 +1,1 @@
+"""Accounts, logins and tokens, and who may do what."""

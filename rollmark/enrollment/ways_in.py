@@ -1,0 +1,62 @@
+"""Actions on a student's card, PIN and exemption. Each holds in all of their courses."""
+
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import managed_student, may_see_student
+from rollmark.enrollment.rights import with_dependents, withdraw
+from rollmark.errors import InputError
+from rollmark.records import ways_in
+
+MIN_CARD, MAX_CARD = 4, 64
+
+
+def set_card(actor: Actor, student: str, card: str | None) -> None:
+    """Ties the characters that a reader types to a student. None takes the card away."""
+    if card is not None and not MIN_CARD <= len(card.strip()) <= MAX_CARD:
+        raise InputError(f"A card number has {MIN_CARD} to {MAX_CARD} characters.")
+    records = actor.records
+    if card is not None:
+        records.key  # noqa: B018 - a first key must not be rolled back with a refused card
+    with records.writing():
+        managed_student(actor, student)
+        if card is not None:
+            _require_free(actor, student, card)
+        ways_in.save_card(records, student, card)
+        actor.audit("gave a card" if card else "took back a card", student=student)
+
+
+def _require_free(actor: Actor, student: str, card: str) -> None:
+    holder = ways_in.card_holder(actor.records, card)
+    if holder and holder != student:
+        whom = f"student {holder}" if may_see_student(actor, holder) else "another student"
+        raise InputError(f"That card already belongs to {whom}.")
+    if ways_in.is_another_students_id(actor.records, card, student):
+        raise InputError("That is another student's number, so it cannot be this one's card.")
+
+
+def choose_no_biometrics(actor: Actor, student: str) -> str:
+    """Erases the door's templates and returns a new PIN, which is shown once.
+
+    Nobody has both: a PIN beside a template would be a way to let a friend sign in.
+    """
+    records = actor.records
+    records.key  # noqa: B018 - a first key must not be rolled back with a refusal
+    with records.writing():
+        managed_student(actor, student)
+        withdraw(records, student, with_dependents(["face", "signature"]), who=actor.name)
+        pin = ways_in.issue_pin(records, student)
+        actor.audit("issued a PIN", student=student)
+    records.purge()
+    return pin
+
+
+def take_back_pin(actor: Actor, student: str) -> None:
+    """After this, neither a PIN nor a card alone checks the student in."""
+    with actor.records.writing():
+        ways_in.withdraw_pin(actor.records, managed_student(actor, student).id)
+        actor.audit("took back a PIN", student=student)
+
+
+def set_cue_exempt(actor: Actor, student: str, exempt: bool) -> None:
+    with actor.records.writing():
+        ways_in.save_cue_exempt(actor.records, managed_student(actor, student).id, exempt)
+        actor.audit("exempted from the cue" if exempt else "ended an exemption", student=student)

@@ -1,0 +1,54 @@
+"""Everything that is held on one student."""
+
+from dataclasses import asdict
+from typing import Any
+
+from rollmark.messages import Message
+from rollmark.records.courses import get_student
+from rollmark.records.database import Records
+from rollmark.records.times import iso_utc
+from rollmark.records.ways_in import way_in
+
+_HELD = {
+    "courses": """SELECT course, nullif(joined_at, 0) AS joined_at, left_at
+        FROM memberships WHERE student = ?""",
+    "groups": "SELECT course, group_name FROM group_members WHERE student = ?",
+    "consents": """SELECT purpose, given, notice_version, guardian, who, at
+        FROM consents WHERE student = ? ORDER BY n""",
+    "templates": """SELECT kind, model, enrolled_at, length(sealed) AS encrypted_bytes
+        FROM templates WHERE student = ?""",
+    "erasures": "SELECT kind, reason, who, at FROM erasures WHERE student = ?",
+    "marks": """SELECT l.course, l.starts_at, m.status, m.method, m.confidence, m.who, m.reason,
+        m.at, m.door, m.clock_trusted FROM marks m JOIN lectures l ON l.id = m.lecture
+        WHERE m.student = ? ORDER BY m.n""",
+    "failed_tries": "SELECT at, cause FROM failed_tries WHERE student = ?",
+    "awaiting_review": """SELECT at, cause, confidence, sealed_face IS NOT NULL AS face_picture,
+        sealed_signature IS NOT NULL AS signature_picture FROM reviews WHERE student = ?""",
+    "awaiting_the_time": "SELECT method, shown_at FROM held_attempts WHERE student = ?",
+    "sheet_signatures": """SELECT at, erase_at, length(sealed) AS encrypted_bytes
+        FROM sheet_signatures WHERE student = ?""",
+    "exam_scripts": """SELECT course, exam, at, problem, length(sealed) AS encrypted_bytes
+        FROM exam_scripts WHERE student = ?""",
+    "twins": "SELECT twin FROM twins WHERE student = ?",
+    "audit": "SELECT at, who, action, detail FROM audit WHERE student = ? ORDER BY n",
+}
+
+
+def everything_held(records: Records, student: str) -> dict[str, Any]:
+    """Ready for JSON. Templates are listed but not copied: biometrics stay on the device."""
+    held: dict[str, Any] = {
+        "student": asdict(get_student(records, student)),
+        "way_in": asdict(way_in(records, student)),
+    }
+    for name, sql in _HELD.items():
+        held[name] = [
+            {column: _readable(column, value) for column, value in dict(row).items()}
+            for row in records.rows(sql, [student])
+        ]
+    return held
+
+
+def _readable(column: str, value: Any) -> Any:
+    if column == "cause":
+        return str(Message.from_json(value))
+    return iso_utc(value) if value and f"_{column}".endswith("_at") else value

@@ -1,0 +1,1 @@
+"""A lecturer's actions on courses, lectures, marks and waiting attempts."""

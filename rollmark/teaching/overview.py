@@ -1,0 +1,45 @@
+"""What a lecturer's first page tells them."""
+
+from dataclasses import dataclass
+
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import own_courses
+from rollmark.records.courses import Course
+from rollmark.records.lectures import Lecture, get_lecture, lectures_after
+from rollmark.records.marks import any_check_in
+from rollmark.records.reviews import waiting_counts
+from rollmark.records.students import class_sizes
+from rollmark.records.templates import any_template
+from rollmark.records.ways_in import without_biometrics
+
+LECTURES_SHOWN = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    courses: dict[str, Course]
+    sizes: dict[str, int]  # students now in each course
+    coming: list[Lecture]
+    reviews: list[tuple[Lecture, int]]  # with how many attempts wait at each
+    shows_guide: bool  # until somebody has checked in, or the guide is put away
+    anyone_enrolled: bool  # worked out only while the guide shows
+
+
+def overview(actor: Actor) -> Overview:
+    records = actor.records
+    courses = {course.id: course for course in own_courses(actor)}
+    waiting = waiting_counts(records, courses, LECTURES_SHOWN)
+    shows_guide = not (records.fact("guide") or any_check_in(records))
+    return Overview(
+        courses,
+        {course: size for course, size in class_sizes(records).items() if course in courses},
+        lectures_after(records, courses, records.now(), LECTURES_SHOWN),
+        [(get_lecture(records, lecture), count) for lecture, count in waiting.items()],
+        shows_guide,
+        shows_guide and (any_template(records) or bool(without_biometrics(records))),
+    )
+
+
+def hide_guide(actor: Actor) -> None:
+    """Anyone who is logged in may."""
+    actor.records.set_fact("guide", "hidden")
