@@ -28,6 +28,7 @@ NEED_NO_ACTOR = {
     "rollmark.kiosk.devices",
     "rollmark.kiosk.service",
     "rollmark.records.times",
+    "rollmark.simulation.doorway",
 }
 
 

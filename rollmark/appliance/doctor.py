@@ -1,8 +1,6 @@
 """The thorough checks: they open the devices, run the models and read the whole database."""
 
-import os
 import re
-import sqlite3
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -14,15 +12,13 @@ import cv2
 import httpx
 import numpy as np
 
-from rollmark.appliance import health
+from rollmark.appliance import health, stored_data
 from rollmark.appliance.health import HealthCheck
 from rollmark.camera.sources import SILENT_S, open_camera
 from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import RollmarkError
-from rollmark.records.database import Records, integrity_problem
-from rollmark.records.marks import count_marks
+from rollmark.records.database import Records
 from rollmark.records.sealing import key_path
-from rollmark.records.templates import students_of_other_models
 from rollmark.settings import Settings
 from rollmark.signature_pad.sources import open_pad
 
@@ -63,10 +59,12 @@ def examine(
         yield health.storage(str(error))
         return
     with closing(records):
-        yield from _database(records)
+        yield from stored_data.database(records)
         fix = f"Put the kept key back as {key_path(settings)}, readable only by its owner."
-        yield from _guarded("key", partial(_key, records), fix)
-        yield from _guarded("templates", partial(_templates, records, matchers), _MODELS_FIX)
+        yield from _guarded("key", partial(stored_data.key, records), fix)
+        yield from _guarded(
+            "templates", partial(stored_data.templates, records, matchers), _MODELS_FIX
+        )
         for check in (health.clock, health.disk, health.backups, health.sync):
             yield from _guarded(check.__name__, partial(check, records))
 
@@ -150,37 +148,3 @@ def _models(matchers: Matchers) -> Iterator[HealthCheck]:
         yield HealthCheck("speed", "warning", detail, fix)
     else:
         yield HealthCheck("speed", "ok", detail)
-
-
-def _database(records: Records) -> Iterator[HealthCheck]:
-    try:
-        if problem := integrity_problem(records.connection):
-            raise sqlite3.DatabaseError(problem)
-        records.set_fact("examined_at", str(time.time()))  # proves that a write reaches the disk
-        marks = count_marks(records)
-    except (sqlite3.Error, RollmarkError) as error:
-        yield health.storage(str(error))
-    else:
-        yield HealthCheck(
-            "database", "ok", f"{records.path} is sound and writable. Marks: {marks:,}."
-        )
-
-
-def _key(records: Records) -> Iterator[HealthCheck]:
-    path = key_path(records.settings)
-    if records.fact("key") is None:
-        yield HealthCheck("key", "ok", "Nothing has been sealed yet.")
-        return
-    detail = f"{path} ({records.key.fingerprint}) fits the database."
-    if os.name == "posix" and path.stat().st_mode & 0o007:
-        yield HealthCheck("key", "warning", f"Every account can read {path}.", f"chmod 600 {path}")
-    else:
-        yield HealthCheck("key", "ok", detail)
-
-
-def _templates(records: Records, matchers: Matchers) -> Iterator[HealthCheck]:
-    faces = students_of_other_models(records, "face", matchers.face.model_id)
-    signatures = students_of_other_models(records, "signature", matchers.signature.model_id)
-    if outdated := len(faces | signatures):
-        detail = f"Students enrolled with another model, whom the door cannot know: {outdated:,}."
-        yield HealthCheck("templates", "failed", detail, "Set [face] back, or enrol them again.")

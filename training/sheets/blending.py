@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 
 from rollmark.errors import SampleError
 from rollmark.models.weights import SHIPPED
-from rollmark.paper.cells.contents import Chances, Content, shapes
+from rollmark.paper.cells import shapes
+from rollmark.paper.cells.contents import Chances, Content
 from rollmark.paper.cells.extraction import lift_ink
 from rollmark.paper.cells.layout import lay_out
 from rollmark.paper.table.finding import find_table

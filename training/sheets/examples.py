@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from rollmark.paper.cells import contents as cells
-from rollmark.paper.cells.contents import Content, lettering, shapes
+from rollmark.paper.cells import lettering, shapes
+from rollmark.paper.cells.contents import Content
 from rollmark.paper.cells.lettering import Lettering
 from rollmark.paper.table.darkness import darkness
 from rollmark.samples import Image
