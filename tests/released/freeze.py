@@ -14,21 +14,21 @@ import tempfile
 from pathlib import Path
 
 import cv2
-
 from rollmark.demo.doorway import Doorway
 from rollmark.demo.portraits import drawn_portrait
 from rollmark.demo.scenes import Head
 from rollmark.demo.signatures import forged_signature, invented_signature
+from rollmark.exams.store import Exam
+from rollmark.records.backup import back_up
+
 from rollmark.enrollment.enrol import Consent, enrol
 from rollmark.enrollment.rights import choose_no_biometrics, everything_held, forget
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import File
 from rollmark.exams.references import enrol_handwriting, handwriting_consent
-from rollmark.exams.store import Exam
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.signature.image import draw
 from rollmark.records.accounts import add_account, set_courses
-from rollmark.records.backup import back_up
 from rollmark.records.consents import PURPOSES
 from rollmark.records.marks import correct
 from rollmark.records.reviews import ask_lecturer, list_reviews
