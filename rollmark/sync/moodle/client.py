@@ -1,33 +1,25 @@
 """Calls to Moodle's REST service, whose errors arrive with HTTP 200."""
 
+import html
 import ssl
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from rollmark.errors import SyncError
+from rollmark.sync.moodle.refusals import RefusalError, access_hint, hint_for
 from rollmark.sync.target import is_loopback
 
 TIMEOUT = httpx.Timeout(120, connect=10)  # a term's sessions come in one slow reply
 PAGE = 200
 MAX_USERS = 100_000
+_SITE_INFO = "core_webservice_get_site_info"
 
 Reply = TypeVar("Reply")
-
-# By code, because Moodle translates its messages.
-_HINTS = {
-    "invalidtoken": "the token is wrong or was deleted",
-    "accessexception": "the token has expired, or its service lacks this function",
-    "invalidparameter": "a wrong argument, or the account lacks a permission in this activity",
-    "nopermissions": "the account lacks a permission; it must be an editing teacher",
-    "requireloginerror": "the account is not enrolled, or the activity is hidden",
-    "errorcoursecontextnotvalid": "the account has no access to the course",
-    "invalidrecord": "no such activity or session",
-    "sitemaintenance": "the site is down for maintenance",
-}
 
 
 class Status(BaseModel):
@@ -37,7 +29,7 @@ class Status(BaseModel):
 
 class LogRow(BaseModel):
     studentid: int
-    statusid: int  # sent as text
+    statusid: int | None  # sent as text; 0 beside a remark alone
     remarks: str | None = None
 
 
@@ -51,14 +43,33 @@ class Session(BaseModel):
     sessdate: int
     duration: int
     description: str | None = None
+    statusset: int
     statuses: list[Status]
     attendance_log: list[LogRow]
     users: list[Listed]
 
+    @cached_property
+    def listed(self) -> set[int]:
+        return {user.id for user in self.users}
+
+    @cached_property
+    def decided(self) -> dict[int, int]:
+        """The status id of each user who has one."""
+        return {row.studentid: row.statusid for row in self.attendance_log if row.statusid}
+
 
 class Group(BaseModel):
     id: int
-    name: str
+    as_html: str = Field(alias="name")
+
+    @property
+    def name(self) -> str:
+        return html.unescape(self.as_html)
+
+    @property
+    def names(self) -> set[str]:
+        """A timetable may have the name as it arrives, copied from a roster that kept it so."""
+        return {self.name, self.as_html}
 
 
 class User(BaseModel):
@@ -73,11 +84,19 @@ class Activity(BaseModel):
     instance: int
     course: int
     modname: str
-    groupmode: int = 0  # 0: none, 1: separate, 2: visible
+    groupmode: int = 0  # its own, which the course may overrule
 
 
 class _Module(BaseModel):
     cm: Activity
+
+
+class _Mode(BaseModel):
+    groupmode: int
+
+
+class _Allowed(BaseModel):
+    groups: list[Group]
 
 
 class _Account(BaseModel):
@@ -113,13 +132,22 @@ class Moodle:
             raise SyncError(f"Moodle's activity {module} is a {found.modname}, not an attendance.")
         return found
 
-    def students(self, course: int) -> list[User]:
+    def group_mode(self, module: int) -> int:
+        """The mode in force, which is the course's where the course forces its own."""
+        return self._call("core_group_get_activity_groupmode", _Mode, cmid=module).groupmode
+
+    def allowed_groups(self, module: int) -> list[Group]:
+        """Those of the activity's grouping that the account may use."""
+        return self._call("core_group_get_activity_allowed_groups", _Allowed, cmid=module).groups
+
+    def students(self, course: int, group: int = 0) -> list[User]:
         users: list[User] = []
         for start in range(0, MAX_USERS, PAGE):
             options = {
                 "userfields": "id,fullname,idnumber,email,groups",
                 "withcapability": "mod/attendance:canbelisted",
                 "onlyactive": 1,
+                "groupid": group,
                 "limitfrom": start,
                 "limitnumber": PAGE,
             }
@@ -156,7 +184,7 @@ class Moodle:
 
     def set_status(self, session: Session, user: int, status: int) -> None:
         if self._account is None:
-            self._account = self._call("core_webservice_get_site_info", _Account).userid
+            self._account = self._call(_SITE_INFO, _Account).userid
         self._call(
             "mod_attendance_update_user_status",
             object,
@@ -164,10 +192,23 @@ class Moodle:
             studentid=user,
             takenbyid=self._account,
             statusid=status,
-            statusset=",".join(str(each.id) for each in session.statuses),
+            statusset=session.statusset,
         )
 
     def _call(self, function: str, reply: type[Reply], **arguments: Any) -> Reply:
+        body = self._post(function, arguments)
+        if code := _error_code(body):
+            if code == "accessexception":
+                hint = access_hint(_error_code(self._post(_SITE_INFO, {})))
+            else:
+                hint = hint_for(code, str(body.get("message")).replace(self._token, "[token]"))
+            raise RefusalError(function, code, hint)
+        try:
+            return TypeAdapter(reply).validate_python(body)
+        except ValidationError:
+            raise SyncError(f"Moodle's reply to {function} has an unknown form.") from None
+
+    def _post(self, function: str, arguments: dict[str, Any]) -> Any:
         if self._unreachable:  # or every course would wait out the same timeout
             raise self._unreachable
         form = {"wstoken": self._token, "wsfunction": function, "moodlewsrestformat": "json"}
@@ -185,18 +226,14 @@ class Moodle:
         if not response.is_success:
             raise SyncError(f"Moodle answered HTTP {response.status_code}.")
         try:
-            body = response.json()
+            return response.json()
         except ValueError:
             raise SyncError("The reply is not Moodle's. Is a proxy or login in the way?") from None
-        if isinstance(body, dict) and "exception" in body:
-            code = str(body.get("errorcode"))
-            hint = _HINTS.get(code, str(body.get("message"))[:200].rstrip("."))
-            message = f"Moodle refused {function} ({code}): {hint}."
-            raise SyncError(message.replace(self._token, "[token]"))
-        try:
-            return TypeAdapter(reply).validate_python(body)
-        except ValidationError:
-            raise SyncError(f"Moodle's reply to {function} has an unknown form.") from None
+
+
+def _error_code(body: Any) -> str | None:
+    failed = isinstance(body, dict) and "exception" in body
+    return str(body.get("errorcode") or "unknown") if failed else None
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,12 @@ class Plan:
     kept: int  # statuses that differ from Rollmark's and are not Rollmark's to change
 
 
+def sent_to(records: Records, session: int) -> dict[int, tuple[int | None, int | None]]:
+    """For each user, the status id last read back, and any that is on its way."""
+    sql = "SELECT user, status, sending FROM moodle_sent WHERE session = ?"
+    return {user: (status, sending) for user, status, sending in records.rows(sql, [session])}
+
+
 def plan(records: Records, session: Session, wanted: dict[int, str], automatic: str) -> Plan:
     """`wanted` is each user's status here; `automatic`, the remark on Moodle's own Absent."""
     acronyms = records.settings.sync.acronyms.model_dump()
@@ -24,21 +30,21 @@ def plan(records: Records, session: Session, wanted: dict[int, str], automatic: 
                 f"Moodle has no status {acronyms[status]} for {status}, only {', '.join(ids)}. "
                 "Set [sync.acronyms]."
             )
-    log = {row.studentid: row for row in session.attendance_log}
-    sql = "SELECT user, status, sending FROM moodle_sent WHERE session = ?"
-    sent = {user: statuses for user, *statuses in records.rows(sql, [session.id])}
+    remarks = {row.studentid: row.remarks for row in session.attendance_log}
+    sent = sent_to(records, session.id)
     send, kept = {}, 0
     for user, status in wanted.items():
-        status_id, row = ids[acronyms[status]], log.get(user)
-        if row is None:
-            ours = True
-        elif row.statusid == status_id:
+        status_id, there = ids[acronyms[status]], session.decided.get(user)
+        if there == status_id:
             continue
-        elif user in sent:
-            ours = row.statusid in sent[user]
+        confirmed, sending = sent.get(user, (None, None))
+        if there in (None, confirmed, sending):
+            ours = True
+        elif user in sent and (confirmed or not sending):  # a person has changed what was sent
+            ours = False
         else:
-            unattended = bool(automatic) and row.remarks == automatic
-            ours = unattended and row.statusid == ids.get(acronyms["absent"])
+            unattended = bool(automatic) and remarks[user] == automatic
+            ours = unattended and there == ids.get(acronyms["absent"])
         if ours:
             send[user] = status_id
         else:
@@ -48,11 +54,10 @@ def plan(records: Records, session: Session, wanted: dict[int, str], automatic: 
 
 def note_changes(records: Records, session: Session) -> None:
     """Settles calls whose replies were lost, and gives up the rows that a person has changed."""
-    log = {row.studentid: row.statusid for row in session.attendance_log}
-    sql = "SELECT user, status, sending FROM moodle_sent WHERE session = ?"
+    log = session.decided
     changes = [
         (log[user] if log[user] in (status, sending) else None, session.id, user)
-        for user, status, sending in records.rows(sql, [session.id])
+        for user, (status, sending) in sent_to(records, session.id).items()
         if user in log and (sending or status not in (None, log[user]))
     ]
     if changes:
@@ -64,7 +69,7 @@ def note_changes(records: Records, session: Session) -> None:
 
 
 def send(records: Records, moodle: Moodle, session: Session, statuses: dict[int, int]) -> None:
-    log = {row.studentid: row.statusid for row in session.attendance_log}
+    log = session.decided
     with records.writing() as sql:
         sql.executemany(
             "INSERT OR REPLACE INTO moodle_sent VALUES (?, ?, ?, ?)",
@@ -74,6 +79,5 @@ def send(records: Records, moodle: Moodle, session: Session, statuses: dict[int,
         moodle.set_status(session, user, status)
     after = moodle.session(session.id)
     note_changes(records, after)
-    now = {row.studentid: row.statusid for row in after.attendance_log}
-    if lost := sum(now.get(user) == log.get(user) for user in statuses):
+    if lost := sum(after.decided.get(user) == log.get(user) for user in statuses):
         raise SyncError(f"Moodle did not keep {lost:,} of the marks for session {session.id}.")

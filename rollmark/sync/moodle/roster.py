@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 
 from rollmark.accounts.actor import Actor
 from rollmark.errors import SyncError
@@ -34,8 +35,10 @@ def pull_roster(
     records: Records, course: str, users: dict[str, User], gone: Collection[str], say: Say
 ) -> None:
     """Only those `gone` from Moodle leave: students and groups that were added here stay."""
-    moodle_groups = {group.name for user in users.values() for group in user.groups}
+    moodle_groups = {name for user in users.values() for g in user.groups for name in g.names}
+    sql = "SELECT DISTINCT group_name FROM lectures WHERE course = ?"
     with records.writing():
+        timetabled = {name for (name,) in records.rows(sql, [course])}
         moodle, groups = Actor(records, System.MOODLE), groups_by_student(records, course)
         entries = {
             student.casefold(): ListedStudent(student, name, email, tuple(groups.get(student, ())))
@@ -49,7 +52,8 @@ def pull_roster(
         for number, user in users.items():
             known = entries.get(number.casefold(), ListedStudent(number, ""))
             own = [group for group in known.groups if group not in moodle_groups]
-            names = (*own, *(group.name for group in user.groups))
+            spellings = [sorted({g.name} | (g.names & timetabled)) for g in user.groups]
+            names = (*own, *chain.from_iterable(spellings))
             entries[number.casefold()] = ListedStudent(known.id, user.fullname, user.email, names)
         roster = Roster(list(entries.values()))
         changes = preview_roster(moodle, course, roster)

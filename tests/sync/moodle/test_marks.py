@@ -1,15 +1,14 @@
-import threading
-
 import pytest
 
 from rollmark.errors import SyncError
 from rollmark.records.courses import list_students
 from rollmark.records.marks import correct, record_attendance
+from rollmark.records.times import local
 from rollmark.settings import change_settings
 from rollmark.sync.moodle import client
+from rollmark.sync.run import sync
 from rollmark.sync.status import target_statuses
 from tests.sync.campus import (
-    NAMES,
     PAST,
     add_lecture,
     back_up,
@@ -18,34 +17,10 @@ from tests.sync.campus import (
     restore,
     synced,
 )
-from tests.sync.moodle_stand_in import MODULE, TOKEN, MoodleStandIn
+from tests.sync.moodle.stand_in import MODULE, TOKEN
 
 pytestmark = pytest.mark.sync
 UPDATE = "mod_attendance_update_user_status"
-
-
-@pytest.fixture
-def moodle():
-    with MoodleStandIn() as moodle:
-        for student, group in (("ada", 1), ("ben", 1), ("cem", 2)):
-            moodle.enrol(student, NAMES[student], [group])
-        moodle.enrol("t1", "Dr Teacher", role="editingteacher")
-        threading.Thread(target=moodle.serve_forever, args=[0.02]).start()
-        yield moodle
-        moodle.shutdown()
-
-
-@pytest.fixture
-def door(records, home, moodle):
-    """With Moodle's roster, and a lecture that Ada came to and that is now over."""
-    (home / "token").write_text(TOKEN + "\n")
-    table = {"url": moodle.url + "/", "token_file": "token", "activities": {"CS101": MODULE}}
-    configure(records, folder={"enabled": False}, moodle=table)
-    records.clock.at = PAST + 7200
-    synced(records)
-    add_lecture(records, title="<b>Trees</b>")
-    record_attendance(records, "week1", "ada", "present", "face")
-    return records
 
 
 def configure(door, **tables):
@@ -156,16 +131,56 @@ def test_a_roster_that_cannot_be_seen_is_a_permission_problem(door, moodle):
     assert roster(door) == ["ada", "ben", "cem"]
 
 
-@pytest.mark.parametrize(("mode", "groups"), [(0, [0, 0]), (1, [1, 2, 2]), (2, [0, 2])])
-def test_sessions_follow_the_activitys_group_mode(door, moodle, mode, groups):
-    moodle.groupmode = mode
-    add_lecture(door, "lab", start=PAST + 1, group="Lab 2")
-    record_attendance(door, "lab", "cem", "late", "face")
+def test_a_session_is_marked_from_its_own_set_of_statuses(door, moodle):
+    moodle.new_session(PAST, statusset=1)
     synced(door)
+    assert moodle.marks() == {"ada": "P", "ben": "A", "cem": "A"}
+
+
+def test_a_remark_with_no_status_is_no_decision_and_is_kept(door, moodle):
+    session = moodle.new_session(PAST)
+    moodle.mark_by_hand(session, "ada", None, "bring the form")
+    assert synced(door) == ["CS101: Marks sent: 3."]
+    moodle.mark_by_hand(session, "ben", None, "saved from a page that was opened earlier")
     synced(door, again=True)
-    assert [session["groupid"] for session in moodle.sessions.values()] == groups
-    marks = [mark for session in moodle.sessions for mark in moodle.marks(session).items()]
-    assert marks == [("ada", "P"), ("ben", "A"), ("cem", "A"), ("cem", "L")]
+    assert moodle.marks() == {"ada": "P", "ben": "A", "cem": "A"}
+    assert [25, "bring the form"] in moodle.sessions[session]["log"].values()
+
+
+def test_a_refused_mark_is_not_lost_to_the_automatic_absent_that_follows(door, moodle):
+    session = moodle.new_session(PAST)
+    moodle.refusals = {UPDATE: "sitemaintenance"}
+    assert "maintenance" in error(door)
+    moodle.refusals = {}
+    moodle.mark_by_hand(session, "ada", "A", "system auto recorded")
+    moodle.mark_by_hand(session, "ben", "E")
+    synced(door)
+    assert moodle.marks() == {"ada": "P", "ben": "E", "cem": "A"}
+
+
+def test_a_remark_that_spoils_the_list_holds_up_only_what_it_must(door, moodle):
+    spoilt, known, deleted = (moodle.new_session(PAST - day * 86400) for day in (0, 1, 2))
+    synced(door)
+    del moodle.sessions[deleted]
+    unseen = moodle.new_session(PAST - 3 * 86400)
+    moodle.mark_by_hand(spoilt, "ben", "L", "late <5 min")
+    correct(door, "week1", "cem", "excused", who="Dr X")
+    for day in (1, 3):
+        add_lecture(door, f"{day} before", start=PAST - day * 86400)
+        record_attendance(door, f"{day} before", "ben", "present", "face")
+    problem = error(door)
+    assert "remark has a <" in problem and f"{local(door, PAST):%Y-%m-%d %H:%M}" in problem
+    assert moodle.marks(known) == {"ada": "A", "ben": "P", "cem": "A"}
+    assert list(moodle.sessions) == [spoilt, known, unseen] and moodle.marks(unseen) == {}
+
+    correct(door, "1 before", "ada", "late", who="Dr X")
+    (forgetful,) = sync(door, again=True)
+    assert forgetful.error == problem and moodle.marks(known)["ada"] == "L"
+
+    moodle.mark_by_hand(spoilt, "ben", "L", "late by 5 min")
+    synced(door)
+    assert moodle.marks(spoilt) == {"ada": "P", "ben": "L", "cem": "E"}
+    assert moodle.marks(unseen)["ben"] == "P" and len(moodle.sessions) == 3
 
 
 def test_translated_acronyms_are_asked_for_and_used(door, moodle):
@@ -221,6 +236,33 @@ def test_each_kind_of_failure_is_named_and_retried(door, moodle, home):
     (home / "token").write_text(TOKEN)
     synced(door)
     assert len(moodle.marks()) == 3
+
+
+def test_an_expired_token_is_named_before_and_after_moodle_deletes_it(door, moodle):
+    moodle.token_expired = True
+    first, second = error(door), error(door)
+    assert "(accessexception): the token has expired; a token lasts 30 days" in first
+    assert "(invalidtoken)" in second and "expired" in second and "30 days" in second
+
+
+@pytest.mark.parametrize(
+    ("fault", "hint"),
+    [
+        ({"may_use_rest": False}, "the account lacks webservice/rest:use"),
+        ({"not_in_service": {UPDATE}}, "in order, but the service lacks this function"),
+        ({"policy_accepted": False}, "has not accepted the site policy"),
+        ({"refusals": {UPDATE: "unheardof"}}, "(unheardof): Ungültig."),
+    ],
+)
+def test_a_fault_in_the_set_up_gets_its_own_hint(door, moodle, fault, hint):
+    vars(moodle).update(fault)
+    assert hint in error(door)
+
+
+def test_a_wrong_activity_id_says_where_the_right_one_is(door, moodle):
+    table = {"url": moodle.url, "token_file": "token", "activities": {"CS101": MODULE + 1}}
+    configure(door, moodle=table)
+    assert "the id= in the attendance activity's address" in error(door)
 
 
 @pytest.mark.parametrize("url", ["http://moodle.example.edu", "moodle", "https://a:b@example.edu"])
