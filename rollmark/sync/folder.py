@@ -22,6 +22,8 @@ NAME = "folder"
 MARKER = ".rollmark"  # tells this door's folder from an empty mount point, and from another door's
 _LECTURE_FILES = "????-??-?? ????*.csv"
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # by Windows
+# What a spreadsheet runs: at the start of a cell, or after what its locale takes for a separator.
+_FORMULA = re.compile(r"(^|[;,\t\r\n])[\s\"]*[=+\-@＝＋－＠\x00]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +46,15 @@ class FolderTarget:
             return [c for c in names if c in changed or not all(map(Path.exists, files(c)))]
 
         def send(course: str) -> None:
+            lectures, left_out = _moodle_files(records, course)
             if not dry_run:
-                _write_course(records, course, files(course))
+                _write_course(records, course, files(course), lectures)
             say(f"{'Would write' if dry_run else 'Wrote'} {root / names[course]}")
+            for student in left_out:
+                say(
+                    f"{course}: Student {student!r} is left out of the files for Moodle, as a "
+                    "spreadsheet would run that id as a formula. Mark them in Moodle by hand."
+                )
 
         send_courses(records, NAME, cursor, choose, send, dry_run=dry_run)
 
@@ -88,7 +96,9 @@ def _safe(text: str) -> str:
     return safe.encode()[:160].decode(errors="ignore").strip(". ")
 
 
-def _write_course(records: Records, course: str, files: list[Path]) -> None:
+def _write_course(
+    records: Records, course: str, files: list[Path], lectures: dict[str, bytes]
+) -> None:
     from rollmark.reports.files import write_register
 
     folder = files[0].parent
@@ -110,25 +120,26 @@ def _write_course(records: Records, course: str, files: list[Path]) -> None:
             raise SyncError(
                 f"{file} cannot be replaced: {error.strerror}. Is it open in Excel?"
             ) from error
-    wanted = _moodle_files(records, course)
-    for name, content in wanted.items():
+    for name, content in lectures.items():
         _write(folder / "moodle" / name, content)
     for file in (folder / "moodle").glob(_LECTURE_FILES):
-        if file.name not in wanted:  # its lecture was moved, merged or cancelled
+        if file.name not in lectures:  # its lecture was moved, merged or cancelled
             file.unlink()
 
 
-def _moodle_files(records: Records, course: str) -> dict[str, bytes]:
-    """Moodle matches these cells exactly, so they get no protection from formulas."""
+def _moodle_files(records: Records, course: str) -> tuple[dict[str, bytes], list[str]]:
+    """The files, and the ids left out: Moodle matches exactly, so no quote can guard one."""
     from rollmark.reports.register import term_register
 
     register = term_register(records, course)
     acronyms = records.settings.sync.acronyms.model_dump()
+    left_out = [row.student.id for row in register.rows if _FORMULA.search(row.student.id)]
+    safe = [row for row in register.rows if row.student.id not in left_out]
     files: dict[str, bytes] = {}
     for index, lecture in enumerate(register.lectures):
         rows = [
             (row.student.id, acronyms[row.statuses[index]])
-            for row in register.rows
+            for row in safe
             if row.statuses[index] in acronyms
         ]
         if rows and not lecture.cancelled:
@@ -140,7 +151,7 @@ def _moodle_files(records: Records, course: str) -> dict[str, bytes]:
             text = io.StringIO()
             csv.writer(text).writerows([("idnumber", "status"), *rows])
             files[f"{name}.csv"] = text.getvalue().encode()
-    return files
+    return files, left_out
 
 
 def _write(file: Path, content: bytes) -> None:

@@ -6,6 +6,7 @@ from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.database import Records
 from rollmark.records.marks import correct, record_attendance
 from rollmark.settings import change_settings
@@ -13,6 +14,7 @@ from rollmark.sync import run
 from rollmark.sync.folder import MARKER, file_names
 from rollmark.sync.run import sync
 from rollmark.sync.status import TargetStatus, target_statuses
+from tests.factories import operator
 from tests.sync.campus import PAST, add_lecture, error, import_class, synced
 
 pytestmark = pytest.mark.sync
@@ -64,6 +66,19 @@ def test_moodles_file_gains_the_absent_when_the_lecture_ends_and_follows_a_move(
     add_lecture(door, start=PAST - 86400)
     synced(door)
     assert [each.name for each in file.parent.iterdir()] == ["2023-11-13 2213.csv"]
+
+
+@pytest.mark.parametrize("formula", ["=HYPERLINK(A1)", "+1+1", "-2+3", "@A1", "＝1", "7;=A1"])
+def test_an_id_that_is_a_formula_is_left_out_of_moodles_file_and_named(cli, door, home, formula):
+    ids = {formula: "Eve Ng", "2024-17": "Fay Oh"}
+    import_roster(operator(door), "MA200", Roster([ListedStudent(*each) for each in ids.items()]))
+    add_lecture(door, "sums", "MA200")
+    for student in ids:
+        record_attendance(door, "sums", student, "present", "face")
+    for options in (["--dry-run"], []):
+        assert f"MA200: Student '{formula}' is left out" in cli("sync", *options).out
+    (file,) = (home / "exports/MA200/moodle").iterdir()
+    assert file.read_bytes() == b"idnumber,status\r\n2024-17,P\r\n"
 
 
 def test_a_workbook_open_in_excel_fails_clearly_and_is_retried(door, home):
