@@ -10,12 +10,14 @@ import cv2
 import numpy as np
 
 from rollmark.camera.capture import HEIGHT_PX, WIDTH_PX
+from rollmark.camera.sensor_modes import full_field_mode
 from rollmark.errors import DeviceError
 from rollmark.samples import Image
 
 PROGRAM = "rpicam-vid"
 ARGUMENTS = f"-t 0 -n --codec mjpeg --quality 90 --flush --width {WIDTH_PX} --height {HEIGHT_PX}"
 STALL_S = 8.0  # libcamera takes a few seconds to start
+LIST_S = 15.0  # it sets up every mode in turn, perhaps while the machine is still booting
 MAX_JPEG_BYTES = 4_000_000
 _START, _END = b"\xff\xd8\xff", b"\xff\xd9"
 
@@ -27,10 +29,22 @@ def newest_jpeg(stream: bytes) -> tuple[bytes | None, bytes]:
     return (start + body + end if start else None), rest[-MAX_JPEG_BYTES:]
 
 
-def pictures() -> Generator[Image, None, None]:
+def camera_listing() -> str:
+    """What the program says is connected; empty if it is missing or does not answer."""
+    try:
+        asked = [PROGRAM, "--list-cameras"]
+        ran = subprocess.run(asked, stdin=subprocess.DEVNULL, capture_output=True, timeout=LIST_S)
+    except (FileNotFoundError, subprocess.TimeoutExpired):
+        return ""
+    return (ran.stdout + ran.stderr).decode(errors="replace")
+
+
+def pictures(listing: str | None = None) -> Generator[Image, None, None]:
+    # Left to choose for 640x480, the program takes a mode that crops the sensor.
+    mode = full_field_mode(listing or camera_listing())
     try:
         process = subprocess.Popen(
-            [PROGRAM, *ARGUMENTS.split(), "-o", "-"],
+            [PROGRAM, *ARGUMENTS.split(), *(["--mode", mode.argument] if mode else []), "-o", "-"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,6 +1,5 @@
 """The door's camera: only the newest frame is used, and every failure has plain words."""
 
-import shutil
 import threading
 import time
 from collections.abc import Callable, Generator
@@ -12,7 +11,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from rollmark.camera import capture, ribbon
+from rollmark.camera import capture, ribbon, sensor_modes
 from rollmark.camera.clips import ASSUMED_FPS, read_clip
 from rollmark.device_thread import DeviceThread
 from rollmark.errors import DeviceError, InputError
@@ -27,6 +26,7 @@ FROZEN_S = 2.0  # sensor noise makes every real frame differ
 STREAM_FROZEN_S = 30.0  # but a video encoder repeats a still scene until its next key frame
 BLACK_LEVEL = 24  # of 255; video black is 16
 MAX_SIDE_PX = 1280
+SILENT = "The camera is sending no picture."
 
 
 class Camera(Protocol):
@@ -87,7 +87,7 @@ class ThreadedCamera:
     @property
     def fault(self) -> str | None:
         if self._thread.fault is None and time.monotonic() - self._heard_s > SILENT_S:
-            return "The camera is sending no picture."
+            return SILENT
         return self._thread.fault
 
     def newest(self) -> Frame | None:
@@ -136,8 +136,9 @@ def _first_found() -> Pictures:
     """Looks again at each opening, because a replugged camera may have another number."""
     if webcams := capture.usb_webcams():
         return capture.webcam_pictures(webcams[0])
-    if shutil.which(ribbon.PROGRAM):
-        return ribbon.pictures()
+    # Raspberry Pi OS has the ribbon camera's program whether or not it has such a camera.
+    if sensor_modes.has_camera(listing := ribbon.camera_listing()):
+        return ribbon.pictures(listing)
     return capture.webcam_pictures(0)
 
 

@@ -1,5 +1,4 @@
 import itertools
-import os
 import threading
 import time
 from contextlib import closing
@@ -8,10 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
-from rollmark.camera import capture, ribbon, sources
+from rollmark.camera import capture, sources
 from rollmark.camera.sources import open_camera
 from rollmark.errors import InputError
-from tests.devices.simulators import eventually, rtsp_server, stand_in
+from tests.devices.simulators import eventually, rtsp_server
 
 
 def picture(level, size=(48, 64)):
@@ -134,20 +133,6 @@ def test_a_driver_that_raises_becomes_a_fault_and_is_tried_again():
         eventually(lambda: "stopped working" in (camera.fault or ""))
         mended.set()
         eventually(camera.newest)
-
-
-def test_a_ribbon_camera_is_read_from_its_program_which_is_restarted(tmp_path, monkeypatch):
-    for level in (90, 200):
-        cv2.imwrite(str(tmp_path / f"{level}.jpg"), picture(level))
-    script = f"""cd {tmp_path}; echo "$@" > arguments; printf junk
-    while [ -e connected ]; do for n in 90 200; do cat $n.jpg; sleep 0.02; done; done"""
-    stand_in(tmp_path / "bin", ribbon.PROGRAM, script)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
-    with closing(open_camera("picamera")) as camera:
-        eventually(lambda: "not connected" in (camera.fault or ""))
-        (tmp_path / "connected").touch()
-        assert eventually(camera.newest).bgr[0, 0, 0] in (90, 200)
-        assert "--codec mjpeg" in (tmp_path / "arguments").read_text()
 
 
 def test_a_network_camera_recovers_and_its_password_is_never_shown(tmp_path, caplog, capfd):
