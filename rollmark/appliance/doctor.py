@@ -14,7 +14,9 @@ import numpy as np
 
 from rollmark.appliance import health, stored_data
 from rollmark.appliance.health import HealthCheck
-from rollmark.camera.sources import SILENT_S, open_camera
+from rollmark.appliance.machine import THIS_MACHINE
+from rollmark.appliance.machine_checks import examine_machine
+from rollmark.camera.sources import SILENT, Camera, open_camera
 from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import RollmarkError
 from rollmark.records.database import Records
@@ -23,6 +25,7 @@ from rollmark.settings import Settings
 from rollmark.signature_pad.sources import open_pad
 
 WATCH_CAMERA_S = 2.5  # longer than a black or frozen picture takes to be noticed
+FIRST_PICTURE_S = 20.0  # a ribbon camera lists its modes before it starts
 WAIT_FOR_PAD_S = 4.0
 FEWEST_FPS = 8  # below about ten a second, too few frames show the turn of a head
 TIMED_FRAMES = 15
@@ -34,7 +37,7 @@ def examine(
     settings: Settings, camera: str | None = None, pad: str | None = None
 ) -> Iterator[HealthCheck]:
     """A check that cannot run is a failure, and the others still run."""
-    door = _running_door(settings)
+    door = running_door(settings)
     for name, probe, asked, used in (
         ("camera", _camera, camera, settings.door.uses_face),
         ("pad", _pad, pad, settings.door.uses_signature),
@@ -44,15 +47,16 @@ def examine(
         elif door and not asked:  # it has the device open, and only one program can
             yield health.device(name, door[name], "Working, says the running door.")
         else:
-            yield from _guarded(name, partial(probe, asked or getattr(settings.devices, name)))
+            yield from guarded(name, partial(probe, asked or getattr(settings.devices, name)))
     if door:
         if door["storage"]:
             yield health.storage("The running door cannot save marks.")
         if not door["running"]:
             fix = "Restart it: sudo systemctl restart rollmark"
             yield HealthCheck("door", "failed", "The door has stopped looking at frames.", fix)
+    yield from guarded("machine", partial(examine_machine, THIS_MACHINE, settings.home))
     matchers = Matchers(settings)
-    yield from _guarded("models", partial(_models, matchers), _MODELS_FIX)
+    yield from models(matchers)
     try:
         records = Records(settings)
     except RollmarkError as error:
@@ -61,15 +65,15 @@ def examine(
     with closing(records):
         yield from stored_data.database(records)
         fix = f"Put the kept key back as {key_path(settings)}, readable only by its owner."
-        yield from _guarded("key", partial(stored_data.key, records), fix)
-        yield from _guarded(
+        yield from guarded("key", partial(stored_data.key, records), fix)
+        yield from guarded(
             "templates", partial(stored_data.templates, records, matchers), _MODELS_FIX
         )
         for check in (health.clock, health.disk, health.backups, health.sync):
-            yield from _guarded(check.__name__, partial(check, records))
+            yield from guarded(check.__name__, partial(check, records))
 
 
-def _guarded(
+def guarded(
     name: str,
     check: Callable[[], Iterator[HealthCheck]],
     fix: str = "Correct that name or setting.",
@@ -84,7 +88,7 @@ def _guarded(
         )
 
 
-def _running_door(settings: Settings) -> dict[str, Any] | None:
+def running_door(settings: Settings) -> dict[str, Any] | None:
     """While the server runs, the page that pairs the door screen holds its address."""
     try:
         page = (settings.home / "door.html").read_text(encoding="utf-8")
@@ -96,24 +100,28 @@ def _running_door(settings: Settings) -> dict[str, Any] | None:
 
 
 def _camera(source: str) -> Iterator[HealthCheck]:
-    times_s: list[float] = []
     with closing(open_camera(source)) as camera:
-        until_s = time.monotonic() + 2 * SILENT_S
-        while time.monotonic() < until_s and not (fault := camera.fault):
-            if frame := camera.newest():
-                times_s.append(frame.taken_at_s)
-                until_s = times_s[0] + WATCH_CAMERA_S
-                height, width = frame.bgr.shape[:2]
-            time.sleep(0.005)
-    if fault or len(times_s) < 2:
-        yield health.device("camera", fault or "The camera is sending no picture.")
-        return
+        yield camera_picture(camera)
+
+
+def camera_picture(camera: Camera) -> HealthCheck:
+    times_s: list[float] = []
+    until_s = time.monotonic() + FIRST_PICTURE_S
+    while time.monotonic() < until_s:
+        if (fault := camera.fault) and (times_s or fault != SILENT):
+            return health.device("camera", fault)
+        if frame := camera.newest():
+            times_s.append(frame.taken_at_s)
+            until_s = times_s[0] + WATCH_CAMERA_S
+            height, width = frame.bgr.shape[:2]
+        time.sleep(0.005)
+    if len(times_s) < 2:
+        return health.device("camera", SILENT)
     fps = (len(times_s) - 1) / (times_s[-1] - times_s[0])
     detail = f"{width}x{height}, {fps:.0f} frames a second."
     if fps < FEWEST_FPS:
-        yield HealthCheck("camera", "warning", detail, "Add light: webcams slow down in the dark.")
-    else:
-        yield HealthCheck("camera", "ok", detail)
+        return HealthCheck("camera", "warning", detail, "Add light: webcams slow down in the dark.")
+    return HealthCheck("camera", "ok", detail)
 
 
 def _pad(source: str) -> Iterator[HealthCheck]:
@@ -124,6 +132,11 @@ def _pad(source: str) -> Iterator[HealthCheck]:
     with closing(pad):
         pad.wait_until_tried(WAIT_FOR_PAD_S)
         yield health.device("pad", pad.fault, f"{source} is open.")
+
+
+def models(matchers: Matchers) -> Iterator[HealthCheck]:
+    """Loads them, and times a frame."""
+    return guarded("models", partial(_models, matchers), _MODELS_FIX)
 
 
 def _models(matchers: Matchers) -> Iterator[HealthCheck]:

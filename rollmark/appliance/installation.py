@@ -1,18 +1,16 @@
 """The steps that make a Linux machine a kiosk, and those that undo it. Each can be run twice."""
 
 import os
-import shlex
 import shutil
-import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rollmark.appliance.installed import ACCOUNT, HOME, KEY, UNIT
+from rollmark.appliance import desktop, memory_cgroup, screen_needs
+from rollmark.appliance.installed import ACCOUNT, HOME, KEY, SCREEN, UNIT
+from rollmark.appliance.machine import Machine, Step, link
 from rollmark.atomic import replacing
-from rollmark.errors import InputError, RollmarkError
+from rollmark.errors import InputError
 from rollmark.records.sealing import create_key
 from rollmark.settings import FILE_NAME as SETTINGS_FILE
 from rollmark.settings import change_settings
@@ -21,7 +19,6 @@ _IN_WHEEL = Path(__file__).with_name("systemd")
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "systemd"
 
 COMMAND = Path("/usr/local/bin/rollmark")  # where the units look for it
-SCREEN = "rollmark-screen.service"
 TIMERS = ["rollmark-sync.timer", "rollmark-backup.timer", "rollmark-expire.timer"]
 UNITS = [UNIT.name, SCREEN, "rollmark-job@.service", *TIMERS]
 FILES = {name: UNIT.with_name(name) for name in UNITS} | {
@@ -29,28 +26,9 @@ FILES = {name: UNIT.with_name(name) for name in UNITS} | {
     "sysusers.conf": Path("/etc/sysusers.d/rollmark.conf"),
     "tmpfiles.conf": Path("/etc/tmpfiles.d/rollmark.conf"),
     "screen.pam": Path("/etc/pam.d/rollmark-screen"),
+    "journald.conf": Path("/etc/systemd/journald.conf.d/90-rollmark.conf"),
 }
 _HIDDEN_FROM_SERVICES = ("/home", "/root", "/tmp", "/var/tmp")
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    says: str
-    do: Callable[[], object]
-
-
-@dataclass(frozen=True, slots=True)
-class Machine:
-    root: Path
-    live: bool  # running now, as opposed to a mounted image
-
-    def path(self, absolute: Path) -> Path:
-        return self.root / absolute.relative_to("/")
-
-    def run(self, *command: str) -> Step:
-        """Of the programs used on an image, each takes `--root`."""
-        full = [*command] if self.live else [command[0], f"--root={self.root}", *command[1:]]
-        return Step(f"Run {shlex.join(full)}", partial(_run, full))
 
 
 def obstacles(machine: Machine, *, screen: bool, uninstall: bool) -> list[str]:
@@ -63,12 +41,26 @@ def obstacles(machine: Machine, *, screen: bool, uninstall: bool) -> list[str]:
         if not machine.path(Path("/run/systemd/system")).is_dir():
             found.append("This machine is not running systemd.")
         needed |= {"udevadm": "udev", "setpriv": "util-linux"}
+    missing = {package for program, package in needed.items() if not shutil.which(program)}
     if machine.live and not uninstall:
-        needed |= {"cage": "cage", "chromium": "chromium"} if screen else {}
+        missing |= screen_needs.missing_packages(machine) if screen else set()
         if hidden := _hidden_part():
             found.append(f"The service cannot read {hidden}. Install Rollmark in /opt/rollmark.")
-    if missing := {package for program, package in needed.items() if not shutil.which(program)}:
+    if missing:
         found.append(f"First run: apt install {' '.join(sorted(missing))}.")
+    return found
+
+
+def screen_warnings(machine: Machine) -> list[str]:
+    """What the screen lacks that need not stop the steps. An image can get its packages later."""
+    found = []
+    missing = screen_needs.missing_packages(machine)
+    if missing and not machine.live:
+        packages = " ".join(sorted(missing))
+        found.append(f"The screen will not start until the image has: apt install {packages}.")
+    if screen_needs.FONTS not in missing:
+        fonts = screen_needs.fonts(machine, machine.path(HOME))
+        found += [f"{fonts.detail} Run {fonts.fix}."] if fonts.fix else []
     return found
 
 
@@ -80,7 +72,7 @@ def install_steps(machine: Machine, devices: dict[str, str], *, screen: bool) ->
     ]
     command, program = machine.path(COMMAND), Path(sys.executable).with_name("rollmark")
     if program != COMMAND:
-        steps.append(Step(f"Link {command} to {program}", partial(_link, command, program)))
+        steps.append(Step(f"Link {command} to {program}", partial(link, command, program)))
     steps.append(machine.run("systemd-sysusers", f"{ACCOUNT}.conf"))
     steps.append(machine.run("systemd-tmpfiles", "--create", f"{ACCOUNT}.conf"))
     key, home = machine.path(KEY), machine.path(HOME)
@@ -90,14 +82,18 @@ def install_steps(machine: Machine, devices: dict[str, str], *, screen: bool) ->
         steps.append(Step(says, partial(_set_devices, home, devices)))
     wanted = [UNIT.name, *TIMERS, *([SCREEN] if screen else [])]
     steps.append(machine.run("systemctl", "enable", *wanted))
+    steps += memory_cgroup.enable_steps(machine)
+    restored = [] if screen else desktop.restore_steps(machine)
     if not screen:
-        steps.append(_disable(machine, [SCREEN]))
+        steps += [_disable(machine, [SCREEN]), *restored]
+    steps += _reloads(machine)
+    if screen:  # after the reload: systemd then still knows which unit to stop for the screen
+        steps += desktop.disable_steps(machine)
     if machine.live:
-        steps += _reloads(machine)
         steps.append(machine.run("systemctl", "restart", *(u for u in wanted if u != SCREEN)))
         if screen:  # last, and not awaited: it takes over the console that this may be typed on
             steps.append(machine.run("systemctl", "restart", "--no-block", SCREEN))
-    return steps
+    return steps + (_start_desktop(machine) if restored else [])
 
 
 def uninstall_steps(machine: Machine) -> list[Step]:
@@ -108,7 +104,14 @@ def uninstall_steps(machine: Machine) -> list[Step]:
         present.append(machine.path(COMMAND))
     steps = [_disable(machine, units)] if units else []
     steps += [Step(f"Remove {file}", file.unlink) for file in present]
-    return steps + (_reloads(machine) if machine.live else [])
+    restored = desktop.restore_steps(machine)
+    steps += [*memory_cgroup.restore_steps(machine), *restored, *_reloads(machine)]
+    return steps + (_start_desktop(machine) if restored else [])
+
+
+def _start_desktop(machine: Machine) -> list[Step]:
+    start = machine.run("systemctl", "start", "--no-block", "default.target")
+    return [start] if machine.live else []
 
 
 def _disable(machine: Machine, units: list[str]) -> Step:
@@ -116,7 +119,10 @@ def _disable(machine: Machine, units: list[str]) -> Step:
 
 
 def _reloads(machine: Machine) -> list[Step]:
+    if not machine.live:
+        return []
     return [
+        machine.run("systemctl", "restart", "systemd-journald", "systemd-journal-flush"),
         machine.run("udevadm", "control", "--reload"),
         machine.run("udevadm", "trigger", "--subsystem-match=input", "--subsystem-match=tty"),
         machine.run("systemctl", "daemon-reload"),
@@ -149,12 +155,6 @@ def _copy(name: str, target: Path) -> None:
         scratch.chmod(0o644)
 
 
-def _link(command: Path, program: Path) -> None:
-    command.parent.mkdir(parents=True, exist_ok=True)
-    command.unlink(missing_ok=True)
-    command.symlink_to(program)
-
-
 def _ensure_key(key: Path) -> None:
     key.parent.mkdir(mode=0o700, exist_ok=True)
     if not key.exists():
@@ -165,9 +165,3 @@ def _set_devices(home: Path, devices: dict[str, str]) -> None:
     change_settings(home, {"devices": devices})
     owner = home.stat()
     os.chown(home / SETTINGS_FILE, owner.st_uid, owner.st_gid, follow_symlinks=False)
-
-
-def _run(command: list[str]) -> None:
-    ran = subprocess.run(command, capture_output=True, text=True, check=False)
-    if ran.returncode:
-        raise RollmarkError(f"{shlex.join(command)} failed: {ran.stderr.strip()}")

@@ -11,6 +11,7 @@ HOME = Path("/var/lib/rollmark")
 CACHE = Path("/var/cache/rollmark")
 KEY = Path("/etc/rollmark/rollmark.key")
 UNIT = Path("/etc/systemd/system/rollmark.service")
+SCREEN = "rollmark-screen.service"
 
 _NEED_NO_SITE = {"install", "demo", "compare", "liveness", "--help", "--version"}
 

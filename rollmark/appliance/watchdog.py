@@ -1,11 +1,20 @@
-"""Tells systemd that the server is ready, and goes on telling it that the door is alive."""
+"""Tells systemd that the server is ready and the door alive, and stops one that has grown."""
 
+import logging
 import os
+import re
+import signal
 import socket
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+
+MEMORY_LIMIT = "ROLLMARK_MEMORY_MB"  # the unit sets it beside MemoryMax, which needs the kernel
+WEIGH_EVERY_S = 1.0
+
+log = logging.getLogger(__name__)
 
 
 def notify_systemd(progress: Callable[[], float]) -> None:
@@ -14,16 +23,37 @@ def notify_systemd(progress: Callable[[], float]) -> None:
     if not address:
         return
     _send(address, b"READY=1")
+    too_big = threading.Event()
+    if limit_mb := int(os.environ.get(MEMORY_LIMIT) or 0):
+        threading.Thread(
+            target=_weigh, args=(limit_mb, too_big), name="memory", daemon=True
+        ).start()
     if microseconds := int(os.environ.get("WATCHDOG_USEC") or 0):
-        arguments = address, progress, microseconds / 4e6
+        arguments = address, progress, microseconds / 4e6, too_big
         threading.Thread(target=_feed, args=arguments, name="watchdog", daemon=True).start()
 
 
-def _feed(address: str, progress: Callable[[], float], every_s: float) -> None:
+def _weigh(limit_mb: int, too_big: threading.Event) -> None:
+    """The watchdog goes unfed from then on, so systemd kills a server that fails to stop."""
+    while (used_mb := _used_mb()) <= limit_mb:
+        time.sleep(WEIGH_EVERY_S)
+    log.error("The server uses %d MB, over its limit of %d, and restarts.", used_mb, limit_mb)
+    too_big.set()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _used_mb() -> int:
+    """With what is swapped out, and without mapped files, which the kernel can drop."""
+    status = Path("/proc/self/status").read_text(encoding="utf-8")
+    return sum(map(int, re.findall(r"(?:RssAnon|RssShmem|VmSwap):\s*(\d+)", status))) // 1024
+
+
+def _feed(
+    address: str, progress: Callable[[], float], every_s: float, too_big: threading.Event
+) -> None:
     seen = progress()
     with suppress(FileNotFoundError, ConnectionRefusedError):  # nobody is listening any more
-        while True:
-            time.sleep(every_s)
+        while not too_big.wait(every_s):
             if (now := progress()) > seen:
                 _send(address, b"WATCHDOG=1")
                 seen = now

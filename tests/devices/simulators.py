@@ -4,8 +4,10 @@ import errno
 import os
 import re
 import select
+import shutil
 import socketserver
 import struct
+import subprocess
 import termios
 import threading
 import time
@@ -17,6 +19,8 @@ from rollmark.signature_pad import input_events as events
 from rollmark.signature_pad import tablet
 from rollmark.simulation.scenes import Head
 from tests.devices.wire import ISDV4_REPLY, SURFACE, evdev_report, isdv4_packet, topaz_packet
+
+FC_MATCH = shutil.which("fc-match")  # found before a test changes the PATH
 
 
 def eventually(condition, patience_s=60):
@@ -31,6 +35,18 @@ def stand_in(folder, name, script):
     folder.mkdir(exist_ok=True)
     (folder / name).write_text(f"#!/bin/sh\n{script}\n")
     (folder / name).chmod(0o755)
+
+
+def with_screen_packages(root):
+    """Gives a system image the files of the screen's packages, and a font for European scripts."""
+    for name in ("lib/aarch64-linux-gnu/security/pam_systemd.so", "lib/polkit-1/polkitd"):
+        (root / "usr" / name).parent.mkdir(parents=True)
+        (root / "usr" / name).touch()
+    for program in ("cage", "chromium", "Xwayland"):
+        stand_in(root / "usr/bin", program, "")
+    (root / "usr/share/fonts").mkdir(parents=True)
+    font = subprocess.check_output([FC_MATCH, "--format", "%{file}", "DejaVu Sans"], text=True)
+    shutil.copy(font, root / "usr/share/fonts")
 
 
 class Still:

@@ -1,12 +1,15 @@
 import json
 import shutil
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
 import pytest
 
-from rollmark.appliance import clock_repair, doctor
+from rollmark.appliance import clock_repair, doctor, memory_cgroup
+from rollmark.appliance.installed import SCREEN, UNIT
+from rollmark.appliance.machine import Machine, link
 from rollmark.backup.copies import back_up
 from rollmark.errors import ModelError
 from rollmark.kiosk.service import Health
@@ -20,6 +23,7 @@ from rollmark.settings import change_settings
 from rollmark.simulation.scenes import empty_room
 from rollmark.sync.run import sync
 from rollmark.web.app import create_app
+from tests.devices.simulators import with_screen_packages
 from tests.factories import MONDAY_9AM, add_students, operator
 from tests.web.site import administrator, lecturer, logged_in, visitor
 
@@ -103,6 +107,43 @@ def test_a_damaged_or_read_only_database_fails(examine, records):
         file.seek(4096 * (root - 1))
         file.write(b"wreckage")
     assert "rollmark restore" in examine().database.fix
+
+
+@pytest.fixture
+def kiosk(tmp_path, monkeypatch):
+    """The root of a sound, installed kiosk, which doctor takes for this machine."""
+    root = tmp_path / "root"
+    with_screen_packages(root)
+    link(root / "etc/systemd/system/multi-user.target.wants" / SCREEN, SCREEN)
+    for name in (UNIT, "/var/log/journal/0a1b/system.journal", memory_cgroup.CONTROLLERS):
+        (file := Path(f"{root}{name}")).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("cpu io memory pids\n")
+    monkeypatch.setattr(doctor, "THIS_MACHINE", Machine(root, live=False))
+    return root
+
+
+def test_what_would_keep_the_screen_blank_fails(examine, kiosk):
+    found = examine()
+    assert {found.screen.state, found.fonts.state, found.memory.state, found.journal.state} == {
+        "ok"
+    }
+    link(kiosk / "etc/systemd/system/display-manager.service", "lightdm.service")
+    assert "lightdm.service is enabled" in examine().screen.detail
+    (kiosk / "usr/bin/Xwayland").unlink()
+    found = examine()
+    assert (found.failed, found.screen.fix) == (["screen"], "sudo apt install xwayland")
+    shutil.rmtree(kiosk / "etc")
+    assert examine().screen.state == "warning"
+
+
+def test_missing_fonts_an_unenforced_limit_and_a_log_in_memory_are_told(examine, records, kiosk):
+    add_students(records, li="李 明")
+    (kiosk / "sys/fs/cgroup/cgroup.controllers").write_text("cpu io pids\n")
+    (kiosk / "run").mkdir()
+    shutil.copytree(kiosk / "var/log", kiosk / "run/log")
+    found = examine()
+    assert {found.fonts.state, found.memory.state, found.journal.state} == {"warning"}
+    assert "fonts-noto-cjk" in found.fonts.fix and "李" not in found.fonts.detail
 
 
 class StandInKiosk:

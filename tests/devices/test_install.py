@@ -1,13 +1,22 @@
 import os
+import re
+import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from rollmark.appliance import installation, installed
-from rollmark.appliance.installation import FILES, SHIPPED, Machine
+from rollmark.appliance.installation import FILES, SHIPPED
+from rollmark.appliance.machine import Machine, link
 from rollmark.errors import InputError, RollmarkError
+from rollmark.records.database import Records
 from rollmark.settings import load_settings
-from tests.devices.simulators import stand_in
+from tests.devices.simulators import stand_in, with_screen_packages
+from tests.factories import add_students
+
+ANALYZE, FC_SCAN = shutil.which("systemd-analyze"), shutil.which("fc-scan")
+GDM = {"display-manager.service": "/lib/systemd/system/gdm3.service"}
 
 
 @pytest.fixture
@@ -79,7 +88,107 @@ def test_on_a_running_machine_the_account_comes_first_and_the_screen_last(root):
 def test_what_is_missing_is_named_before_anything_is_done(root):
     found = installation.obstacles(Machine(root, live=True), screen=True, uninstall=False)
     assert "This machine is not running systemd." in found
-    assert "First run: apt install cage chromium." in found
+    packages = "cage chromium fontconfig fonts-noto-core libpam-systemd polkitd xwayland"
+    assert f"First run: apt install {packages}." in found
+    found = installation.obstacles(Machine(root, live=True), screen=False, uninstall=False)
+    assert "apt" not in " ".join(found)
+
+
+def test_an_image_is_told_the_packages_and_fonts_that_it_lacks(root, cli):
+    (root.parent / "bin/fc-scan").symlink_to(FC_SCAN)
+    with_screen_packages(root)
+    assert "Warning" not in cli("install", "--root", root).out
+    (root / "usr/bin/Xwayland").unlink()
+    with closing(Records(load_settings(root / "var/lib/rollmark"))) as records:
+        add_students(records, zoe="Zoë Ørsted", li="李 明", asha="आशा")
+    xwayland, fonts = cli("install", "--root", root, "--dry-run").out.splitlines()[:2]
+    assert xwayland.endswith("the image has: apt install xwayland.")
+    assert "CJK, DEVANAGARI" in fonts and "apt install fonts-noto-cjk fonts-noto-core," in fonts
+    assert "Warning" not in cli("install", "--root", root, "--no-screen").out
+
+
+def links(root):
+    folder = root / "etc/systemd/system"
+    return {path.name: str(path.readlink()) for path in folder.iterdir() if path.is_symlink()}
+
+
+def set_links(root, **targets):
+    for name, target in targets.items():
+        link(root / "etc/systemd/system" / name, target)
+
+
+@pytest.mark.parametrize("undo", ["--uninstall", "--no-screen"])
+@pytest.mark.parametrize("default", [None, "graphical", "multi-user"])
+def test_a_desktop_is_disabled_and_comes_back_as_it_was(root, cli, default, undo):
+    before = GDM | ({"default.target": f"/lib/systemd/system/{default}.target"} if default else {})
+    set_links(root, **before)
+    for _ in range(2):
+        assert "Disable the display manager gdm3.service" in cli("install", "--root", root).out
+        assert links(root) == {"default.target": "/lib/systemd/system/multi-user.target"}
+        set_links(root, **GDM)  # as an upgrade of its package does
+    cli("install", "--root", root)
+    for _ in range(2):
+        assert cli("install", "--root", root, undo).code == 0
+        assert links(root) == before
+
+
+def test_a_display_manager_that_was_masked_or_chosen_since_is_left_alone(root, cli):
+    masked = {"display-manager.service": "/dev/null"}
+    set_links(root, **masked)
+    cli("install", "--root", root)
+    assert links(root) == masked
+    set_links(root, **GDM)
+    cli("install", "--root", root)
+    set_links(root, **masked)
+    cli("install", "--root", root, "--uninstall")
+    assert links(root) == masked
+
+
+def test_a_running_desktop_is_still_known_to_systemd_when_the_screen_starts(root):
+    set_links(root, **GDM)
+    steps = installation.install_steps(Machine(root, live=True), {}, screen=True)
+    assert steps[-4].says.endswith("daemon-reload") and "gdm3" in steps[-3].says
+    for step in steps:
+        step.do()
+    for step in installation.uninstall_steps(Machine(root, live=True)):
+        step.do()
+    assert ran(root)[-2:] == [
+        "systemctl daemon-reload",
+        "systemctl start --no-block default.target",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (b"console=tty1 rootwait\n", b"console=tty1 rootwait cgroup_enable=memory\n"),
+        (b"rootwait\r\n\r\n", b"rootwait cgroup_enable=memory\r\n\r\n"),
+        (b"rootwait", b"rootwait cgroup_enable=memory"),
+        (b"quiet cgroup_enable=memory rootwait\n", b"quiet cgroup_enable=memory rootwait\n"),
+    ],
+)
+def test_a_pis_kernel_gets_its_memory_cgroup_until_uninstalling(root, cli, before, after):
+    options = root / "boot/firmware/cmdline.txt"
+    options.parent.mkdir(parents=True)
+    options.write_bytes(before)
+    for _ in range(2):
+        cli("install", "--root", root)
+        assert options.read_bytes() == after
+    cli("install", "--root", root, "--uninstall")
+    assert options.read_bytes() == before
+
+
+def test_the_journal_is_kept_whatever_raspberry_pi_os_set(root, cli):
+    for name in (
+        "usr/lib/systemd/journald.conf.d/40-rpi-volatile-storage.conf",
+        "etc/systemd/journald.conf.d/80-raspi-config-journal-storage.conf",
+    ):
+        (root / name).parent.mkdir(parents=True)
+        (root / name).write_text("[Journal]\nStorage=volatile\n")
+    cli("install", "--root", root)
+    command = [ANALYZE, f"--root={root}", "cat-config", "systemd/journald.conf"]
+    in_order = re.findall("^Storage=(.*)", subprocess.check_output(command, text=True), re.M)
+    assert in_order == ["volatile", "volatile", "persistent"]
 
 
 def test_a_misspelt_pad_installs_nothing(root, cli):

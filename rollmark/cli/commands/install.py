@@ -27,9 +27,10 @@ def install(
     """
     from rollmark.appliance import installation
     from rollmark.appliance.installed import HOME, KEY
+    from rollmark.appliance.machine import Machine
     from rollmark.errors import InputError
 
-    machine = installation.Machine(root.resolve(), live=root.resolve() == Path("/"))
+    machine = Machine(root.resolve(), live=root.resolve() == Path("/"))
     devices = {name: value for name, value in (("camera", camera), ("pad", pad)) if value}
     if uninstall:
         steps = installation.uninstall_steps(machine)
@@ -38,6 +39,8 @@ def install(
     obstacles = installation.obstacles(machine, screen=screen, uninstall=uninstall)
     if obstacles and not dry_run:
         raise InputError(f"{' '.join(obstacles)} Nothing was changed.")
+    for warning in installation.screen_warnings(machine) if screen and not uninstall else []:
+        print(f"Warning: {warning}")  # first, as the last step may take this console away
     for step in steps:
         print(step.says, flush=True)
         if not dry_run:
