@@ -27,6 +27,7 @@ UNPRIVILEGED = (
     {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []} if os.geteuid() == 0 else {}
 )
 HEADLESS = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": "1"}
+FILLS_THE_SCREEN = "set_window_geometry(0, 0, 1280, 720)"  # Chromium's request, in WAYLAND_DEBUG
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 BOOTS = 10  # systemd orders its jobs at random, and a conflict spoils about half of the plans
 
@@ -62,7 +63,7 @@ def screen_started(folder):
         (folder / "log").open("w") as log,
         subprocess.Popen(
             command,
-            env=environment | HEADLESS,
+            env=environment | HEADLESS | {"WAYLAND_DEBUG": "client"},
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -82,16 +83,23 @@ def screen_started(folder):
 
 
 @pytest.mark.browser
-def test_the_units_command_starts_cage_and_chromium_opens_the_door(records, matchers, folder):
+def test_the_units_command_starts_cage_and_chromium_shows_the_door(records, matchers, folder):
     kiosk = Kiosk(records, SimulatedCamera(), matchers=matchers)
     with running(create_app(records, kiosk)) as address:
         (folder / "door.html").write_bytes(write_launcher(records, address).read_bytes())
         (folder / "door.html").chmod(0o644)
+
+        def shown():
+            """Only the paired page's own script asks for the door's events."""
+            return kiosk.screen_seen_s > 0 and FILLS_THE_SCREEN in log()
+
+        def log():
+            return (folder / "log").read_text(errors="replace")
+
         with screen_started(folder) as cage:
-            # Only the paired page's own script asks for the door's events.
             with suppress(AssertionError):
-                eventually(lambda: kiosk.screen_seen_s > 0 or cage.poll() is not None, 180)
-            assert kiosk.screen_seen_s > 0 and cage.poll() is None, (folder / "log").read_text()
+                eventually(lambda: shown() or cage.poll() is not None, 180)
+            assert shown() and cage.poll() is None, log()[-5000:]
 
 
 def desktop_image(root):
