@@ -22,9 +22,9 @@ def cache_folder() -> Path:
 
 
 @cache
-def calibration(name: str) -> dict[str, Any]:
+def calibration(name: str, folder: Path = SHIPPED) -> dict[str, Any]:
     """The numbers that `training/` wrote to `shipped/<name>.json`."""
-    numbers: dict[str, Any] = json.loads((SHIPPED / f"{name}.json").read_text(encoding="utf-8"))
+    numbers: dict[str, Any] = json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
     return numbers
 
 

@@ -13,10 +13,11 @@ from rollmark.models.face.alignment import chip
 from rollmark.models.face.dlib_files import converted, network_input
 from rollmark.models.face.geometry import Face, View, grey, square
 from rollmark.models.face.templates import Vector
+from rollmark.models.versions import FACE_NETWORK
 from rollmark.models.weights import SHIPPED, open_network
 from rollmark.samples import Image
 
-EIGHT_BIT_NETWORK = SHIPPED / "face-embedder-int8.onnx"
+EIGHT_BIT_NETWORK = SHIPPED / FACE_NETWORK
 
 
 class Embedder(Protocol):
@@ -27,8 +28,9 @@ class Embedder(Protocol):
 class DlibEmbedder:
     """face_recognition's network: `exact`, or in eight bits and three times as fast."""
 
-    def __init__(self, threads: int, exact: bool) -> None:
-        self._network = open_network(converted("embedder") if exact else EIGHT_BIT_NETWORK, threads)
+    def __init__(self, threads: int, exact: bool, folder: Path = SHIPPED) -> None:
+        file = converted("embedder") if exact else folder / FACE_NETWORK
+        self._network = open_network(file, threads)
 
     def embed(self, bgr: Image, face: Face, mirror: bool) -> Vector:
         return np.asarray(self.vectors(_views(chip(bgr, face), mirror)).mean(axis=0))

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -39,8 +40,8 @@ class ModelFile:
         return cls(files[0])
 
     def model_id(self) -> str:
-        with self.path.open("rb") as file:
-            return f"onnx-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+        status = self.path.stat()
+        return _model_id(self.path, status.st_size, status.st_mtime_ns)
 
     def calibration(self) -> Calibration:
         path = self.path.with_name(CALIBRATION_FILE)
@@ -54,8 +55,15 @@ class ModelFile:
             ) from error
 
 
+@cache
+def _model_id(path: Path, size: int, modified_ns: int) -> str:
+    """The size and time only key the cache: a large file is hashed once, until it changes."""
+    with path.open("rb") as file:
+        return f"onnx-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+
+
 def _from_hub(repository: str, file: str | None) -> Path:
-    """A model already fetched is never looked up again: an update would void every template."""
+    """A model already fetched is never looked up again: an update would change its id."""
     try:
         from huggingface_hub import snapshot_download
     except ImportError:

@@ -1,7 +1,7 @@
 """What is kept of a face: vectors, never pixels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
 from rollmark.messages import Message
-from rollmark.models.packing import pack, unpack
+from rollmark.models.packing import Arrays, as_array, pack_template, under, unpack_template, within
 
 Vector = NDArray[np.float32]
 
@@ -21,6 +21,13 @@ _RECENT_SHARE = 1.0  # recent visits together never outweigh the enrolled sample
 class FaceSample:
     vector: Vector
     weight: float  # quality, above 0 and at most 1
+    # The same face by other models, by their ids, while some student's template is still theirs.
+    others: Mapping[str, Vector] = field(default_factory=dict)
+
+
+def seen_by(model: str, samples: Sequence[FaceSample]) -> list[FaceSample]:
+    """The samples as one of their other models saw them."""
+    return [FaceSample(each.others[model], each.weight) for each in samples if model in each.others]
 
 
 def pooled(samples: Sequence[FaceSample]) -> FaceSample:
@@ -38,6 +45,7 @@ class FaceTemplate:
     vectors: Vector  # (samples, dimensions): the enrolled ones, then recent visits, oldest first
     weights: Vector  # (samples,)
     enrolled: int
+    successor: "FaceTemplate | None" = None  # being built from check-ins, by a newer model
 
     @classmethod
     def of(cls, model_id: str, samples: Sequence[FaceSample]) -> Self:
@@ -53,7 +61,7 @@ class FaceTemplate:
         kept = np.r_[rows[: self.enrolled], rows[self.enrolled :][-_RECENT_VISITS:]]
         vectors = np.vstack([self.vectors, visit.vector])[kept]
         weights = np.append(self.weights, np.float32(visit.weight))[kept]
-        return type(self)(self.model_id, vectors, weights, self.enrolled)
+        return replace(self, vectors=vectors, weights=weights)
 
     def as_enrolled(self) -> Self:
         count = self.enrolled
@@ -68,10 +76,23 @@ class FaceTemplate:
         return weights @ self.vectors / weights.sum(), float(weights.sum())
 
     def to_bytes(self) -> bytes:
-        return pack(vars(self) | {"model_id": np.frombuffer(self.model_id.encode(), np.uint8)})
+        following = under("successor.", self.successor._arrays()) if self.successor else {}
+        return pack_template("face", self._arrays() | following)
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
-        kept = unpack(blob)
-        model_id = kept["model_id"].tobytes().decode()
-        return cls(model_id, kept["vectors"], kept["weights"], int(kept["enrolled"]))
+        return cls._from_arrays(unpack_template("face", blob))
+
+    def _arrays(self) -> Arrays:
+        return {
+            "model_id": as_array(self.model_id),
+            "vectors": self.vectors,
+            "weights": self.weights,
+            "enrolled": np.array(self.enrolled),
+        }
+
+    @classmethod
+    def _from_arrays(cls, kept: Arrays) -> Self:
+        model_id, following = kept["model_id"].tobytes().decode(), within("successor.", kept)
+        successor = cls._from_arrays(following) if following else None
+        return cls(model_id, kept["vectors"], kept["weights"], int(kept["enrolled"]), successor)

@@ -1,6 +1,5 @@
 """The writer-independent network, and what it makes of one signature."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -9,17 +8,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmark.models.packing import Arrays
 from rollmark.models.signature.image.hinges import hinge_counts
 from rollmark.models.signature.image.ink import Ink, canvas, levelled, spread_out
 from rollmark.models.signature.image.places import Places, ink_shares
+from rollmark.models.versions import IMAGE_FILES, folder_of
 from rollmark.models.weights import SHIPPED, open_network
 
 NAME = "signature-image"
-NETWORK = SHIPPED / f"{NAME}.onnx"
-PROJECTION = SHIPPED / f"{NAME}-hinges.npy"
-CROWD = SHIPPED / f"{NAME}-crowd.npy"
-
-Arrays = dict[str, NDArray[Any]]
+NETWORK, PROJECTION, CROWD = (SHIPPED / name for name in IMAGE_FILES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +40,15 @@ class ImageSample:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        lines = np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool)
         places = Places(arrays["descriptors"], arrays["shares"])
-        return cls(Ink(lines), arrays["vector"], places, arrays["hinges"], float(arrays["aspect"]))
+        return cls(
+            stored_ink(arrays), arrays["vector"], places, arrays["hinges"], float(arrays["aspect"])
+        )
+
+
+def stored_ink(arrays: Mapping[str, NDArray[Any]]) -> Ink:
+    """The part of a sample's arrays that no weights made, from which the rest can be rebuilt."""
+    return Ink(np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool))
 
 
 class ImageMatcher:
@@ -56,7 +59,7 @@ class ImageMatcher:
 
     @cached_property
     def _network(self) -> Any:
-        return open_network(NETWORK, self._threads)
+        return open_network(folder_of() / NETWORK.name, self._threads)
 
     def warm(self) -> None:
         """Loads the network now, so that the first student does not wait for it."""
@@ -75,10 +78,3 @@ class ImageMatcher:
 @cache
 def _projection() -> NDArray[np.float32]:
     return np.asarray(np.load(PROJECTION), np.float32)
-
-
-@cache
-def model_id() -> str:
-    """Changes with the weights, so that templates of two networks are never compared."""
-    weights = b"".join(path.read_bytes() for path in (NETWORK, PROJECTION, CROWD))
-    return f"{NAME}-{hashlib.sha256(weights).hexdigest()[:8]}"

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmark.models.signature.image.embedding import CROWD, Arrays, ImageSample
+from rollmark.models.packing import Arrays
+from rollmark.models.signature.image.embedding import CROWD, ImageSample
 from rollmark.models.signature.image.places import place_distances
 from rollmark.models.signature.image.svm import Vectors, WriterSvm
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
 from rollmark.messages import Message
+from rollmark.models.packing import Arrays
 from rollmark.models.signature.trace.motion import Floats, Motion, channels_of, motion_of
 from rollmark.samples import Trace
 
 Halves = NDArray[np.float16]
-Arrays = dict[str, NDArray[Any]]
 
 OUTLINE_POINTS = 48
 LINE_THINNESS = 0.02
