@@ -66,6 +66,12 @@ class Site:
     def students(self, course: str) -> list[Student]:
         return course_students(self._actor, course)
 
+    def ways_in(self, course: str) -> dict[str, str | None]:
+        """How each student checks in at this door, such as "card or PIN"; None if they cannot."""
+        from rollmark.enrollment.status import class_members
+
+        return {each.student.id: each.ready.way for each in class_members(self._actor, course)}
+
     def enroll(
         self,
         student: str,

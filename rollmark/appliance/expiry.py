@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import require_administrator
+from rollmark.enrollment.terms import erase_expired
 from rollmark.records import retention
 from rollmark.records.audit import System
+from rollmark.records.home import sweep_if_idle
 from rollmark.records.reviews import PICTURE_DAYS
-from rollmark.records.templates import erase_templates
+from rollmark.records.witness import DAY_S, keep_witness
+from rollmark.sync.status import has_heard_lately
 
-DAY_S = 86_400
+FRESH_TIMETABLE_S = 7 * DAY_S
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,29 +22,28 @@ class Expired:
     lectures: int = 0
 
 
-def expire(actor: Actor) -> Expired | None:
-    """Returns None, and erases nothing, while the clock is in doubt: it may be years ahead."""
+def expire(actor: Actor, *, at_once: bool = False) -> Expired | None:
+    """Returns None, and erases nothing, while the time is a guess.
+
+    `at_once` is the actor's word that the date and the timetable are right, so nothing waits.
+    """
     require_administrator(actor)
-    records, stamp = actor.records, actor.records.clock.stamp()
-    if not stamp.trusted:
+    records = actor.records
+    sweep_if_idle(records.settings, records.fact("backup_name"))
+    if not records.clock.stamp().trusted:
         return None
-    privacy, expiry = records.settings.privacy, Actor(records, System.EXPIRY)
+    expiry = actor if at_once else Actor(records, System.EXPIRY)
     with records.writing():
-        due = retention.overdue_templates(
-            records,
-            enrolled_before=stamp.at - privacy.template_days_at_most * DAY_S,
-            unused_since=stamp.at - privacy.template_days_after_course * DAY_S,
-        )
-        for student, kind in due:
-            erase_templates(records, student, [kind], "expired", who=expiry.name)
-            expiry.audit("erased an expired template", student=student, detail=kind)
-        pictures = retention.erase_review_pictures(records, stamp.at - PICTURE_DAYS * DAY_S)
-        pictures += retention.erase_sheet_signatures(records, stamp.at)
-        days = privacy.attendance_days
-        lectures = retention.erase_attendance(records, stamp.at - days * DAY_S) if days else 0
+        time, informed = keep_witness(records), has_heard_lately(records, FRESH_TIMETABLE_S)
+        templates = erase_expired(expiry, time, informed=informed, at_once=at_once)
+        # These go by the date alone: little is lost with them, and students were promised days.
+        pictures = retention.erase_review_pictures(records, time.at - PICTURE_DAYS * DAY_S)
+        pictures += retention.erase_sheet_signatures(records, time.at)
+        days, now = records.settings.privacy.attendance_days, time.at if at_once else time.sure_at
+        lectures = retention.erase_attendance(records, now - days * DAY_S) if days else 0
         if lectures:
             expiry.audit("erased attendance", f"{lectures} lectures")
-    expired = Expired(len(due), pictures, lectures)
+    expired = Expired(templates, pictures, lectures)
     if expired != Expired():
         records.purge()
     return expired

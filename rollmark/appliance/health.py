@@ -1,18 +1,27 @@
 """Quick checks of a kiosk's health. Each says how to mend what it finds."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from rollmark.accounts.actor import Actor
-from rollmark.backup.copies import backup_folder, list_backups
-from rollmark.records.database import Records
+from rollmark.backup.copies import list_backups
+from rollmark.enrollment.readiness import KINDS, State, template_states
+from rollmark.enrollment.terms import expiring
+from rollmark.records.audit import System
+from rollmark.records.conflicts import open_conflicts
+from rollmark.records.database import LOST_KEY, Records
 from rollmark.records.held_attempts import held_count
+from rollmark.records.home import backup_folder
 from rollmark.records.times import local
+from rollmark.records.witness import DAY_S, witness
 from rollmark.sync.status import is_failing, target_statuses
 
 LOW_DISK_MB, FULL_DISK_MB = 500, 50
+CONFLICTS_SHOWN = 3
 OLD_DAYS = 3  # of a backup or a sync; longer than a weekend switched off
 
 
@@ -54,6 +63,9 @@ def clock(records: Records) -> Iterator[HealthCheck]:
     elif held := held_count(records):
         fix = "Choose their lecture on the Kiosk page, or with `rollmark clock place`."
         yield HealthCheck("clock", "warning", f"{shown}. Check-ins still held: {held}.", fix)
+    elif (ahead_days := witness(records).ahead_s // DAY_S) > 0:
+        leapt = f"The date has leapt {ahead_days:,.0f} days, which expiry does not count yet."
+        yield HealthCheck("clock", "ok", f"{shown}. {leapt}")
     else:
         yield HealthCheck("clock", "ok", f"{shown}.")
 
@@ -77,7 +89,9 @@ def backups(records: Records) -> Iterator[HealthCheck]:
         return
     made_at = files[-1].stat().st_mtime
     detail = f"Last made {local(records, made_at):%Y-%m-%d %H:%M}, in {folder}."
-    if records.now() - made_at > OLD_DAYS * 86400:
+    if records.key_problem():
+        yield HealthCheck("backup", "warning", f"{detail} Its key is lost.", LOST_KEY)
+    elif records.now() - made_at > OLD_DAYS * 86400:
         yield HealthCheck("backup", "warning", detail, fix)
     else:
         yield HealthCheck("backup", "ok", detail)
@@ -97,10 +111,50 @@ def sync(records: Records) -> Iterator[HealthCheck]:
             yield HealthCheck("sync", "ok", detail)
 
 
+def templates(records: Records) -> Iterator[HealthCheck]:
+    """An expired one is no fault, and is not counted."""
+    students = defaultdict[State, set[str]](set)
+    for kind in KINDS:
+        for student, state in template_states(records, kind).items():
+            students[state].add(student)
+    if count := len(students["being rebuilt"]):
+        detail = f"Students whose templates are being rebuilt for new weights: {count:,}."
+        yield HealthCheck("templates", "ok", f"{detail} They check in as usual.")
+    if count := len(students["must enrol again"]):
+        detail = f"Students who must enrol again, as their templates' model is gone: {count:,}."
+        fix = "Set [face] back, or enrol them again. `rollmark roster list` names them."
+        yield HealthCheck("templates", "failed", detail, fix)
+
+
+def expiry(records: Records) -> Iterator[HealthCheck]:
+    if soon := expiring(Actor(records, System.ROLLMARK)):
+        day = f"{local(records, soon[0].earliest_at):%Y-%m-%d}"
+        detail = f"Students whose templates will expire, from {day} on: {len(soon):,}."
+        fix = (
+            "If they are coming back, import their timetable, or extend the term on the Kiosk "
+            "page or with `rollmark expire --extend DAYS`."
+        )
+        yield HealthCheck("expiry", "warning", detail, fix)
+
+
+def conflicts(records: Records) -> Iterator[HealthCheck]:
+    for student, other_name in open_conflicts(records):
+        detail = f"Student {student.id} is {student.name} here, but {other_name} at another door."
+        fix = "Settle it on the Kiosk page, or see `rollmark student conflicts`."
+        yield HealthCheck("conflict", "failed", detail, fix)
+
+
 def site_checks(actor: Actor) -> list[HealthCheck]:
     """The clock; for an administrator also the disk, backups and sync, whose details name files."""
-    checks = (clock, disk, backups, sync) if actor.is_administrator else (clock,)
+    checks = (clock, disk, backups, sync, templates) if actor.is_administrator else (clock,)
     return [found for check in checks for found in check(actor.records)]
+
+
+def decisions_waiting(actor: Actor) -> list[HealthCheck]:
+    """What an administrator should see on their first page; for a lecturer, nothing."""
+    if not actor.is_administrator:
+        return []
+    return [*expiry(actor.records), *islice(conflicts(actor.records), CONFLICTS_SHOWN)]
 
 
 def site_faults(actor: Actor) -> dict[str, str | None]:

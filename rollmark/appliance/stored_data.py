@@ -7,12 +7,10 @@ from collections.abc import Iterator
 
 from rollmark.appliance import health
 from rollmark.appliance.health import HealthCheck
-from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import RollmarkError
 from rollmark.records.database import Records, integrity_problem
 from rollmark.records.marks import count_marks
 from rollmark.records.sealing import key_path
-from rollmark.records.templates import students_of_other_models
 
 
 def database(records: Records) -> Iterator[HealthCheck]:
@@ -41,9 +39,8 @@ def key(records: Records) -> Iterator[HealthCheck]:
         yield HealthCheck("key", "ok", detail)
 
 
-def templates(records: Records, matchers: Matchers) -> Iterator[HealthCheck]:
-    faces = students_of_other_models(records, "face", matchers.face.model_id)
-    signatures = students_of_other_models(records, "signature", matchers.signature.model_id)
-    if outdated := len(faces | signatures):
-        detail = f"Students enrolled with another model, whom the door cannot know: {outdated:,}."
-        yield HealthCheck("templates", "failed", detail, "Set [face] back, or enrol them again.")
+def templates(records: Records) -> Iterator[HealthCheck]:
+    """How enrolments stand: their weights, their terms, and ids that may be two people's."""
+    yield from health.templates(records)
+    yield from health.expiry(records)
+    yield from health.conflicts(records)

@@ -1,4 +1,4 @@
-"""Site-wide work that runs beside the door, on a thread of its own: clock repair and expiry."""
+"""Work beside the door, on a thread of its own: clock repair, expiry and rebuilding templates."""
 
 import logging
 import threading
@@ -8,6 +8,8 @@ from typing import Self
 from rollmark.accounts.actor import Actor
 from rollmark.appliance.clock_repair import repair
 from rollmark.appliance.expiry import expire
+from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.matchers import Matchers
 from rollmark.records.audit import System
 from rollmark.records.database import Records
 
@@ -21,8 +23,11 @@ log = logging.getLogger(__name__)
 class Upkeep:
     """As a context manager, it runs `step` in the background until the block ends."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, matchers: Matchers | None = None) -> None:
+        """With the door's `matchers`, a rebuild loads no second copy of their models."""
         self._records = records
+        self._galleries = Galleries(records, matchers)
+        self._rebuilding = True  # one a turn, which leaves the processor to the door
         self._expire_at_s = float("-inf")
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
@@ -39,7 +44,9 @@ class Upkeep:
         """One turn, at this monotonic time."""
         repair(self._records)
         if now_s >= self._expire_at_s and expire(Actor(self._records, System.EXPIRY)):
-            self._expire_at_s = now_s + EXPIRE_EVERY_S
+            self._expire_at_s, self._rebuilding = now_s + EXPIRE_EVERY_S, True
+        if self._rebuilding and self._records.settings.door.uses_signature:
+            self._rebuilding = self._galleries.rebuild_a_signature()
 
     def _run(self) -> None:
         wait_s = 0.0

@@ -4,14 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from rollmark.accounts.actor import Actor
-from rollmark.enrollment.consent import Consent, enrollable_student
+from rollmark.enrollment.consent import Consent, enrollable_student, require_unbarred, take_consent
+from rollmark.enrollment.face_models import keep_own_embedder
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.lookalikes import Lookalikes
+from rollmark.enrollment.readiness import readiness_of
+from rollmark.enrollment.withdrawals import finish_erasing, withdraw
 from rollmark.errors import InputError, SampleError
 from rollmark.messages import Message
 from rollmark.models.face import FaceSample
 from rollmark.models.signature import SignatureSample
-from rollmark.records.consents import consented, record_consent
+from rollmark.records.consents import Purpose, consented
 from rollmark.records.courses import get_student
 from rollmark.records.templates import confirm_twins, save_template
 from rollmark.records.ways_in import withdraw_pin
@@ -37,6 +40,11 @@ class Enrolled:
     faces: int
     signatures: int
     notes: list[str] = field(default_factory=list)
+    obstacle: str | None = None  # why they still cannot check in
+
+    @property
+    def unchanged(self) -> bool:
+        return not (self.faces or self.signatures)
 
 
 def enrol(
@@ -52,11 +60,12 @@ def enrol(
 ) -> Enrolled:
     """Replaces the student's template of each kind that has samples.
 
-    A run of enrolments shares one `lookalikes`.
+    In bulk, a template that was made from these very samples stays as it is. A run of enrolments
+    shares one `lookalikes`.
     """
     records, matchers = galleries.records, galleries.matchers
-    kinds = ["face"] * bool(faces) + ["signature"] * bool(signatures)
-    enrollable_student(actor, student, kinds)
+    enrollable_student(actor, student, _kinds(faces, signatures))
+    require_unbarred(records, student, consent, _kinds(faces, signatures))
     if not faces and not signatures:
         raise InputError("There is no face and no signature to enrol.")
     if max(len(faces), len(signatures)) > MAX_SAMPLES:
@@ -64,19 +73,29 @@ def enrol(
     notes: list[str] = []
     faces = _agreeing_faces(galleries, faces, notes)
     signatures = _agreeing_signatures(galleries, signatures, notes)
+    if consent.given == "in bulk":
+        if faces and (old := galleries.face(student)) and matchers.face.made_from(old, faces):
+            faces = ()
+        signed = galleries.signature(student) if signatures else None
+        if signed and matchers.signature.made_from(signed, signatures):
+            signatures = ()
+    if not (kinds := _kinds(faces, signatures)):
+        return Enrolled(0, 0)
     lookalikes = lookalikes or Lookalikes(galleries)
     if faces and (others := lookalikes.of(student, faces) - set(twins)):
         raise SameFaceError(sorted(others))
     face = matchers.face.template(faces).to_bytes() if faces else None
     signature = matchers.signature.template(signatures).to_bytes() if signatures else None
+    if face:
+        keep_own_embedder(records.settings)
     who = actor.name
     records.key  # noqa: B018 - a first key must not be rolled back with a refused enrolment
     with records.writing():
-        enrollable_student(actor, student, kinds)  # again, now that nobody else can write
-        record_consent(records, student, consent.purposes, who=who, guardian=consent.guardian)
+        leaves_photos = face and "class-photo" in consented(records, student) - {*consent.purposes}
+        take_consent(actor, student, consent, kinds)
+        if leaves_photos:
+            withdraw(records, student, ["class-photo"], who=who)
         if face:
-            if "class-photo" in consented(records, student) - set(consent.purposes):
-                record_consent(records, student, ["class-photo"], who=who, given=False)
             save_template(records, student, "face", matchers.face.model_id, face, who=who)
         if signature:
             model = matchers.signature.model_id
@@ -86,7 +105,14 @@ def enrol(
             actor.audit("confirmed twins", student=student, detail=f"with {twin}")
         withdraw_pin(records, student)
         actor.audit("enrolled", student=student, detail=" and ".join(kinds))
-    return Enrolled(len(faces), len(signatures), notes)
+    if leaves_photos:
+        finish_erasing(records)
+    return Enrolled(len(faces), len(signatures), notes, readiness_of(records, student).obstacle)
+
+
+def _kinds(faces: Sequence[FaceSample], signatures: Sequence[SignatureSample]) -> list[Purpose]:
+    offered: dict[Purpose, object] = {"face": faces, "signature": signatures}
+    return [kind for kind, samples in offered.items() if samples]
 
 
 def _agreeing_faces(

@@ -1,7 +1,12 @@
-"""Guided enrolment at the kiosk, as a state machine: a few poses, then five signatures."""
+"""Guided enrolment at the kiosk, as a state machine: a few poses, then five signatures.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A sitting that enrols only one of the two first checks the other, if that is enrolled already.
+Otherwise anyone's hand could join a student's face, or anyone's face their hand.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -15,10 +20,13 @@ from rollmark.enrollment.enrol import TOO_SIMPLE, SameFaceError, enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.matchers import crowded
+from rollmark.enrollment.readiness import readiness_of
 from rollmark.errors import RollmarkError, SampleError
 from rollmark.messages import Message
 from rollmark.models.face import Face, FaceSample, Track
+from rollmark.models.fusion import Bars, Candidate, decide
 from rollmark.models.signature import SignatureSample
+from rollmark.records.consents import withdrawals_known
 from rollmark.samples import Frame
 from rollmark.signature_pad.sources import PenPoint
 
@@ -27,6 +35,9 @@ Step = Literal["face", "twins", "signature", "enrolled", "stopped"]
 SIGNATURES = 5
 MAX_SIGNINGS = 15
 ABANDONED_S = 90  # so that nobody else can finish what a lecturer began and left
+PAGE_OPENS_S = 15  # for the lecturer's page to open
+PAGE_RETURNS_S = 3  # and to come back, as after a reload
+MAX_PROOFS = 3
 POSE_PATIENCE_S = 2.0  # a student who cannot make a pose is taken as they are
 POSE_SHIFT = 0.05  # of the nose, in eye spans: a turn of about ten degrees
 FACE_CHECK_EVERY_S = 0.4
@@ -52,7 +63,12 @@ class GuidedEnrolment:
     def __init__(self, actor: Actor, galleries: Galleries, student: str, consent: Consent) -> None:
         self.student = enrollable_student(actor, student, consent.purposes)
         self._actor = actor
-        self.step: Step = "face" if "face" in consent.purposes else "signature"
+        ready = readiness_of(actor.records, student)
+        # The enrolled kind, if any, by which the student must show who they are.
+        self.proof = next(iter(ready.usable & set(ready.needed) - set(consent.purposes)), None)
+        self.step: Step = "face" if "face" in (*consent.purposes, self.proof) else "signature"
+        self.obstacle: str | None = None  # why they cannot check in, even once enrolled
+        consent = replace(consent, withdrawals_known=withdrawals_known(actor.records))
         self.feedback: Message | None = None
         self.lookalikes: list[str | None] = []  # None for a student whom the actor may not see
         self._twins: list[str] = []
@@ -68,6 +84,10 @@ class GuidedEnrolment:
         self._own_face_seen: list[bool] = []  # while this signature is written
         self._look_at_s = 0.0
         self._moved_on_s: float | None = None
+        self._failed_proofs = 0
+        self._open_pages = 0
+        self._page_wait_s = float("inf")
+        self._page_seen_s: float | None = None
 
     @property
     def over(self) -> bool:
@@ -77,15 +97,19 @@ class GuidedEnrolment:
     def steps(self) -> tuple[int, int]:
         purposes = self._consent.purposes
         total = len(POSES) * ("face" in purposes) + SIGNATURES * ("signature" in purposes)
-        made = len(self._faces) + len(self._signatures)
+        made = len(self._faces) * ("face" in purposes) + len(self._signatures)
         return total if self.step == "enrolled" else made, total
 
     @property
     def instruction(self) -> Message:
         if self.step == "face":
             return POSES[len(self._faces)].instruction
+        if self.step == "signature" and self.proof == "signature":
+            return Message("sign")
         if self.step == "signature":
             return Message("sign-numbered", number=len(self._signatures) + 1, total=SIGNATURES)
+        if self.step == "enrolled" and self.obstacle:
+            return Message("partly-enrolled", name=self.student.first_name)
         return {
             "twins": Message("wait-for-lecturer"),
             "enrolled": Message("enrolled", name=self.student.first_name),
@@ -123,6 +147,9 @@ class GuidedEnrolment:
         self._moved_on_s = now_s
         self._signings += 1
         try:
+            if self.proof == "signature":
+                self._prove_by_signature(self._signed())
+                return
             self._signatures.append(self._signed())
             self.feedback = self._review()
         except SampleError as error:
@@ -146,9 +173,26 @@ class GuidedEnrolment:
         if not self.over:
             self._end("stopped", why)
 
+    def expect_page(self) -> None:
+        """From now on the sitting ends unless the lecturer's page is open, or soon will be."""
+        self._page_wait_s = PAGE_OPENS_S
+
+    @contextmanager
+    def page_open(self) -> Iterator[None]:
+        self._open_pages += 1
+        try:
+            yield
+        finally:
+            self._page_wait_s = PAGE_RETURNS_S
+            self._open_pages -= 1
+
     def tick(self, now_s: float) -> None:
         self._moved_on_s = self._moved_on_s or now_s
-        if self.ink.finished(now_s):
+        if self._open_pages or self._page_seen_s is None:
+            self._page_seen_s = now_s
+        if now_s - self._page_seen_s > self._page_wait_s:
+            self.stop(Message("enrolment-page-left"))
+        elif self.ink.finished(now_s):
             self.done(now_s)
         elif now_s - self._moved_on_s > ABANDONED_S:
             self.stop(Message("enrolment-abandoned"))
@@ -161,6 +205,10 @@ class GuidedEnrolment:
         if waited_s < pose.hold_s or not (made or waited_s > POSE_PATIENCE_S):
             return
         sample = self._matchers.face.embed(frame.bgr, face)
+        if self.proof == "face":
+            self._posing_since_s = None
+            self._prove_by_face(sample)
+            return
         if not self._faces:
             self._straight = nose
         elif not self._matchers.same_person(sample, self._faces):
@@ -176,9 +224,35 @@ class GuidedEnrolment:
             else:
                 self._after_faces()
 
+    def _prove_by_face(self, sample: FaceSample) -> None:
+        """The face that passes must then stay in view for every signature."""
+        engine, template = self._matchers.face, self._galleries.face(self.student.id)
+        floor = Bars.at(self._actor.records.settings.door.false_accept_rate, 1).face_floor
+        if template and engine.scores([sample], engine.gallery([template]))[0] >= floor:
+            self._faces = [sample]
+            self._after_faces()
+        else:
+            self._proof_failed()
+
+    def _prove_by_signature(self, sample: SignatureSample) -> None:
+        self.clear()
+        template = self._galleries.signature(self.student.id)
+        evidence = self._matchers.signature.verify(sample, template) if template else None
+        door = self._actor.records.settings.door
+        if decide([Candidate(self.student.id, None, evidence)], ["signature"], 1, door).accepted:
+            self._finish()
+        else:
+            self._proof_failed()
+
+    def _proof_failed(self) -> None:
+        self._failed_proofs += 1
+        self.feedback = Message("no-match")
+        if self._failed_proofs == MAX_PROOFS:
+            self.stop(Message("not-the-enrolled-student"))
+
     def _after_faces(self) -> None:
         self.step, self.feedback = "signature", Message("sign-as-usual")
-        if "signature" not in self._consent.purposes:
+        if "signature" not in (*self._consent.purposes, self.proof):
             self._finish()
 
     def _signed(self) -> SignatureSample:
@@ -199,16 +273,17 @@ class GuidedEnrolment:
 
     def _finish(self) -> None:
         try:
-            enrol(
+            enrolled = enrol(
                 self._actor,
                 self._galleries,
                 self.student.id,
                 self._consent,
-                self._faces,
+                () if self.proof == "face" else self._faces,
                 self._signatures,
                 twins=self._twins,
             )
-            self._end("enrolled", None)
+            self.obstacle = enrolled.obstacle
+            self._end("enrolled", Message("door-needs-both") if self.obstacle else None)
         except SameFaceError:  # the door screen must not name the other student
             self.stop(Message("face-just-enrolled"))
         except RollmarkError as error:

@@ -1,10 +1,11 @@
 """The face and signature engines that a site's settings choose."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from rollmark.camera.photos import read_photo
+from rollmark.enrollment.face_models import find_face_model
 from rollmark.errors import SampleError
 from rollmark.models.face import FaceEngine, FaceSample, Track
 from rollmark.models.signature import SignatureEngine, SignatureSample
@@ -32,13 +33,33 @@ class Matchers:
     """Each engine loads its models at first use."""
 
     def __init__(self, settings: Settings, threads: int = 1) -> None:
-        self._face_settings = settings.face
-        self._threads = threads
+        self._settings, self._threads = settings, threads
+        self._in_use: Collection[str] = ()
+        self._engines: dict[str, FaceEngine] = {}
 
     @cached_property
     def face(self) -> FaceEngine:
-        chosen = self._face_settings
-        return FaceEngine(chosen.detector, chosen.embedder, self._threads, chosen.pixels)
+        chosen = self._settings.face
+        return FaceEngine(
+            chosen.detector, chosen.embedder, self._threads, chosen.pixels, others=self._others
+        )
+
+    def expect_faces_by(self, models: Collection[str]) -> None:
+        """From now on each face is also embedded by those of these models that are at hand."""
+        self._in_use = models
+
+    def _others(self) -> dict[str, FaceEngine]:
+        wanted = [model for model in self._in_use if model != self.face.model_id]
+        for model in wanted:
+            if model not in self._engines and (found := find_face_model(self._settings, model)):
+                self._engines[model] = FaceEngine(
+                    embedder=found.embedder,
+                    threads=self._threads,
+                    pixels=found.pixels,
+                    folder=found.folder,
+                    model_id=model,
+                )
+        return {model: self._engines[model] for model in wanted if model in self._engines}
 
     @cached_property
     def signature(self) -> SignatureEngine:

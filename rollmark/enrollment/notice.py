@@ -38,6 +38,7 @@ def notice(settings: Settings) -> list[str]:
         "Two further uses each need your agreement: finding you in a photo of the class, and "
         "comparing your handwriting with an exam script for an examiner.",
         f"Templates are erased {privacy.template_days_after_course} days after your last lecture, "
+        "or later if teaching has paused or you are expected back, "
         f"and always within {privacy.template_days_at_most} days of enrolling. "
         f"Attendance is kept {kept}.",
         ask,

@@ -2,9 +2,12 @@
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import managed_student, may_see_student
-from rollmark.enrollment.rights import with_dependents, withdraw
+from rollmark.enrollment.choices import AT_THE_DOOR, enrolled_ways, withdraw_for
+from rollmark.enrollment.withdrawals import finish_erasing, with_dependents, withdraw
 from rollmark.errors import InputError
 from rollmark.records import ways_in
+from rollmark.records.choices import note_choice, standing_choices
+from rollmark.records.consents import consented
 
 MIN_CARD, MAX_CARD = 4, 64
 
@@ -36,23 +39,29 @@ def _require_free(actor: Actor, student: str, card: str) -> None:
 def choose_no_biometrics(actor: Actor, student: str) -> str:
     """Erases the door's templates and returns a new PIN, which is shown once.
 
-    Nobody has both: a PIN beside a template would be a way to let a friend sign in.
+    It withdraws the consents that stand, here or at another door, and records no others.
     """
     records = actor.records
     records.key  # noqa: B018 - a first key must not be rolled back with a refusal
     with records.writing():
         managed_student(actor, student)
-        withdraw(records, student, with_dependents(["face", "signature"]), who=actor.name)
+        standing = consented(records, student) & with_dependents(AT_THE_DOOR)
+        if records.settings.door.mode == "none":  # everyone needs one, so it refuses nothing
+            withdraw(records, student, standing, who=actor.name)
+        else:
+            standing |= enrolled_ways(standing_choices(records, [student])[student])
+            withdraw_for(records, note_choice(records, student, "pin"), standing, who=actor.name)
         pin = ways_in.issue_pin(records, student)
         actor.audit("issued a PIN", student=student)
-    records.purge()
+    finish_erasing(records)
     return pin
 
 
 def take_back_pin(actor: Actor, student: str) -> None:
-    """After this, neither a PIN nor a card alone checks the student in."""
+    """After this, a folder's enrolment no longer skips a student who never withdrew."""
     with actor.records.writing():
         ways_in.withdraw_pin(actor.records, managed_student(actor, student).id)
+        note_choice(actor.records, student, "undecided")
         actor.audit("took back a PIN", student=student)
 
 

@@ -14,25 +14,14 @@ from rollmark.enrollment.reading import CORES
 from rollmark.errors import SampleError
 from rollmark.exams.files import File
 from rollmark.exams.references import open_references
+from rollmark.exams.results import class_engine, stored_results
 from rollmark.exams.scripts import Script, read_script, read_signature
-from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.records.consents import consented
-from rollmark.records.courses import list_students
-from rollmark.records.database import Records
-from rollmark.records.exams import Exam, StoredScript, fingerprints, save_script
-from rollmark.records.templates import enrolled_kinds, enrolment_ids
+from rollmark.records.exams import Exam, StoredScript, fingerprints, open_scripts, save_script
+from rollmark.records.templates import enrolment_ids
 
 Result = TypeVar("Result")
 NO_REFERENCE = "No handwriting is enrolled for this student, so the script was not read."
-CLASS_SAMPLE = 60  # references, which give the class's average hand closely enough
-
-
-def class_engine(records: Records, course: str) -> HandwritingEngine:
-    engine = HandwritingEngine()
-    kinds = enrolled_kinds(records, (student.id for student in list_students(records, course)))
-    students = [student for student, theirs in kinds.items() if "handwriting" in theirs]
-    engine.learn_class(list(open_references(records, engine, students[:CLASS_SAMPLE]).values()))
-    return engine
 
 
 class Checker:
@@ -54,15 +43,27 @@ class Checker:
     def check(self, student: str, files: Sequence[File]) -> None:
         course_member(self._actor, self._exam.course, student)
         fingerprint = self._fingerprint(student, files)
+        reference = enrolment_ids(self._records, student).get("handwriting")
+        model, doubted = self._engine.model_id, self._doubted_before(student, reference)
         try:
-            problem, script = "", self._script(student, files).to_bytes()
+            script = replace(self._script(student, files), doubted_before=doubted)
+            stored = StoredScript(student, model, "", script.to_bytes(), reference)
         except SampleError as error:
-            problem, script = str(error), None
-        stored = StoredScript(student, self._engine.model_id, problem, script)
+            stored = StoredScript(student, model, str(error), None)
         with self._records.writing():
             if fingerprint == self._fingerprint(student, files):  # else they withdrew meanwhile
                 save_script(self._records, self._exam, stored, fingerprint)
                 self._actor.audit(f"checked a script of {self._exam.name}", student=student)
+
+    def _doubted_before(self, student: str, reference: str | None) -> bool:
+        """So that enrolling the stand-in's hand, and checking again, does not clear the script."""
+        earlier = open_scripts(self._records, self._exam, only=student)
+        for row, result in zip(
+            earlier, stored_results(self._records, self._engine, earlier), strict=True
+        ):
+            replaced = row.reference != reference and result.answer == "different writer"
+            return replaced or bool(result.compared and result.compared.script.doubted_before)
+        return False
 
     def _script(self, student: str, files: Sequence[File]) -> Script:
         reference = open_references(self._records, self._engine, [student]).get(student)

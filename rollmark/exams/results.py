@@ -1,27 +1,34 @@
 """Weighs an exam's scripts, against their references and each other, and ranks them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import own_course
-from rollmark.exams.checking import class_engine
-from rollmark.exams.references import open_references
+from rollmark.exams.references import open_references, remeasured, replaced_reference
 from rollmark.exams.scripts import Script
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.handwriting.habits import Habits
 from rollmark.models.handwriting.hand import Hand
 from rollmark.models.handwriting.weighing import SAME_LLR, Answer, Evidence
 from rollmark.models.odds import comparison_confidence
-from rollmark.records.courses import Student, get_student
-from rollmark.records.exams import Exam, open_scripts
+from rollmark.records.courses import Student, get_student, list_students
+from rollmark.records.database import Records
+from rollmark.records.exams import Exam, StoredScript, open_scripts
+from rollmark.records.templates import stored_templates
 
 ONE_HAND_LLR = float(np.log(1000))  # a class has thousands of pairs, so the bar is high
 MOST_PARTNERS = 5
-STALE = "It was read by an earlier model. Enrol the handwriting and check the script again."
+CLASS_SAMPLE = 60  # references, which give the class's average hand closely enough
+NO_LONGER = "The handwriting that it was checked against is no longer kept."
+REPLACED = (
+    "The student's handwriting has been enrolled again since. This is against the earlier one."
+)
+REMEASURED = "New weights have weighed it again from an excerpt. Check its files again for more."
+DOUBTED = "Against the handwriting that was enrolled before, it seemed to be by a different writer."
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +62,8 @@ class ScriptResult:
 
     @property
     def worth_a_look(self) -> bool:
-        return bool(self.partners) or self.answer in ("different writer", "inconclusive")
+        doubted = self.compared is not None and self.compared.script.doubted_before
+        return doubted or bool(self.partners) or self.answer in ("different writer", "inconclusive")
 
     @property
     def remarks(self) -> list[str]:
@@ -71,7 +79,7 @@ class ScriptResult:
         ]
         if doubt := self.compared.evidence.doubt:
             remarks.append(str(doubt))
-        return [*remarks, *script.notes]
+        return [*remarks, *[DOUBTED] * script.doubted_before, *script.notes]
 
     def as_json(self) -> dict[str, Any]:
         line = {"id": self.student.id, "name": self.student.name, "answer": self.answer}
@@ -95,30 +103,63 @@ class ScriptResult:
         }
 
 
+def class_engine(records: Records, course: str) -> HandwritingEngine:
+    engine, members = (
+        HandwritingEngine(),
+        [student.id for student in list_students(records, course)],
+    )
+    enrolled = stored_templates(records, "handwriting", members)
+    students = [student for student in members if student in enrolled][:CLASS_SAMPLE]
+    engine.learn_class(list(open_references(records, engine, students).values()))
+    return engine
+
+
 def script_results(actor: Actor, exam: Exam) -> list[ScriptResult]:
     """The most doubtful first, and last those that could not be compared."""
     own_course(actor, exam.course)
-    records = actor.records
-    stored = open_scripts(records, exam)
-    engine = class_engine(records, exam.course)
+    stored = open_scripts(actor.records, exam)
+    return sorted(
+        stored_results(actor.records, class_engine(actor.records, exam.course), stored), key=_rank
+    )
+
+
+def stored_results(
+    records: Records, engine: HandwritingEngine, stored: Sequence[StoredScript]
+) -> list[ScriptResult]:
+    """In the same order. Each script is weighed against the reference that it was checked with."""
     students = {row.student: get_student(records, row.student) for row in stored}
+    enrolled = stored_templates(records, "handwriting", students)
     references = open_references(records, engine, students)
-    compared = {
-        row.student: _compare(engine, Script.from_bytes(row.script), references[row.student])
-        for row in stored
-        if row.script and row.model == engine.model_id and row.student in references
-    }
+    compared = {}
+    for row in stored:
+        if not (row.script and row.reference):
+            continue
+        script = Script.from_bytes(row.script)
+        if row.model != engine.model_id:
+            script = _remeasured(engine, script)
+        if row.student in enrolled and enrolled[row.student].enrolment == row.reference:
+            reference = references.get(row.student)
+        else:
+            reference = replaced_reference(records, engine, row.reference)
+            script = replace(script, notes=[*script.notes, REPLACED])
+        if reference:
+            compared[row.student] = _compare(engine, script, reference)
     partners = same_hands(engine, compared)
-    found = [
+    return [
         ScriptResult(
             students[row.student],
             compared.get(row.student),
-            "" if row.student in compared else row.problem or STALE,
+            "" if row.student in compared else row.problem or NO_LONGER,
             [Partner(students[other], llr) for other, llr in partners.get(row.student, [])],
         )
         for row in stored
     ]
-    return sorted(found, key=_rank)
+
+
+def _remeasured(engine: HandwritingEngine, script: Script) -> Script:
+    change = script.change and replace(script.change, hand=remeasured(engine, script.change.hand))
+    hand = remeasured(engine, script.hand)
+    return replace(script, hand=hand, change=change, notes=[*script.notes, REMEASURED])
 
 
 def questioned(script: Script) -> Hand:

@@ -42,12 +42,14 @@ class Script:
     change: Change | None
     signed: Signed | None
     notes: list[str]
+    doubted_before: bool = False  # against handwriting that has since been replaced
 
     def to_bytes(self) -> bytes:
         change, signed = self.change, self.signed
         facts = {
             "pages": self.pages,
             "notes": self.notes,
+            "doubted_before": self.doubted_before,
             "change": change and [change.pages, change.llr],
             "signed": signed and [signed.drawn_llr, signed.verified_llr],
         }
@@ -70,6 +72,7 @@ class Script:
             change and Change(change[0], change[1], Hand.from_bytes(blobs["other"])),
             signed and Signed(signed[0], signed[1], blobs["signature"]),
             facts["notes"],
+            facts.get("doubted_before", False),
         )
 
 

@@ -9,6 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 import cv2
 
 from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.readiness import readiness_of
 from rollmark.errors import StorageError
 from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Requirements
 from rollmark.kiosk.identify import identify
@@ -17,6 +18,7 @@ from rollmark.kiosk.screen import Result
 from rollmark.messages import Message
 from rollmark.models.fusion import Decision
 from rollmark.models.liveness import LivenessCheck
+from rollmark.records.consents import consented
 from rollmark.records.courses import get_student
 from rollmark.records.held_attempts import hold, hold_failure
 from rollmark.records.marks import Method, arrival_status, current_mark, record_attendance
@@ -79,14 +81,18 @@ class RegisterJudge:
         if student is None or student not in self.roll.lecture_of:
             self._guesses.append(self._records.clock.stamp().monotonic_s)
             return Result("try-again", Message("not-on-list"))
-        if way_in(self._records, student).without_biometrics:
-            if typed:
-                return Claim(student, by_pin=True)
-            case = self._case(student)
+        ready = readiness_of(self._records, student)
+        if ready.may_be_checked:
+            return Claim(student)
+        # From here on neither the camera nor the pad is used.
+        case = self._case(student)
+        if not typed:
             return self._out_of_tries(case) or self._mark(case, "card")
-        if self._records.settings.door.mode == "none":
-            return self._refer(self._case(student), Message("no-card-or-pin"))
-        return Claim(student)
+        if ready.way_in.has_pin:
+            return Claim(student, by_pin=True)
+        if ready.way_in.has_card:
+            return self._refer(case, Message("number-without-card"))
+        return self._refer(case, Message("no-card-or-pin"))
 
     @_reports_storage_faults
     def check_pin(self, claim: Claim, pin: str) -> Result:
@@ -118,7 +124,8 @@ class RegisterJudge:
         case = self._case(student, attempt, decision)
         if refusal := self._out_of_tries(case):
             return refusal
-        if decision.candidate is None:
+        ready = readiness_of(self._records, student)
+        if not (decision.candidate and ready.may_be_checked and ready.way):
             return self._refer(case, Message("not-enrolled"))
         if _method(attempt) != _METHODS.get(self._records.settings.door.mode):
             return self._refer(case, needs.fault or Message("one-check-only"))
@@ -154,15 +161,19 @@ class RegisterJudge:
     def _refresh(self, case: Recognised) -> None:
         matchers, attempt = self._galleries.matchers, case.attempt
         evidence = case.decision.candidate.signature if case.decision.candidate else None
-        if (probe := attempt.signature) is None or evidence is None:
-            return
-        self._galleries.refresh_signature(
-            case.student, lambda old: matchers.signature.refreshed(old, probe, evidence)
-        )
-        if attempt.faces and _signature_confirms(case):
+        if (probe := attempt.signature) is not None and evidence is not None:
+            self._galleries.refresh_signature(
+                case.student, lambda old: matchers.signature.refreshed(old, probe, evidence)
+            )
+        # Where nobody signs, a face is learnt only to carry its template over to a new model.
+        confirmed = _signature_confirms(case) if probe else self._rebuilding_face(case.student)
+        if attempt.faces and confirmed:
             self._galleries.refresh_face(
                 case.student, lambda old: matchers.face.refreshed(old, attempt.faces)
             )
+
+    def _rebuilding_face(self, student: str) -> bool:
+        return readiness_of(self._records, student).templates.get("face") == "being rebuilt"
 
     def _case(
         self, student: str, attempt: Attempt | None = None, decision: Decision | None = None
@@ -237,9 +248,13 @@ class RegisterJudge:
         return Result("try-again", told)
 
     def _refer(self, case: Recognised, cause: Message) -> Result:
-        if not self._attending(case):
+        """The lecturer gets a picture only of what the student has agreed to."""
+        with self._records.writing():
+            if self._attending(case):
+                return Result("ask-lecturer", cause)
+            agreed = consented(self._records, case.student)
             signature, png = case.attempt.signature, None
-            if signature is not None:
+            if signature is not None and "signature" in agreed:
                 png = cv2.imencode(".png", signature.picture())[1].tobytes()
             ask_lecturer(
                 self._records,
@@ -247,7 +262,7 @@ class RegisterJudge:
                 case.student,
                 cause,
                 confidence=case.decision.confidence if case.decision.candidate else None,
-                face_jpeg=case.attempt.face_jpeg,
+                face_jpeg=case.attempt.face_jpeg if "face" in agreed else None,
                 signature_png=png,
             )
             hold_failure(self._records, case.lecture.id, case.student)

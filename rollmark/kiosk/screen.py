@@ -41,7 +41,7 @@ class Screen:
     button: Message | None = None  # the label of the main button, if there is one
     steps: tuple[int, int] | None = None  # of an enrolment: how many are done, and of how many
     # Filled in by the kiosk, around whatever is on the screen:
-    heading: str = ""
+    heading: Message | str = ""
     warning: Message | None = None
     camera: bool = False
     pad: Literal["screen", "device", "none"] = "none"
@@ -58,4 +58,5 @@ def enrolment_screen(enrolment: GuidedEnrolment) -> Screen:
         takes_ink=enrolment.step == "signature",
         button=Message("done") if enrolment.ink else None,
         steps=enrolment.steps,
+        heading=Message("enrolment-of", name=enrolment.student.name),
     )

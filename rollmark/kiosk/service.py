@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from rollmark.accounts.actor import Actor
 from rollmark.camera.sources import Camera
 from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.face_models import keep_own_embedder
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.enrollment.matchers import Matchers
@@ -85,6 +86,7 @@ class Kiosk:
         """Loads the models that the site's mode needs, so that the first student does not wait."""
         if self.records.settings.door.uses_face:
             self.galleries.matchers.face.warm()
+            keep_own_embedder(self.records.settings)
         if self.records.settings.door.uses_signature:
             self.galleries.matchers.signature.warm()
 
@@ -123,7 +125,7 @@ class Kiosk:
     def typed(self, text: str) -> None:
         self._ask(lambda now_s: None if self._enrolling else self._door.typed(text, now_s))
 
-    def begin_enrolment(self, actor: Actor, student: str, consent: Consent) -> None:
+    def begin_enrolment(self, actor: Actor, student: str, consent: Consent) -> GuidedEnrolment:
         """Enrols the agreed purposes that the door uses. It takes no check-ins meanwhile."""
         door, agreed = self.records.settings.door, consent.purposes
         offered = {"face": door.uses_face, "class-photo": door.uses_face and "face" in agreed}
@@ -134,11 +136,12 @@ class Kiosk:
                 "Nothing is enrolled without the student's agreement. "
                 "If they decline, give them a card or PIN on their own page."
             )
-        if "face" in chosen and (fault := self._camera.fault):
+        sitting = GuidedEnrolment(actor, self.galleries, student, replace(consent, purposes=chosen))
+        if sitting.step == "face" and (fault := self._camera.fault):
             raise DeviceError(fault)
-        consent = replace(consent, purposes=chosen)
-        self.enrolment = GuidedEnrolment(actor, self.galleries, student, consent)
+        self.enrolment = sitting
         self._ask(lambda _: self._door.clear())
+        return sitting
 
     def confirm_twins(self) -> None:
         self._ask(lambda now_s: self.enrolment.confirm_twins(now_s) if self.enrolment else None)
@@ -240,7 +243,8 @@ class Kiosk:
         if roll.lecture_of and not door.require_id and not self._door.busy:
             if door.uses_face:
                 self.galleries.faces(roll.lecture_of)
-            elif door.uses_signature:
+            # One a turn, as rebuilding a whole class at once would stop the door for a minute.
+            elif door.uses_signature and not self.galleries.rebuild_a_signature(roll.lecture_of):
                 self.galleries.signatures(roll.lecture_of)
 
     def _in_background(self, work: Callable[[], object]) -> None:
@@ -262,7 +266,7 @@ class Kiosk:
             self._pad.clear()
         self.screen = replace(
             shown,
-            heading=self._judge.roll.heading,
+            heading=shown.heading or self._judge.roll.heading,
             warning=self._warning,
             camera=self.frame is not None and door.uses_face,
             pad="none" if not door.uses_signature else "device" if self._pad else "screen",

@@ -1,10 +1,11 @@
 """What each student has agreed to, purpose by purpose."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
 from rollmark.records.courses import get_student
-from rollmark.records.database import Records
+from rollmark.records.database import IN_LIST, Records, as_list
 
 Purpose = Literal["face", "signature", "class-photo", "handwriting"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
@@ -22,6 +23,14 @@ class ConsentRecord(NamedTuple):
     at: float
 
 
+class Withdrawal(NamedTuple):
+    """It has one id at every door and in every copy, and voids each consent that predates it."""
+
+    id: str
+    student: str
+    purpose: Purpose
+
+
 COLUMNS = ", ".join(ConsentRecord._fields)
 # The rule that the newest record for a student and purpose is the one in force.
 IN_FORCE = f"""SELECT {COLUMNS} FROM consents c WHERE NOT EXISTS (SELECT 1 FROM consents newer
@@ -34,14 +43,13 @@ def record_consent(
     purposes: Iterable[Purpose],
     *,
     who: str,
-    given: bool = True,
     guardian: str = "",
 ) -> None:
-    """Logs agreement to, or withdrawal from, the site's present notice."""
+    """Logs agreement to the site's present notice."""
     notice, now = records.settings.privacy.notice_version, records.now()
     with records.writing():
         get_student(records, student)
-        made = (ConsentRecord(student, p, given, notice, guardian, who, now) for p in purposes)
+        made = (ConsentRecord(student, p, True, notice, guardian, who, now) for p in purposes)
         store_consents(records, made)
 
 
@@ -57,21 +65,55 @@ def consents_of(records: Records, student: str) -> dict[Purpose, ConsentRecord]:
     return {row["purpose"]: ConsentRecord(*row) for row in rows}
 
 
-def answers_to(records: Records, purpose: Purpose) -> dict[str, bool]:
-    """Whether consent stands, for each student who was ever asked about this purpose."""
-    rows = records.rows(f"{IN_FORCE} AND purpose = ?", [purpose])
-    return {row["student"]: bool(row["given"]) for row in rows}
-
-
 def consented(records: Records, student: str) -> set[Purpose]:
     return {purpose for purpose, found in consents_of(records, student).items() if found.given}
 
 
 def consenting(records: Records, purpose: Purpose) -> set[str]:
     """Every student whose consent to this purpose stands."""
-    return {student for student, given in answers_to(records, purpose).items() if given}
+    rows = records.rows(f"{IN_FORCE} AND purpose = ? AND given", [purpose])
+    return {row["student"] for row in rows}
 
 
-def withdrew_since(records: Records, student: str, purpose: Purpose, at: float) -> bool:
-    sql = "SELECT 1 FROM consents WHERE student = ? AND purpose = ? AND NOT given AND at >= ?"
-    return bool(records.value(sql, [student, purpose, at]))
+def answers(records: Records, students: Iterable[str]) -> defaultdict[str, dict[Purpose, bool]]:
+    """For each student, whether consent stands to each purpose that they have had a say on.
+
+    A withdrawal counts even if it came before this door knew the student.
+    """
+    found: defaultdict[str, dict[Purpose, bool]] = defaultdict(dict)
+    rows = records.rows(
+        f"""SELECT student, purpose, 0, 0 AS n FROM sync_withdrawals WHERE student {IN_LIST}
+        UNION ALL SELECT student, purpose, given, n FROM consents WHERE student {IN_LIST}
+        ORDER BY n""",
+        [as_list(students)] * 2,
+    )
+    for student, purpose, given, _ in rows:
+        found[student][purpose] = bool(given)
+    return found
+
+
+def all_withdrawals(records: Records) -> list[Withdrawal]:
+    rows = records.rows("SELECT id, student, purpose FROM sync_withdrawals ORDER BY rowid")
+    return [Withdrawal(*row) for row in rows]
+
+
+def store_withdrawal(records: Records, withdrawal: Withdrawal) -> bool:
+    """Returns whether it is new here."""
+    with records.writing() as sql:
+        insert = "INSERT OR IGNORE INTO sync_withdrawals VALUES (?, ?, ?)"
+        return bool(sql.execute(insert, withdrawal).rowcount)
+
+
+def count_withdrawals(records: Records, student: str, purpose: str) -> int:
+    sql = "SELECT count(*) FROM sync_withdrawals WHERE student = ? AND purpose = ?"
+    return int(records.value(sql, [student, purpose]))
+
+
+def withdrawals_known(records: Records) -> int:
+    """A mark in the order in which this database heard of withdrawals, for `withdrawn_after`."""
+    return int(records.value("SELECT coalesce(max(rowid), 0) FROM sync_withdrawals"))
+
+
+def withdrawn_after(records: Records, student: str, known: int) -> set[Purpose]:
+    sql = "SELECT purpose FROM sync_withdrawals WHERE student = ? AND rowid > ?"
+    return {purpose for (purpose,) in records.rows(sql, [student, known])}

@@ -4,21 +4,22 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from rollmark.atomic import replacing
 from rollmark.errors import StorageError
-from rollmark.records import migrations
+from rollmark.records import home, identity, migrations
 from rollmark.records.clock import Clock, SystemClock
 from rollmark.records.sealing import Key, create_key, key_path
 from rollmark.settings import Settings, load_settings
 
-FILE_NAME = "rollmark.db"
 WAIT_S = 10  # for another writer; a student at the door gives up sooner than this
+LOST_KEY = "Put the kept copy back, or if there is none see `rollmark key reset --help`."
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -32,27 +33,48 @@ def as_list(values: Iterable[str]) -> str:
 class Records:
     """Opens, and if need be creates or upgrades, the database in a site's home folder."""
 
-    def __init__(self, settings: Settings | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self, settings: Settings | None = None, clock: Clock | None = None, *, copy: bool = False
+    ) -> None:
+        """A `copy` is one that a restore is working on, and keeps the identity that it has."""
         self.settings = settings or load_settings()
         self.clock = clock or SystemClock(self.settings.home)
-        self.path: Path = self.settings.home / FILE_NAME
+        self.path: Path = self.settings.home / home.FILE_NAME
         self._threads = threading.local()
         # SQLite before 3.51.3 can corrupt a WAL database when one connection checkpoints while
         # another writes, so everything that does either holds this lock.
         self._writer = FileLock(self.path.with_suffix(".lock"), timeout=WAIT_S, mode=0o600)
         with self._explained():
             self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self.path.exists():
-                self.path.touch(mode=0o600)
+            if not self._is_there():
+                self._create()
             if not migrations.is_current(self.connection):
                 with self._writer:
                     migrations.migrate(self.connection)
+        if not copy:
+            home.note_opened(self.settings)
+            with suppress(StorageError):  # on a full or read-only disk it must still open
+                identity.notice_a_clone(self)
+
+    def _is_there(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > 0
+
+    def _create(self) -> None:
+        """It never has its name while it is empty, so an empty one is a damaged one."""
+        with self._writer:
+            if not self._is_there():
+                home.refuse_if_lost(self.settings)
+                with (
+                    replacing(self.path, private=True) as new,
+                    closing(sqlite3.connect(new)) as sql,
+                ):
+                    sql.execute("PRAGMA journal_mode = WAL")
 
     @property
     def connection(self) -> sqlite3.Connection:
         """This thread's own. Write only inside `writing`."""
         if not hasattr(self._threads, "connection"):
-            opened = sqlite3.connect(self.path, timeout=WAIT_S)
+            opened = sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=rw", WAIT_S, uri=True)
             # FULL, because in WAL mode NORMAL may lose the latest commits in a power cut.
             for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 opened.execute(f"PRAGMA {pragma}")
@@ -130,10 +152,19 @@ class Records:
                 if not path.exists():
                     create_key(path)
                 self.set_fact("key", Key(path).fingerprint)
-        key = Key(path)
-        if key.fingerprint != self.fact("key"):
-            raise StorageError(f"{path} is not the key that this database was sealed with.")
-        return key
+        if problem := self.key_problem():
+            raise StorageError(problem)
+        return Key(path)
+
+    def key_problem(self) -> str | None:
+        """Why the key file, as it is now, does not open what has been sealed."""
+        path, fingerprint = key_path(self.settings), self.fact("key")
+        try:
+            if fingerprint is None or Key(path).fingerprint == fingerprint:
+                return None
+        except StorageError as error:
+            return f"{error} {LOST_KEY}"
+        return f"{path} is not the key that this database was sealed with. {LOST_KEY}"
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rollmark.errors import InputError, NotFoundError
 from rollmark.records.database import Records
+from rollmark.records.templates import label
 
 MAX_NAME = 80
 
@@ -36,6 +37,7 @@ class StoredScript:
     model: str
     problem: str
     script: bytes | None
+    reference: str | None = None  # the enrolment of the handwriting that it was checked against
 
 
 def checked_exams(records: Records, course: str) -> list[ExamSummary]:
@@ -54,23 +56,49 @@ def save_script(records: Records, exam: Exam, stored: StoredScript, fingerprint:
     sealed = stored.script and records.key.seal(stored.script, exam.label(stored.student))
     place = exam.course, exam.name, stored.student
     with records.writing() as sql:
+        # Not OR REPLACE, whose deletion would fire no trigger.
+        sql.execute("DELETE FROM exam_scripts WHERE (course, exam, student) = (?, ?, ?)", place)
         sql.execute(
-            "INSERT OR REPLACE INTO exam_scripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [*place, fingerprint, stored.model, records.now(), stored.problem, sealed],
+            "INSERT INTO exam_scripts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                *place,
+                fingerprint,
+                stored.model,
+                records.now(),
+                stored.problem,
+                sealed,
+                stored.reference,
+            ],
         )
 
 
-def open_scripts(records: Records, exam: Exam) -> list[StoredScript]:
-    sql = "SELECT student, model, problem, sealed FROM exam_scripts WHERE course = ? AND exam = ?"
-    rows = records.rows(sql, [exam.course, exam.name])
-    if not rows:
+def open_scripts(records: Records, exam: Exam, only: str | None = None) -> list[StoredScript]:
+    """All of an exam's, which must exist; or `only` this student's, if they have one."""
+    rows = records.rows(
+        """SELECT student, model, problem, sealed, reference FROM exam_scripts
+        WHERE course = ? AND exam = ? AND student = coalesce(?, student)""",
+        [exam.course, exam.name, only],
+    )
+    if not (rows or only):
         raise _missing(exam)
     return [
-        StoredScript(
-            student, model, problem, sealed and records.key.open(sealed, exam.label(student))
-        )
-        for student, model, problem, sealed in rows
+        StoredScript(s, model, problem, sealed and records.key.open(sealed, exam.label(s)), used)
+        for s, model, problem, sealed, used in rows
     ]
+
+
+def open_replaced_reference(records: Records, enrolment: str) -> tuple[str, bytes] | None:
+    """Its model and its bytes."""
+    sql = "SELECT student, model, sealed FROM exam_references WHERE enrolment = ?"
+    for student, model, sealed in records.rows(sql, [enrolment]):
+        return model, records.key.open(sealed, label(student, "handwriting"))
+    return None
+
+
+def erase_scripts(records: Records, student: str) -> None:
+    """With them go the replaced references that they were checked against."""
+    with records.writing() as sql:
+        sql.execute("DELETE FROM exam_scripts WHERE student = ?", [student])
 
 
 def delete_scripts(records: Records, exam: Exam) -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 import uuid
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, cast, get_args
 
 from rollmark.errors import InputError
@@ -182,6 +182,15 @@ def store_marks(records: Records, marks: Iterable[Mark]) -> int:
     with records.writing() as sql:
         statement = f"INSERT INTO marks ({COLUMNS}) VALUES ({slots}) ON CONFLICT (id) DO NOTHING"
         return sql.executemany(statement, marks).rowcount
+
+
+def reappend_marks(records: Records, marks: Sequence[Mark]) -> None:
+    """Moves the marks with these ids to the log's end, where every follower will find them."""
+    with records.writing() as sql:
+        records.set_fact("expiring", "marks")
+        sql.executemany("DELETE FROM marks WHERE id = ?", [[mark.id] for mark in marks])
+        sql.execute("DELETE FROM site WHERE name = 'expiring'")
+        store_marks(records, marks)
 
 
 def current_statuses(records: Records, lecture: str) -> dict[str, Status]:

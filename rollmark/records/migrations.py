@@ -1,6 +1,7 @@
 """Each file in `schema/` is one migration, applied in name order and recorded by its name."""
 
 import sqlite3
+from collections.abc import Collection
 from pathlib import Path
 
 from rollmark.errors import StorageError
@@ -22,13 +23,14 @@ def is_current(connection: sqlite3.Connection) -> bool:
     return applied == known
 
 
-def migrate(connection: sqlite3.Connection) -> None:
+def migrate(connection: sqlite3.Connection, only: Collection[str] | None = None) -> None:
+    """`only` names the migrations to apply, for rebuilding a database as it was."""
     from sqlite_utils import Database, Migrations  # it loads NumPy, which most commands never need
 
     db = Database(connection, execute_plugins=False)
     db.enable_wal()
     migrations = Migrations("rollmark")
-    for script in SCRIPTS:
+    for script in (each for each in SCRIPTS if only is None or each.stem in only):
         migrations(name=script.stem)(
             lambda db, script=script: db.executescript(script.read_text(encoding="utf-8"))
         )

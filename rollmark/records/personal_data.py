@@ -29,6 +29,10 @@ _HELD = {
         FROM sheet_signatures WHERE student = ?""",
     "exam_scripts": """SELECT course, exam, at, problem, length(sealed) AS encrypted_bytes
         FROM exam_scripts WHERE student = ?""",
+    "replaced_handwriting": """SELECT model, length(sealed) AS encrypted_bytes
+        FROM exam_references WHERE student = ?""",
+    "choices": "SELECT way, nullif(at, 0) AS at FROM choices WHERE student = ? ORDER BY at",
+    "extension": "SELECT until AS ends_at FROM extensions WHERE student = ?",
     "twins": "SELECT twin FROM twins WHERE student = ?",
     "audit": "SELECT at, who, action, detail FROM audit WHERE student = ? ORDER BY n",
 }

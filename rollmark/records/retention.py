@@ -1,22 +1,74 @@
 """Finding and erasing what is older than a given time."""
 
-from rollmark.records.database import Records
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from rollmark.records.database import IN_LIST, Records, as_list
 from rollmark.records.templates import Kind
 
 
-def overdue_templates(
-    records: Records, enrolled_before: float, unused_since: float
-) -> list[tuple[str, Kind]]:
-    """Those enrolled before the first time, and those with no lecture since the second."""
+class Kept(NamedTuple):
+    student: str
+    kind: Kind
+    enrolment: str
+    enrolled_at: float
+
+
+def kept_templates(records: Records) -> list[Kept]:
+    sql = "SELECT student, kind, enrolment, enrolled_at FROM templates"
+    return [Kept(*row) for row in records.rows(sql)]
+
+
+def last_lectures(records: Records) -> dict[str, float]:
+    """When each student's last lecture ends, or when they left its course if that is earlier."""
     rows = records.rows(
-        """SELECT student, kind FROM templates t WHERE enrolled_at < :oldest OR (
-            enrolled_at < :unused AND NOT EXISTS (
-                SELECT 1 FROM memberships m JOIN lectures l ON l.course = m.course
-                WHERE m.student = t.student AND NOT l.cancelled
-                    AND min(l.ends_at, coalesce(m.left_at, l.ends_at)) >= :unused))""",
-        {"oldest": enrolled_before, "unused": unused_since},
+        """SELECT student, max(min(ends_at, coalesce(left_at, ends_at))) FROM memberships JOIN (
+            SELECT course, max(ends_at) AS ends_at FROM lectures WHERE NOT cancelled GROUP BY 1
+        ) USING (course) GROUP BY 1"""
     )
-    return [(student, kind) for student, kind in rows]
+    return dict(map(tuple, rows))
+
+
+def any_lecture_between(records: Records, since: float, until: float) -> bool:
+    sql = "SELECT 1 FROM lectures WHERE ends_at BETWEEN ? AND ? AND NOT cancelled LIMIT 1"
+    return bool(records.value(sql, [since, until]))
+
+
+def extensions(records: Records) -> dict[str, float]:
+    return dict(map(tuple, records.rows("SELECT student, until FROM extensions")))
+
+
+def save_extensions(records: Records, wanted: Mapping[str, float]) -> None:
+    """None is ever shortened."""
+    with records.writing() as sql:
+        sql.executemany(
+            """INSERT INTO extensions VALUES (?, ?)
+            ON CONFLICT DO UPDATE SET until = excluded.until WHERE excluded.until > until""",
+            wanted.items(),
+        )
+
+
+def keep_notices(records: Records, enrolments: Iterable[str], lived_s: float) -> dict[str, float]:
+    """Gives notice for these and no others. Returns how long each one's has stood."""
+    listed = as_list(enrolments)
+    with records.writing() as sql:
+        sql.execute(f"DELETE FROM expiry_notices WHERE enrolment NOT {IN_LIST}", [listed])
+        sql.execute(
+            "INSERT OR IGNORE INTO expiry_notices SELECT value, ? FROM json_each(?)",
+            [lived_s, listed],
+        )
+        return notices(records, lived_s)
+
+
+def notices(records: Records, lived_s: float) -> dict[str, float]:
+    sql = "SELECT enrolment, ? - lived_s FROM expiry_notices"
+    return dict(map(tuple, records.rows(sql, [lived_s])))
+
+
+def redate_enrolments(records: Records, after: float, to: float) -> None:
+    """For those made under a date that has turned out to be ahead."""
+    with records.writing() as sql:
+        sql.execute("UPDATE templates SET enrolled_at = ? WHERE enrolled_at > ?", [to, after])
 
 
 def erase_review_pictures(records: Records, before: float) -> int:

@@ -31,6 +31,10 @@ class Review:
     has_signature: bool
 
 
+def label(review: str, kind: str) -> str:
+    return f"{kind} picture {review}"
+
+
 def _review(row: sqlite3.Row) -> Review:
     return Review(row[0], row[1], row[2], row[3], Message.from_json(row[4]), *row[5:])
 
@@ -65,7 +69,7 @@ def ask_lecturer(
     at = records.now() if at is None else at
     review = uuid.uuid4().hex
     face, signature = (
-        picture and records.key.seal(picture, f"{kind} picture {review}")
+        picture and records.key.seal(picture, label(review, kind))
         for kind, picture in (("face", face_jpeg), ("signature", signature_png))
     )
     with records.writing() as sql:
@@ -85,7 +89,7 @@ def review_picture(records: Records, review: str, kind: Literal["face", "signatu
     sealed = records.value(f"SELECT {_PICTURES[kind]} FROM reviews WHERE id = ?", [review])
     if not sealed:
         raise NotFoundError("That picture is no longer kept.")
-    return records.key.open(sealed, f"{kind} picture {review}")
+    return records.key.open(sealed, label(review, kind))
 
 
 def reviews_starting_with(records: Records, start: str) -> list[Review]:

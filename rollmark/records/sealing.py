@@ -29,16 +29,19 @@ def create_key(path: Path) -> None:
 class Key:
     """AES-256-GCM. The label ties a blob to its row, so that it cannot be moved to another's."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, source: Path | bytes) -> None:
+        """From a key file, or from the secret itself."""
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         try:
-            self._secret = bytes.fromhex(path.read_text(encoding="ascii"))
-            self._cipher = AESGCM(self._secret)
+            self.secret = (
+                bytes.fromhex(source.read_text("ascii")) if isinstance(source, Path) else source
+            )
+            self._cipher = AESGCM(self.secret)
         except OSError as error:
-            raise StorageError(f"The key {path} cannot be read: {error.strerror}.") from error
+            raise StorageError(f"The key {source!s} cannot be read: {error.strerror}.") from error
         except ValueError as error:
-            raise StorageError(f"{path} is not a Rollmark key.") from error
+            raise StorageError(f"{source!s} is not a Rollmark key.") from error
 
     @property
     def fingerprint(self) -> str:
@@ -46,7 +49,7 @@ class Key:
 
     def digest(self, text: str) -> str:
         """A keyed hash, for looking up a card number without storing it."""
-        return hmac.new(self._secret, text.encode(), hashlib.sha256).hexdigest()
+        return hmac.new(self.secret, text.encode(), hashlib.sha256).hexdigest()
 
     def seal(self, plain: bytes, label: str) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)

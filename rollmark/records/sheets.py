@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from rollmark.errors import NotFoundError
+from rollmark.records.consents import withdrawals_known
 from rollmark.records.database import Records
 
 
@@ -14,19 +15,20 @@ class PrintedPage:
     lecture: str | None  # None: an enrolment page
     students: list[str]
     printed_at: float
+    withdrawals_known: int = 0  # when it was printed; `save_pages` fills it in
 
 
 def save_pages(records: Records, pages: list[PrintedPage]) -> None:
     with records.writing() as sql:
         sql.executemany(
-            "INSERT INTO sheet_pages VALUES (?, ?, ?, ?, ?)",
+            f"INSERT INTO sheet_pages VALUES (?, ?, ?, ?, ?, {withdrawals_known(records)})",
             [(p.id, p.course, p.lecture, json.dumps(p.students), p.printed_at) for p in pages],
         )
 
 
 def get_page(records: Records, page: str) -> PrintedPage:
     for row in records.rows("SELECT * FROM sheet_pages WHERE id = ?", [page]):
-        return PrintedPage(row[0], row[1], row[2], json.loads(row[3]), row[4])
+        return PrintedPage(row[0], row[1], row[2], json.loads(row[3]), *row[4:])
     raise NotFoundError("Another Rollmark printed this page. Read it there.")
 
 
@@ -41,7 +43,7 @@ def store_signature(
     records: Records, student: str, lecture: str, model: str, sample: bytes, *, days: int, most: int
 ) -> None:
     """Seals it for that many days, and keeps only the student's `most` recent."""
-    sealed, now = records.key.seal(sample, _label(student, lecture)), records.now()
+    sealed, now = records.key.seal(sample, label(student, lecture)), records.now()
     with records.writing() as sql:
         sql.execute(
             "INSERT OR IGNORE INTO sheet_signatures VALUES (?, ?, ?, ?, ?, ?)",
@@ -55,15 +57,19 @@ def store_signature(
         )
 
 
-def stored_signatures(records: Records, student: str, model: str) -> dict[str, bytes]:
+def stored_signatures(records: Records, student: str) -> dict[str, bytes]:
     """By lecture."""
     rows = records.rows(
-        """SELECT lecture, sealed FROM sheet_signatures
-        WHERE student = ? AND model = ? AND erase_at > ?""",
-        [student, model, records.now()],
+        "SELECT lecture, sealed FROM sheet_signatures WHERE student = ? AND erase_at > ?",
+        [student, records.now()],
     )
-    return {lecture: records.key.open(sealed, _label(student, lecture)) for lecture, sealed in rows}
+    return {lecture: records.key.open(sealed, label(student, lecture)) for lecture, sealed in rows}
 
 
-def _label(student: str, lecture: str) -> str:
+def erase_signatures(records: Records, student: str) -> None:
+    with records.writing() as sql:
+        sql.execute("DELETE FROM sheet_signatures WHERE student = ?", [student])
+
+
+def label(student: str, lecture: str) -> str:
     return f"sheet signature of {student} at {lecture}"

@@ -1,27 +1,44 @@
 """Cards, PINs and exemptions: how a student who does not just look and sign gets in."""
 
 import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rollmark.records.courses import get_student
-from rollmark.records.database import Records
+from rollmark.records.database import IN_LIST, Records, as_list
+from rollmark.records.sealing import Key
 
 PIN_DIGITS = 6
+FORMER_KEY = "former key"
+# The columns that change together, by their kind in `access_changes`.
+PARTS = {
+    "card": ("card_digest",),
+    "pin": ("pin_hash", "without_biometrics"),
+    "exemption": ("cue_exempt",),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class WayIn:
     has_card: bool = False
     has_pin: bool = False
-    without_biometrics: bool = False  # their card or PIN is enough by itself
+    without_biometrics: bool = False  # they chose a PIN, even if that has since been lost
     cue_exempt: bool = False
 
 
 def way_in(records: Records, student: str) -> WayIn:
-    sql = """SELECT card_digest IS NOT NULL, pin_hash IS NOT NULL, without_biometrics, cue_exempt
-        FROM ways_in WHERE student = ?"""
-    rows = records.rows(sql, [student])
-    return WayIn(*map(bool, rows[0])) if rows else WayIn()
+    return ways_of(records, [student])[student]
+
+
+def ways_of(records: Records, students: Iterable[str]) -> defaultdict[str, WayIn]:
+    rows = records.rows(
+        f"""SELECT student, card_digest IS NOT NULL, pin_hash IS NOT NULL, without_biometrics,
+            cue_exempt FROM ways_in WHERE student {IN_LIST}""",
+        [as_list(students)],
+    )
+    return defaultdict(WayIn, {student: WayIn(*map(bool, flags)) for student, *flags in rows})
 
 
 def without_biometrics(records: Records) -> set[str]:
@@ -30,7 +47,7 @@ def without_biometrics(records: Records) -> set[str]:
 
 def save_card(records: Records, student: str, card: str | None) -> None:
     """Ties the characters that a reader types to a student. None takes the card away."""
-    _set(records, student, "card_digest", None if card is None else _digest(records, card))
+    _set(records, student, "card", None if card is None else _digest(records.key, card))
 
 
 def is_another_students_id(records: Records, text: str, student: str) -> bool:
@@ -40,12 +57,12 @@ def is_another_students_id(records: Records, text: str, student: str) -> bool:
 
 def card_holder(records: Records, card: str) -> str | None:
     sql = "SELECT student FROM ways_in WHERE card_digest = ?"
-    holder: str | None = records.value(sql, [_digest(records, card)])
-    return holder
+    holders = (records.value(sql, [_digest(key, card)]) for key in _keys(records))
+    return next(filter(None, holders), None)
 
 
 def save_cue_exempt(records: Records, student: str, exempt: bool) -> None:
-    _set(records, student, "cue_exempt", exempt)
+    _set(records, student, "exemption", exempt)
 
 
 def issue_pin(records: Records, student: str) -> str:
@@ -57,18 +74,16 @@ def issue_pin(records: Records, student: str) -> str:
     hashed = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1).hash(
         records.key.digest(pin)
     )
-    with records.writing():
-        _set(records, student, "pin_hash", hashed)
-        _set(records, student, "without_biometrics", True)
+    _set(records, student, "pin", hashed, True)
     return pin
 
 
-def withdraw_pin(records: Records, student: str) -> None:
-    with records.writing() as sql:
-        sql.execute(
-            "UPDATE ways_in SET pin_hash = NULL, without_biometrics = 0 WHERE student = ?",
-            [student],
-        )
+def withdraw_pin(records: Records, student: str) -> bool:
+    """Returns whether they had one."""
+    with records.writing():
+        if had := way_in(records, student).without_biometrics:
+            _set(records, student, "pin", None, False)
+        return had
 
 
 def pin_is_right(records: Records, student: str, pin: str) -> bool:
@@ -76,21 +91,28 @@ def pin_is_right(records: Records, student: str, pin: str) -> bool:
     from argon2.exceptions import VerifyMismatchError
 
     hashed = records.value("SELECT pin_hash FROM ways_in WHERE student = ?", [student])
-    try:
-        return bool(hashed) and PasswordHasher().verify(hashed, records.key.digest(pin))
-    except VerifyMismatchError:
-        return False
+    for key in _keys(records) if hashed else ():
+        with suppress(VerifyMismatchError):
+            return PasswordHasher().verify(hashed, key.digest(pin))
+    return False
 
 
-def _digest(records: Records, card: str) -> str:
-    return records.key.digest(f"card {card.strip().casefold()}")
+def _keys(records: Records) -> list[Key]:
+    """The database's own, then those of databases that a restore merged into it."""
+    former = records.rows("SELECT sealed FROM former_keys")
+    return [records.key, *(Key(records.key.open(sealed, FORMER_KEY)) for (sealed,) in former)]
 
 
-def _set(records: Records, student: str, column: str, value: object) -> None:
+def _digest(key: Key, card: str) -> str:
+    return key.digest(f"card {card.strip().casefold()}")
+
+
+def _set(records: Records, student: str, part: str, *values: object) -> None:
     get_student(records, student)
+    assignments = ", ".join(f"{column} = ?" for column in PARTS[part])
     with records.writing() as sql:
+        sql.execute("INSERT OR IGNORE INTO ways_in (student) VALUES (?)", [student])
+        sql.execute(f"UPDATE ways_in SET {assignments} WHERE student = ?", [*values, student])
         sql.execute(
-            f"""INSERT INTO ways_in (student, {column}) VALUES (?, ?)
-            ON CONFLICT (student) DO UPDATE SET {column} = excluded.{column}""",
-            [student, value],
+            "INSERT INTO access_changes (kind, subject, ended) VALUES (?, ?, 1)", [part, student]
         )

@@ -81,7 +81,7 @@ class Doorway:
         self.clock = records.clock
         self.camera, self.pad = SimulatedCamera(), SimulatedPad()
         self.kiosk = Kiosk(records, self.camera, self.pad, random.Random(seed), matchers)
-        self.upkeep = Upkeep(records)
+        self.upkeep = Upkeep(records, self.kiosk.galleries.matchers)
         self.results: list[Result] = []
         self.kiosk.on_result = self.results.append
         self.scene: Scene | None = None

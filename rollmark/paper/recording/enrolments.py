@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from rollmark.accounts.actor import Actor
-from rollmark.enrollment.consent import Consent
 from rollmark.enrollment.enrol import enrol
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError, SampleError
@@ -21,7 +20,7 @@ def enrol_applicant(actor: Actor, galleries: Galleries, applicant: Applicant) ->
     if len(samples) < FEWEST_SIGNATURES:
         return "Their signatures have too little ink."
     try:
-        enrol(actor, galleries, applicant.student, Consent(["signature"]), signatures=samples)
+        enrol(actor, galleries, applicant.student, applicant.consent, signatures=samples)
     except InputError as error:
         return str(error)
     return ""

@@ -7,13 +7,14 @@ import cv2
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import own_lecture
+from rollmark.enrollment.choices import declined
 from rollmark.enrollment.gallery import Galleries
 from rollmark.messages import Message
 from rollmark.models.odds import comparison_confidence
 from rollmark.paper.cells.sheet import Place
 from rollmark.paper.rows.recent_signatures import save_recent_signature
 from rollmark.paper.rows.signature_cell import SignatureCell
-from rollmark.records.consents import consented, consents_of, record_consent
+from rollmark.records.consents import consented, record_consent
 from rollmark.records.database import Records
 from rollmark.records.lectures import get_lecture
 from rollmark.records.marks import MAX_REASON, correct, current_mark, record_attendance
@@ -61,7 +62,10 @@ def _record(
         return "unchanged"
     if decision is False:
         return "no mark"
-    if cell.sample and "signature" not in consents_of(records, student):
+    if (
+        cell.sample
+        and "signature" not in consented(records, student) | declined(records, [student])[student]
+    ):
         # It was sampled on the actor's statement that the class agreed.
         record_consent(records, student, ["signature"], who=who)
     confidence = None if cell.llr is None else comparison_confidence(cell.llr)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rollmark.enrollment.consent import Consent, barred
 from rollmark.enrollment.gallery import Galleries
+from rollmark.enrollment.readiness import readiness
 from rollmark.paper import form
 from rollmark.paper.cells.own_page import PX_PER_MM
 from rollmark.paper.cells.sheet import Place, Sheet
 from rollmark.paper.table.darkness import darkness, grey
-from rollmark.records.consents import withdrew_since
 from rollmark.records.sheets import PrintedPage
-from rollmark.records.templates import editions
 from rollmark.samples import Image
 
 FEWEST_SIGNATURES = 3
@@ -26,11 +26,13 @@ class Applicant:
     student: str
     inks: dict[Place, Image]
     obstacle: str  # why they will not be enrolled, or empty
+    consent: Consent  # that their tick gives
 
 
 def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Applicant]:
     records, inks = galleries.records, sheet.inks
-    enrolled = editions(records, "signature", galleries.matchers.signature.model_id, page.students)
+    ready = readiness(records, page.students)
+    consent = Consent(["signature"], given="on paper", withdrawals_known=page.withdrawals_known)
     found = []
     for n, student in enumerate(page.students):
         signed = {  # enrolment itself leaves out whatever is unlike the rest
@@ -39,15 +41,15 @@ def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Ap
             if r // 2 == n and sheet.columns[c].states[r] in ("signed", "unsure")
         }
         obstacle = ""
-        if student in enrolled:
+        if "signature" in ready[student].usable:
             obstacle = "They are enrolled already."
         elif not _ticked(sheet, 2 * n + 1):
             obstacle = "They did not tick the consent box."
-        elif withdrew_since(records, student, "signature", page.printed_at):
-            obstacle = "They withdrew their consent after this page was printed."
+        elif why := barred(records, student, consent).get("signature"):
+            obstacle = f"{why} This page cannot undo that."
         elif len(signed) < FEWEST_SIGNATURES:
             obstacle = f"They signed fewer than {FEWEST_SIGNATURES} boxes."
-        found.append(Applicant(student, signed, obstacle))
+        found.append(Applicant(student, signed, obstacle, consent))
     return found
 
 

@@ -137,7 +137,7 @@ class _Checker:
         mine = {
             e.lecture: e for e in self._cells if e.student == student and e.sample and not e.doubt
         }
-        samples = recent_signatures(self._records, student, self._engine.model_id)
+        samples = recent_signatures(self._records, student, self._engine)
         samples |= {lecture: cell.sample for lecture, cell in mine.items() if cell.sample}
         if len(samples) <= FEWEST_OTHERS:
             return []

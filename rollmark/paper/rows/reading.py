@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import own_course, own_lecture
+from rollmark.enrollment.choices import declined
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError, NotFoundError
 from rollmark.paper.cells.sheet import Place, Sheet
@@ -16,7 +17,7 @@ from rollmark.paper.rows.checking import check
 from rollmark.paper.rows.ocr import read_rows
 from rollmark.paper.rows.roster_matching import match_rows
 from rollmark.paper.rows.signature_cell import SignatureCell
-from rollmark.records.consents import answers_to, consenting
+from rollmark.records.consents import consenting
 from rollmark.records.courses import Student, get_course, list_students
 from rollmark.records.lectures import Lecture, get_lecture
 from rollmark.records.sheets import PrintedPage, get_page
@@ -190,7 +191,8 @@ class Reader:
         agreed = consenting(self._records, "signature")
         if not self._directions.consent_given:
             return agreed
-        return agreed | (set(classmates) - answers_to(self._records, "signature").keys())
+        refused = declined(self._records, classmates)
+        return agreed | {student for student in classmates if "signature" not in refused[student]}
 
     def _day(self, lecture: Lecture) -> str:
         return f"{local(self._records, lecture.starts_at):%Y-%m-%d %H:%M}"

@@ -1,7 +1,7 @@
 """The recent signatures of students who agreed to checks but have not enrolled."""
 
 from rollmark.enrollment.notice import SHEET_SIGNATURE_DAYS
-from rollmark.models.signature import SignatureSample
+from rollmark.models.signature import SignatureEngine, SignatureSample
 from rollmark.records.consents import consented
 from rollmark.records.database import Records
 from rollmark.records.sheets import store_signature, stored_signatures
@@ -18,7 +18,9 @@ def save_recent_signature(
             store_signature(records, student, lecture, model, packed, days=days, most=MOST_KEPT)
 
 
-def recent_signatures(records: Records, student: str, model: str) -> dict[str, SignatureSample]:
+def recent_signatures(
+    records: Records, student: str, engine: SignatureEngine
+) -> dict[str, SignatureSample]:
     """By lecture."""
-    stored = stored_signatures(records, student, model)
-    return {lecture: SignatureSample.from_bytes(sample) for lecture, sample in stored.items()}
+    stored = stored_signatures(records, student)
+    return {lecture: engine.open_sample(sample) for lecture, sample in stored.items()}

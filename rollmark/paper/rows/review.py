@@ -114,11 +114,11 @@ def _row_of(reading: Reading, place: Place) -> tuple[tuple[int, ...], int]:
 
 
 def _references(galleries: Galleries, student: str) -> list[str]:
-    template, model = galleries.signature(student), galleries.matchers.signature.model_id
+    template, engine = galleries.signature(student), galleries.matchers.signature
     samples = (
         template.references
         if template
-        else [*recent_signatures(galleries.records, student, model).values()]
+        else [*recent_signatures(galleries.records, student, engine).values()]
     )
     return [_data_url(sample.picture()) for sample in samples[:REFERENCES_SHOWN]]
 
