@@ -18,7 +18,10 @@ class Backup:
 
 
 def make_backup(actor: Actor, target: Path | None = None) -> Backup:
-    """`target` is a folder, or a file name ending in .db; by default the backup folder."""
+    """`target` is a folder, or a file name ending in .db; by default the backup folder.
+
+    With the key lost it still saves the register, and then fails.
+    """
     require_administrator(actor)
     records = actor.records
     if target and target.suffix in (".db", ".sqlite") and not target.is_dir():
@@ -27,4 +30,8 @@ def make_backup(actor: Actor, target: Path | None = None) -> Backup:
         file = back_up(records, target)
     with suppress(StorageError):  # a database on a full or failing disk is the one to back up
         actor.audit("made a backup", file.name)
+    if problem := records.key_problem():
+        raise StorageError(
+            f"{file} was written, but no restore can open its templates, cards and PINs. {problem}"
+        )
     return Backup(file, key_path(records.settings) if records.fact("key") else None)

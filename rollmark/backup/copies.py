@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from rollmark.atomic import replacing
+from rollmark.enrollment.withdrawals import keep_ledger
 from rollmark.errors import InputError, StorageError
 from rollmark.records.database import Records, integrity_problem
+from rollmark.records.home import backup_folder, copying_lock, note_scratch_folder, sweep
+from rollmark.records.identity import former_backup_names
 from rollmark.records.times import iso_utc
 from rollmark.settings import Settings
 
@@ -22,14 +25,25 @@ _HEADER_BYTES = 100
 _CHECKSUM_AT = 60  # the header's user_version, which SQLite leaves to the application
 
 
-def backup_folder(settings: Settings) -> Path:
-    return settings.home / (settings.backup.folder or "backups")
-
-
 def list_backups(records: Records, folder: Path | None = None) -> list[Path]:
     """This kiosk's, oldest first. They are numbered, because its clock may have been wrong."""
     folder = folder or backup_folder(records.settings)
-    return sorted(folder.glob(f"rollmark-{records.fact('backup_name')}-{'[0-9]' * 6}-*.db"))
+    return _named(folder, str(records.fact("backup_name")))
+
+
+def _named(folder: Path, name: str) -> list[Path]:
+    return sorted(folder.glob(f"rollmark-{name}-{'[0-9]' * 6}-*.db"))
+
+
+@contextmanager
+def copying(settings: Settings) -> Iterator[None]:
+    """One backup or restore at a time."""
+    try:
+        lock = copying_lock(settings, wait_s=60).acquire()
+    except Timeout:
+        raise StorageError("Another backup or restore is still running.") from None
+    with lock:
+        yield
 
 
 def back_up(records: Records, folder: Path | None = None) -> Path:
@@ -38,28 +52,53 @@ def back_up(records: Records, folder: Path | None = None) -> Path:
         folder = backup_folder(records.settings)
         if records.settings.backup.folder and not folder.is_dir():
             raise InputError(f"The backup folder {folder} does not exist. Is its disk mounted?")
+    with _backing_up(records, folder):
+        return add_to_folder(records, folder)
+
+
+def add_to_folder(records: Records, folder: Path) -> Path:
+    """The caller is `copying`."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        with FileLock(records.settings.home / "backup.lock", timeout=60, mode=0o600):
-            earlier = list_backups(records, folder)
-            number = int(earlier[-1].name.split("-")[2]) + 1 if earlier else 1
-            day = iso_utc(records.now())[:10]
-            file = folder / f"rollmark-{records.fact('backup_name')}-{number:06}-{day}.db"
-            write_backup(records, file)
-            for old in [*earlier, file][: -records.settings.backup.keep]:
-                old.unlink()
-            return file
-    except Timeout:
-        raise StorageError("Another backup is still running.") from None
+    earlier = list_backups(records, folder)
+    number = int(earlier[-1].name.split("-")[2]) + 1 if earlier else 1
+    day = iso_utc(records.now())[:10]
+    file = folder / f"rollmark-{records.fact('backup_name')}-{number:06}-{day}.db"
+    _write(records, file)
+    # Anywhere else, those under a former name may be the work of the kiosk that this is a copy of.
+    if folder.resolve().is_relative_to(records.settings.home.resolve()):
+        earlier[:0] = (old for name in former_backup_names(records) for old in _named(folder, name))
+    for old in [*earlier, file][: -records.settings.backup.keep]:
+        old.unlink()
+    return file
 
 
 def write_backup(records: Records, file: Path) -> None:
-    """Leaves out review pictures and logins. The key was never in the database."""
     if file.resolve() == records.path.resolve():
         raise InputError(f"{file} is the database itself.")
+    with _backing_up(records, file.parent):
+        _write(records, file)
+
+
+@contextmanager
+def _backing_up(records: Records, folder: Path) -> Iterator[None]:
+    """Clears away what a killed run left, and sees to it that the next one can do the same."""
+    settings, kiosk = records.settings, records.fact("backup_name")
+    with copying(settings):
+        sweep(settings, kiosk, folder)
+        keep_ledger(records)
+        note_scratch_folder(settings, folder)
+        try:
+            yield
+        finally:
+            sweep(settings, kiosk)
+
+
+def _write(records: Records, file: Path) -> None:
+    """Leaves out review pictures and logins. The key was never in the database."""
     settings = records.settings.model_dump(
         mode="json", include=PORTABLE_SETTINGS, exclude_unset=True, exclude_none=True
     )
+    kiosk = records.fact("backup_name")
     try:
         # The stage has no name on disk, so pictures reach neither the target nor a leftover file.
         with closing(sqlite3.connect("", isolation_level=None)) as stage:
@@ -67,7 +106,7 @@ def write_backup(records: Records, file: Path) -> None:
             stage.execute("UPDATE reviews SET sealed_face = NULL, sealed_signature = NULL")
             stage.execute("DELETE FROM logins")
             stage.execute("INSERT INTO site VALUES ('settings', ?)", [json.dumps(settings)])
-            with replacing(file, private=True) as scratch:
+            with replacing(file, private=True, tag=f"{kiosk}-") as scratch:
                 stage.execute("VACUUM INTO ?", [str(scratch)])
                 with reading(scratch) as written:
                     _check(written)

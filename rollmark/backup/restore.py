@@ -1,210 +1,114 @@
-"""Puts a backup in place of the database, without undoing an erasure or losing a later mark."""
+"""Puts a backup in place of the database, merged with all that has happened since."""
 
-import json
+import errno
 import secrets
 import sqlite3
 import tempfile
 import tomllib
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from rollmark.atomic import replacing
-from rollmark.backup.copies import back_up, backup_folder, reading, verify_backup
+from rollmark.backup.copies import add_to_folder, copying, reading, verify_backup
+from rollmark.backup.keys import install_key, keys_at_hand, read_key, refuse_if_open
+from rollmark.backup.salvage import is_out_of_room
+from rollmark.backup.staging import Restored, Staging
+from rollmark.enrollment.withdrawals import keep_ledger
 from rollmark.errors import InputError, StorageError
-from rollmark.records import consents
-from rollmark.records.audit import audit
-from rollmark.records.database import FILE_NAME, Records
-from rollmark.records.marks import COLUMNS, Mark, store_marks
+from rollmark.records import migrations
+from rollmark.records.database import Records
+from rollmark.records.home import FILE_NAME, REPLACED, STAGE_PREFIX, sweep
 from rollmark.records.sealing import Key, key_path
 from rollmark.settings import FILE_NAME as SETTINGS_FILE
 from rollmark.settings import Settings, change_settings
 
-REPLACED = "replaced"  # the folder for databases that a restore took the place of
+COPIES_AT_ONCE = 3  # the backup, the database being merged, and the log of the merge
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-@dataclass(slots=True)
-class Restored:
-    marks: int  # in the backup
-    later_marks: int = 0  # kept from the database that it replaced
-    erased: int = 0  # templates left out
-    damaged: bool = False  # the database that it replaced could not be read in full
-    set_aside: list[Path] = field(default_factory=list)
+def restore(
+    settings: Settings, file: Path, *, key: Path | None = None, new_key: bool = False, who: str
+) -> Restored:
+    """Nothing changes until the backup and the key have passed their checks.
 
-
-def restore(settings: Settings, file: Path, *, key: Path | None = None, who: str) -> Restored:
-    """Nothing changes until the backup and the key have passed their checks."""
-    restored = Restored(marks=verify_backup(file))
-    live = settings.home / FILE_NAME
+    With `new_key`, a backup whose key is lost is restored without what that key sealed.
+    """
+    restored, live = Restored(marks=verify_backup(file)), settings.home / FILE_NAME
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".restore", dir=settings.home) as folder:
-        with reading(file) as backup, closing(sqlite3.connect(Path(folder, FILE_NAME))) as copy:
-            backup.backup(copy)
-            copy.executescript("PRAGMA user_version = 0; PRAGMA journal_mode = WAL")
-        with closing(Records(settings.model_copy(update={"home": Path(folder)}))) as staged:
-            secret = _checked_key(staged, key or key_path(settings), given=key is not None)
-            _refuse_if_open(live)
-            folders = [file.parent, backup_folder(settings), settings.home / REPLACED]
-            _catch_up(staged, live, folders, restored)
-            saved_settings = json.loads(staged.fact("settings") or "{}")
-            with staged.writing() as sql:
-                sql.execute("DELETE FROM site WHERE name = 'settings'")
-                # Under its old id the door would number new marks as it numbered lost ones.
-                staged.set_fact("door", secrets.token_hex(8))
-                audit(staged, who, "restored a backup", file.name)
-        _set_aside(settings, live, restored)
-        _refuse_if_open(live)
-        if secret:
-            restored.set_aside += _install_key(key_path(settings), secret)
-        with replacing(live, private=True) as scratch:
-            staged.path.chmod(0o600)
-            staged.path.replace(scratch)
-            for leftover in ("-wal", "-shm"):
-                Path(f"{live}{leftover}").unlink(missing_ok=True)
+    keys = keys_at_hand(settings, key)
+    chosen = _chosen_key(settings, file, keys, key, new_key)
+    with _explaining_a_full_disk(file, live), copying(settings):
+        refuse_if_open(live)
+        sweep(settings, None, file.parent)
+        with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=settings.home) as folder:
+            with closing(Staging(settings, Path(folder), file, keys, chosen, who)) as staging:
+                saved_settings = staging.merge_all(restored)
+            refuse_if_open(live)
+            _set_aside(settings, restored)
+            restored.set_aside += install_key(key_path(settings), chosen)
+            with replacing(live, private=True) as scratch:
+                staging.records.path.chmod(0o600)
+                staging.records.path.replace(scratch)
+                for leftover in ("-wal", "-shm"):
+                    Path(f"{live}{leftover}").unlink(missing_ok=True)
     _add_settings(settings.home, saved_settings)
+    with closing(Records(settings)) as records:
+        keep_ledger(records)
     return restored
 
 
-def _checked_key(staged: Records, path: Path, *, given: bool) -> bytes | None:
-    fingerprint = staged.fact("key")
-    if fingerprint is None:  # nothing had been sealed yet
-        return None
-    if not (path.exists() and Key(path).fingerprint == fingerprint):
-        problem = f"{path} is not" if given else "This machine does not have"
+def _chosen_key(
+    settings: Settings, file: Path, keys: dict[str, Key], given: Path | None, new_key: bool
+) -> Key | None:
+    """The backup's own; or the machine's, if it has none or that is lost."""
+    with reading(file) as backup:
+        migrations.is_current(backup)  # refuses one from a later release
+        fingerprint = dict(backup.execute("SELECT name, value FROM site")).get("key")
+    if fingerprint in keys:
+        return keys[fingerprint]
+    if fingerprint and not new_key:
+        problem = f"{given} is not" if given else "This machine does not have"
         raise InputError(
-            f"{problem} the key that this backup was sealed with. "
-            "Give the kept rollmark.key with --key. Nothing was changed."
+            f"{problem} the key that this backup was sealed with. Give the kept rollmark.key with "
+            "--key. If it is lost, --new-key restores all but templates, cards and PINs. "
+            "Nothing was changed."
         )
-    return path.read_bytes()
+    return read_key(key_path(settings))
 
 
-def _refuse_if_open(live: Path) -> None:
-    """A program that has the database open would go on writing to the replaced file."""
-    if not live.exists():
-        return
+@contextmanager
+def _explaining_a_full_disk(file: Path, live: Path) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(live, timeout=1)) as probe:
-            probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-    except sqlite3.DatabaseError as error:  # any other means damage, which a restore is for
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        yield
+    except (sqlite3.Error, OSError, StorageError) as error:
+        cause = error.__cause__ or error
+        if is_out_of_room(cause) or getattr(cause, "errno", None) in _NO_ROOM:
+            largest = max(each.stat().st_size for each in (file, live) if each.exists())
             raise StorageError(
-                "The database is in use. Stop the door first (on an installed kiosk: "
-                "sudo systemctl stop rollmark). Nothing was changed."
-            ) from None
+                f"The disk that holds {live.parent} is full. A restore needs about "
+                f"{COPIES_AT_ONCE * largest // 10**6 + 1:,} MB free there. Nothing was changed."
+            ) from error
+        if isinstance(error, sqlite3.Error):
+            raise StorageError(f"The restore failed: {error}. Nothing was changed.") from error
+        raise
 
 
-def _catch_up(staged: Records, live: Path, folders: list[Path], restored: Restored) -> None:
-    """Applies later erasures, withdrawals and marks from the old database and other backups."""
-    others = {file for folder in folders for file in folder.glob("*.db")} - {live}
-    own = f"rollmark-{staged.fact('backup_name')}-"
-    ordered = sorted(others, key=lambda file: (file.name.startswith(own), file.name), reverse=True)
-    withdrawals_known = False
-    for source in (live, *ordered):
-        with suppress(sqlite3.DatabaseError), reading(source) as other:
-            restored.erased += _apply_erasures(staged, other)
-            name = _salvaged(other, "SELECT value FROM site WHERE name = 'backup_name'")
-            if name == [(staged.fact("backup_name"),)]:
-                if source == live:
-                    restored.later_marks = _keep_later_marks(staged, other)
-                if not withdrawals_known:
-                    _apply_withdrawals(staged, other)
-                    withdrawals_known = True
-
-
-def _salvaged(other: sqlite3.Connection, query: str, *parameters: object) -> list[tuple[Any, ...]]:
-    """The rows that come before any damage."""
-    rows: list[tuple[Any, ...]] = []
-    with suppress(sqlite3.DatabaseError):
-        rows.extend(other.execute(query, parameters))
-    return rows
-
-
-def _apply_erasures(staged: Records, other: sqlite3.Connection) -> int:
-    """An erasure names one enrolment, so it is right to apply it whichever door logged it."""
-    erasures = _salvaged(other, "SELECT enrolment, student, kind, reason, who, at FROM erasures")
-    with staged.writing() as sql:
-        sql.executemany(
-            """INSERT OR IGNORE INTO erasures (enrolment, student, kind, reason, who, at)
-            SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE ?2 IN (SELECT id FROM students)""",
-            erasures,
-        )
-        erased = "DELETE FROM templates WHERE enrolment IN (SELECT enrolment FROM erasures)"
-        return sql.execute(erased).rowcount
-
-
-def _apply_withdrawals(staged: Records, other: sqlite3.Connection) -> None:
-    """Replays withdrawals too, since one from class photos erases no template."""
-    withdrawals = other.execute(f"{consents.IN_FORCE} AND NOT given").fetchall()
-    shared = "SELECT id, student, purpose FROM sync_withdrawals"
-    known = [*staged.connection.execute(shared), *other.execute(shared)]
-    with staged.writing() as sql:
-        sql.executemany(
-            f"""INSERT INTO consents ({consents.COLUMNS}) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
-            WHERE ?1 IN (SELECT id FROM students) AND NOT EXISTS (SELECT 1 FROM consents
-                WHERE student = ?1 AND purpose = ?2 AND NOT given AND at = ?7)""",
-            withdrawals,
-        )
-        # Under the new id that a trigger gave it, a withdrawal would reach other doors a second
-        # time, and erase what the student has enrolled there since.
-        sql.execute("DELETE FROM sync_withdrawals")
-        sql.executemany("INSERT OR IGNORE INTO sync_withdrawals VALUES (?, ?, ?)", known)
-
-
-def _keep_later_marks(staged: Records, other: sqlite3.Connection) -> int:
-    known = {row[0] for row in staged.rows("SELECT id FROM marks")}
-    # Newest first, so that damage to what the backup already has hides none of them.
-    rows = _salvaged(other, f"SELECT {COLUMNS} FROM marks ORDER BY n DESC")
-    marks = [Mark(*row) for row in reversed(rows) if row[0] not in known]
-    lectures = json.dumps(list({mark.lecture for mark in marks}))
-    students = json.dumps(list({mark.student for mark in marks}))
-    listed = "IN (SELECT value FROM json_each(?1))"
-    merged = f"lectures WHERE counts_as IN (SELECT counts_as FROM lectures WHERE id {listed})"
-    with staged.writing() as sql:
-        for table, chosen, ids in (
-            ("courses", f"courses WHERE id IN (SELECT course FROM {merged})", lectures),
-            ("lectures", merged, lectures),
-            ("students", f"students WHERE id {listed}", students),
-        ):
-            for row in _salvaged(other, f"SELECT * FROM {chosen}", ids):
-                with suppress(sqlite3.IntegrityError):  # it is here already, or its course is lost
-                    sql.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-        taken = _salvaged(other, f"SELECT id FROM lectures WHERE taken AND id {listed}", lectures)
-        sql.executemany("UPDATE lectures SET taken = 1 WHERE id = ?", taken)
-        # A mark whose lecture or student lay in a damaged part has nowhere to go.
-        found = {row[0] for row in sql.execute("SELECT id FROM lectures")}
-        named = {row[0] for row in sql.execute("SELECT id FROM students")}
-        return store_marks(staged, (m for m in marks if m.lecture in found and m.student in named))
-
-
-def _set_aside(settings: Settings, live: Path, restored: Restored) -> None:
-    """Keeps the replaced database as a backup or, if it cannot be read, as the file that it is."""
-    if not live.exists():
-        return
-    try:
-        with closing(Records(settings)) as replaced:
-            if replaced.value("SELECT 1 FROM students"):
-                restored.set_aside.append(back_up(replaced, settings.home / REPLACED))
-    except StorageError:
-        kept = settings.home / REPLACED / f"unreadable-{secrets.token_hex(4)}.db"
-        kept.parent.mkdir(mode=0o700, exist_ok=True)
+def _set_aside(settings: Settings, restored: Restored) -> None:
+    """Keeps the replaced database as a backup or, if it is damaged, as the file that it is."""
+    live, folder = settings.home / FILE_NAME, settings.home / REPLACED
+    if restored.damaged:
+        kept = folder / f"unreadable-{secrets.token_hex(4)}.db"
+        folder.mkdir(mode=0o700, exist_ok=True)
         kept.hardlink_to(live)
         with suppress(FileNotFoundError):
             Path(f"{kept}-wal").hardlink_to(f"{live}-wal")
         restored.set_aside.append(kept)
-        restored.damaged = True
-
-
-def _install_key(path: Path, secret: bytes) -> list[Path]:
-    kept = []
-    if path.exists():
-        if path.read_bytes().split() == secret.split():
-            return []
-        kept.append(path.with_name(f"{path.name}.replaced-{secrets.token_hex(4)}"))
-        kept[0].hardlink_to(path)
-    with replacing(path, private=True) as scratch:
-        scratch.write_bytes(secret)
-    return kept
+    elif live.exists():
+        with closing(Records(settings, copy=True)) as replaced:
+            if replaced.value("SELECT 1 FROM students"):
+                restored.set_aside.append(add_to_folder(replaced, folder))
 
 
 def _add_settings(home: Path, saved: dict[str, dict[str, Any]]) -> None:
