@@ -48,6 +48,15 @@ def is_failing(records: Records) -> bool:
     return any(name in target_names(records.settings) for (name,) in failed)
 
 
+def has_heard_lately(records: Records, within_s: float) -> bool:
+    """From each target that can bring lectures or students. True for a door with none."""
+    heard = dict[str, float | None](
+        map(tuple, records.rows("SELECT name, succeeded_at FROM sync_targets"))
+    )
+    sources = set(target_names(records.settings)) - {"folder"}
+    return all(abs(records.now() - (heard.get(name) or 0)) < within_s for name in sources)
+
+
 def backlog(records: Records, target: str) -> int:
     cursor = load_cursor(records, target)
     moodle = records.settings.sync.moodle

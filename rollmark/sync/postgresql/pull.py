@@ -82,7 +82,12 @@ class Pull:
         )
         reading = self.central.cursor(row_factory=dict_row, binary=True)
         query = f"SELECT {columns} FROM {table.name} WHERE {where}"
-        rows = reading.execute(query, arguments).fetchall()
+        held = set(self.cursor.notes["held"])
+        rows = [
+            row
+            for row in reading.execute(query, arguments).fetchall()
+            if table.student_of(row) not in held
+        ]
         for column, parent in (("course", COURSES), ("student", STUDENTS)):
             if column in table.columns:
                 self._require(parent, (row[column] for row in rows))
@@ -131,6 +136,8 @@ class Pull:
             binary=True,
             prepare=False,
         ).fetchall()
+        if held := set(self.cursor.notes["held"]):
+            marks = [mark for mark in marks if mark[1] not in held]
         self._require(STUDENTS, (mark[1] for mark in marks))
         self._require(LECTURES, (mark[2] for mark in marks))
         new = sum(self._keep(part) for part in in_turns(marks))

@@ -6,11 +6,12 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from rollmark.records.database import Records
+from rollmark.records.database import Records, as_list
 from rollmark.records.marks import COLUMNS
 from rollmark.sync.cursors import UNSENT, Cursor, newest, save_cursor
+from rollmark.sync.postgresql.conflicts import find_conflicts, held_ids
 from rollmark.sync.postgresql.connection import Central, one_door_at_a_time, value
-from rollmark.sync.postgresql.tables import TABLES, Key, Row, Table
+from rollmark.sync.postgresql.tables import STUDENTS, TABLES, Key, Row, Table
 
 NAME = "postgresql"
 MARKS_A_BATCH = 10_000
@@ -38,12 +39,13 @@ def push(records: Records, central: Central, cursor: Cursor) -> set[str]:
     # Taken before the edits, so that every one of these marks finds its student and lecture.
     last_mark = newest(records, "marks")
     _push_edits(records, central, cursor)
-    batches = set()
+    batches, held = set(), as_list(cursor.notes["held"])
     while cursor.marks < last_mark:
         rows = records.connection.execute(
             f"""SELECT {COLUMNS}, n FROM marks WHERE {UNSENT} AND n <= :last
+            AND student NOT IN (SELECT value FROM json_each(:held))
             ORDER BY n LIMIT {MARKS_A_BATCH}""",
-            {**asdict(cursor), "last": last_mark},
+            {**asdict(cursor), "last": last_mark, "held": held},
         ).fetchall()
         if rows:
             cursor.notes["pushed"] = _push_marks(central, rows)
@@ -103,11 +105,31 @@ def _push_edits(records: Records, central: Central, cursor: Cursor) -> None:
     if any(rows for _, _, rows in work):
         with one_door_at_a_time(central):
             for table, edits, rows in work:
-                _merge(central, table, rows, _changes(central, edits))
+                changes = _changes(central, edits)
+                if table is STUDENTS:
+                    renamed = {
+                        key[0] for key, c in changes.items() if "name" in c.fields and not c.new
+                    }
+                    unheard = [
+                        row for row in rows if _brings_a_name(changes.get(table.key_of(row)))
+                    ]
+                    find_conflicts(records, central, unheard, renamed)
+                    cursor.notes["held"] = sorted({*held_ids(records), *cursor.notes["held"]})
+                held = set(cursor.notes["held"])
+                _merge(
+                    central,
+                    table,
+                    [row for row in rows if table.student_of(row) not in held],
+                    changes,
+                )
             batch = str(value(central, "SELECT this_batch()"))
         cursor.notes["pushed"] = batch
     cursor.edits = last_edit
     save_cursor(records, NAME, cursor)
+
+
+def _brings_a_name(change: _Change | None) -> bool:
+    return change is None or change.new or "name" in change.fields
 
 
 def _changes(central: Central, edits: list[sqlite3.Row]) -> dict[Key, _Change]:

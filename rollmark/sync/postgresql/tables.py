@@ -28,6 +28,9 @@ class Table:
     def key_of(self, row: Row) -> Key:
         return tuple(row[column] for column in self.key)
 
+    def student_of(self, row: Row) -> str | None:
+        return row.get("id" if self.name == "students" else "student")
+
 
 def _read(select: str) -> Callable[[Records, list[Key]], list[Row]]:
     def read(records: Records, keys: list[Key]) -> list[Row]:

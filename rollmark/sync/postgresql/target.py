@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 
+from rollmark.enrollment.readiness import KINDS, current_model
+from rollmark.enrollment.withdrawals import finish_erasing
+from rollmark.records.conflicts import open_conflicts
+from rollmark.records.consents import withdrawals_known
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
 from rollmark.settings.sync import PostgresqlSettings
 from rollmark.sync.cursors import Cursor, newest, save_cursor
 from rollmark.sync.postgresql.administration import require_current
+from rollmark.sync.postgresql.conflicts import held_ids
 from rollmark.sync.postgresql.connection import Central, connect, value
 from rollmark.sync.postgresql.pull import Pull
 from rollmark.sync.postgresql.push import NAME, push
 from rollmark.sync.postgresql.sharing import Sharing
-from rollmark.sync.postgresql.withdrawals import exchange_withdrawals
+from rollmark.sync.postgresql.withdrawals import exchange_decisions
 from rollmark.sync.target import Say, read_secret, site_file
 
 
@@ -28,6 +33,10 @@ class PostgresqlTarget:
             if not _remembers(central, cursor):
                 say("The central database is a new or restored one, so it gets everything again.")
                 cursor = Cursor()
+            held = held_ids(records)
+            if set(cursor.notes.get("held", ())) - held:
+                cursor = Cursor()  # what a settled conflict held back lies behind the old one
+            cursor.notes["held"] = sorted(held)
             if dry_run:
                 return
             place = mine.place or site.site.room
@@ -36,6 +45,11 @@ class PostgresqlTarget:
             if fetched := Pull(records, central, cursor, self._courses(records)).run(own_batches):
                 say(f"Marks fetched: {fetched:,}.")
             self._biometrics(records, central, cursor, say)
+            for student, other_name in open_conflicts(records):
+                say(
+                    f"Conflict: student {student.id} is {student.name} here, but {other_name} at "
+                    "another door. They are held back: see `rollmark student conflicts`."
+                )
 
     def _courses(self, records: Records) -> list[str] | None:
         if not self.settings.courses:
@@ -45,22 +59,35 @@ class PostgresqlTarget:
 
     def _biometrics(self, records: Records, central: Central, cursor: Cursor, say: Say) -> None:
         key_file = self.settings.site_key_file
-        state = [cursor.notes.get("marks_at"), newest(records, "sync_edits"), str(key_file)]
+        models = [current_model(records.settings, kind) for kind in KINDS] if key_file else None
+        state = [cursor.notes.get("marks_at"), newest(records, "sync_edits"), str(key_file), models]
         if cursor.notes.get("biometrics_at") == state:
             return
+        held = set(cursor.notes["held"])
         try:
-            if erased := exchange_withdrawals(records, central):
-                say(f"Templates erased, as consent was withdrawn at another door: {erased:,}.")
+            erased = exchange_decisions(records, central, held)
             if key_file:
                 key = Key(site_file(records.settings, key_file))
-                sent, fetched = Sharing(records, central, key).run()
+                sent, fetched, unusable = Sharing(records, central, key, held).run()
                 if sent or fetched:
                     say(f"Enrolments shared: {sent:,} sent, {fetched:,} fetched.")
+                if unusable:
+                    say(
+                        f"Students enrolled with a model that this door lacks: {unusable:,}. "
+                        "Upgrade it, or they must enrol again here."
+                    )
+                if fetched:
+                    erased += exchange_decisions(records, central, held)
+            if erased:
+                say(f"Templates erased, as consent was withdrawn at another door: {erased:,}.")
         finally:
             # Counted, so that a run which died after erasing is made up for by the next.
-            erasures = records.value("SELECT count(*) FROM erasures")
-            if erasures != cursor.notes.get("purged", 0):
-                records.purge()
+            erasures = [
+                withdrawals_known(records),
+                *records.rows("SELECT count(*), max(at) FROM erasures")[0],
+            ]
+            if erasures != cursor.notes.get("purged", [0, 0, None]):
+                finish_erasing(records)
         cursor.notes.update(biometrics_at=state, purged=erasures)
         save_cursor(records, NAME, cursor)
 
