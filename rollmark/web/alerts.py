@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from starlette.datastructures import State
 
+from rollmark.accounts.actor import Actor
 from rollmark.appliance.clock_repair import count_held
+from rollmark.appliance.health import decisions_waiting
 
 if TYPE_CHECKING:
     from rollmark.kiosk.service import Kiosk
@@ -41,3 +43,7 @@ def site_alerts(state: State) -> list[Alert]:
     elif held:
         alerts.append(Alert("warn", waiting))
     return alerts
+
+
+def administrators_alerts(actor: Actor) -> list[Alert]:
+    return [Alert("warn", check.detail) for check in decisions_waiting(actor)]

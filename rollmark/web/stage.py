@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 POLL_S = 0.025  # the cue is timed, so it must reach the screen at once
 PING_S = 4
+SITE_S = 0.5
 PREVIEW_S, EMPTY_PREVIEW_S = 1 / 15, 1 / 4
 PREVIEW_PX = 640
 
@@ -51,17 +53,30 @@ def pass_on(kiosk: "Kiosk", given: StageInput) -> None:
         raise HTTPException(429, str(error)) from error
 
 
-def screens(kiosk: "Kiosk", extra: Callable[[], dict[str, Any] | None]) -> StreamingResponse:
-    """Each new screen, with whatever `extra` adds. The stream ends when that gives None."""
+def screens(
+    kiosk: "Kiosk",
+    extra: Callable[[], dict[str, Any] | None],
+    site: Callable[[], object] = lambda: None,
+    during: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> StreamingResponse:
+    """Each new screen, with whatever `extra` adds. The stream ends when that gives None.
+
+    What `site` gives is large and seldom changes, so it is added only when it does. `during` is
+    held for as long as the browser listens.
+    """
 
     async def events() -> AsyncIterator[str]:
-        sent, said_s = None, 0.0
-        while (added := extra()) is not None:
-            now = kiosk.screen, added
-            if now != sent or time.monotonic() - said_s > PING_S:
-                yield event("screen", plain(now[0]) | added)
-                sent, said_s = now, time.monotonic()
-            await asyncio.sleep(POLL_S)
+        sent, said_s, told, asked_s = None, 0.0, None, 0.0
+        with during():
+            while (added := extra()) is not None:
+                now, news = (kiosk.screen, added), {}
+                if time.monotonic() - asked_s > SITE_S:
+                    facts, asked_s = site(), time.monotonic()
+                    news, told = {"site": facts} if facts != told else {}, facts
+                if news or now != sent or time.monotonic() - said_s > PING_S:
+                    yield event("screen", plain(now[0]) | added | news)
+                    sent, said_s = now, time.monotonic()
+                await asyncio.sleep(POLL_S)
 
     return event_stream(events())
 

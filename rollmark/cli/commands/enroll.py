@@ -4,7 +4,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rollmark.cli.console import JsonOption, Use, operator, print_json, progress
+from rollmark.cli.console import JsonOption, Use, operator, progress
+from rollmark.cli.enrolling import EnrolmentTally
 from rollmark.errors import InputError
 
 app = typer.Typer()
@@ -49,6 +50,8 @@ def enroll(
 ) -> None:
     """Make templates from photos and signatures, for one student or a folder of them.
 
+    A folder skips whoever has withdrawn or has a PIN, and leaves unchanged samples alone.
+
     Example: rollmark enroll 0012345 --face ada*.jpg --signature ada*.csv --consent-given
     """
     if not consent_given:
@@ -66,23 +69,17 @@ def enroll(
 
     files = StudentFiles(student or "", face or (), signature or (), twin_of or ())
     students = find_students(folder) if folder else [files]
-    consent = Consent([p for p in PURPOSES if p not in (without or ())], guardian)
+    purposes = [p for p in PURPOSES if p not in (without or ())]
+    consent = Consent(purposes, guardian, "in bulk" if folder else "in person")
     actor = operator()
     results = enrol_files(actor, Galleries(actor.records), students, consent, skip_unusable=not one)
-    refused = 0
+    tally = EnrolmentTally(as_json)
     for files, result in zip(progress(students, "Enrolling"), results, strict=True):
-        line: dict[str, Any] = {"id": files.student, "enrolled": not isinstance(result, InputError)}
-        if isinstance(result, InputError):
-            if one:
-                raise result
-            refused += 1
-            line["error"], text = str(result), f"Refused {files.student}: {result}"
+        if not isinstance(result, InputError):
+            counts = {"faces": result.faces, "signatures": result.signatures}
+            tally.enrolled(files.student, counts, result.notes, result.obstacle)
+        elif one:
+            raise result
         else:
-            line |= {"faces": result.faces, "signatures": result.signatures, "notes": result.notes}
-            made = f"faces: {result.faces}, signatures: {result.signatures}"
-            text = " ".join([f"Enrolled {files.student} ({made}).", *result.notes])
-        print_json(line) if as_json else print(text)
-    if refused == len(students):
-        raise InputError("Nobody was enrolled.")
-    if folder:
-        typer.echo(f"Enrolled {len(students) - refused} of {len(students)} students.", err=True)
+            tally.refused(files.student, result)
+    tally.finish(summary=bool(folder))

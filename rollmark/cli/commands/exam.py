@@ -13,6 +13,7 @@ from rollmark.cli.console import (
     print_table,
     progress,
 )
+from rollmark.cli.enrolling import EnrolmentTally
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def enroll(
     from rollmark.models.handwriting.engine import HandwritingEngine
 
     actor, engine = operator(), HandwritingEngine()
-    consent = handwriting_consent(with_signature, guardian)
+    consent = handwriting_consent(with_signature, guardian, bulk=bool(folder))
     if folder:
         files = _sorted(folder, [each.id for each in own_students(actor)])
     else:
@@ -85,19 +86,14 @@ def enroll(
                 raise
             return refusal
 
-    enrolled = 0
+    tally = EnrolmentTally(as_json)
     results = on_all_cores(actor, enrol, files)
     for who, result in zip(progress(files, "Enrolling"), results, strict=True):
-        line: dict[str, object] = {"id": who, "enrolled": isinstance(result, EnrolledHandwriting)}
-        if isinstance(result, EnrolledHandwriting):
-            enrolled += 1
-            line |= {"pages": result.pages, "notes": result.notes}
-            text = " ".join([f"EnrolledHandwriting {who} (pages: {result.pages}).", *result.notes])
+        if isinstance(result, InputError):
+            tally.refused(who, result)
         else:
-            line["error"], text = str(result), f"Refused {who}: {result}"
-        print_json(line) if as_json else print(text)
-    if not enrolled:
-        raise InputError("Nobody was enrolled.")
+            tally.enrolled(who, {"pages": result.pages}, result.notes)
+    tally.finish(summary=bool(folder))
 
 
 @app.command()

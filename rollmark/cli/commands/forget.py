@@ -18,11 +18,19 @@ def forget(
     Example: rollmark forget 0012345
     """
     from rollmark.enrollment import rights
+    from rollmark.enrollment.status import student_status
     from rollmark.records.consents import PURPOSES
 
     purposes = [purpose for purpose in PURPOSES if not only or purpose in only]
-    erased = rights.forget(operator(), student, purposes)
+    actor = operator()
+    erased = rights.forget(actor, student, purposes)
+    way = student_status(actor, student).ready.way
+    if not way:
+        card, pin = f"`rollmark student card {student} NUMBER`", f"`rollmark student pin {student}`"
+        typer.echo(
+            f"To check in, {student} will need a card ({card}) or a PIN ({pin}).", err=as_json
+        )
     if as_json:
-        print_json({"id": student, "erased": erased})
+        print_json({"id": student, "erased": erased, "way_in": way})
     else:
         print(f"Consent withdrawn for {student}. Templates erased: {erased}.")

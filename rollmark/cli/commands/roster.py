@@ -1,5 +1,6 @@
 """Class lists."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -120,17 +121,18 @@ def list_(
     group: Annotated[str, typer.Option(help="Only this group's students.")] = "",
     as_json: JsonOption = False,
 ) -> None:
-    """List the students now in a course.
+    """List the students now in a course, and how each checks in at this door.
 
     Example: rollmark roster list --course CS101 --json
     """
-    from rollmark.teaching.courses import course_students
+    from rollmark.enrollment.status import class_members
 
-    students = course_students(operator(), course, group)
-    if as_json:
-        for student in students:
-            print_json({"id": student.id, "name": student.name, "email": student.email})
-    else:
-        print_table(
-            ["ID", "Name", "Email"], [(each.id, each.name, each.email) for each in students]
-        )
+    members = class_members(operator(), course, group)
+    if not as_json:
+        rows = ((m.student.id, m.student.name, m.student.email, m.ready.summary) for m in members)
+        print_table(["ID", "Name", "Email", "Way in"], rows)
+        return
+    for member in members:
+        ready = member.ready
+        facts = {"way_in": ready.way, "can_check_in": bool(ready.way), "templates": ready.templates}
+        print_json(asdict(member.student) | facts)

@@ -59,7 +59,7 @@ def serve(
 
             web = create_app(records, kiosk)
             started.result()
-        with Upkeep(records):
+        with Upkeep(records, kiosk.galleries.matchers):
             server.serve(web, records.settings, ready, port=port)
     finally:
         for launcher in launchers:

@@ -24,7 +24,7 @@ def sync_command(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Send what is new to the central actor: a folder, PostgreSQL, Moodle.
+    """Send what is new to the central records: a folder, PostgreSQL, Moodle.
 
     It is safe to repeat, to interrupt and to run beside a busy door.
 

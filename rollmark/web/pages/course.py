@@ -46,7 +46,7 @@ def students(
         groups=course_groups(me, course.id),
         members=listing(members, lambda member: member.student, search, page),
         total=len(members),
-        ready=sum(member.has_way_in for member in members),
+        ready=sum(bool(member.ready.way) for member in members),
     )
 
 

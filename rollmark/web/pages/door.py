@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 
 from rollmark.accounts.logins import door_screen_secret, end_login
 from rollmark.atomic import replacing
+from rollmark.enrollment.notice import notice
 from rollmark.records.database import Records
 from rollmark.web.access import SiteRecords, only_at_kiosk, running_kiosk
 from rollmark.web.guard import cookie_name
@@ -76,8 +77,6 @@ def open_with_secret(request: Request, secret: str = "") -> Response:
 
 @public_router.get("/door")
 def door_screen(request: Request) -> Response:
-    from rollmark.enrollment.notice import notice
-
     if not _is_paired(request):
         return page(request, "door_unpaired.html", 403)
     running_kiosk(request)
@@ -87,13 +86,17 @@ def door_screen(request: Request) -> Response:
 
 @public_router.get("/door/events", dependencies=[Depends(_from_door_screen)])
 async def door_events(request: Request) -> Response:
-    kiosk = running_kiosk(request)
+    kiosk, records = running_kiosk(request), request.app.state.records
 
     def connected() -> dict[str, Any]:
         kiosk.screen_seen_s = time.monotonic()
         return {}
 
-    return screens(kiosk, connected)
+    return screens(
+        kiosk,
+        connected,
+        lambda: {"name": records.settings.site.name, "notice": notice(records.settings)},
+    )
 
 
 @public_router.get("/door/preview", dependencies=[Depends(_from_door_screen)])
@@ -108,6 +111,4 @@ async def door_input(request: Request, given: StageInput) -> None:
 
 @public_router.get("/notice")
 def notice_page(request: Request, records: SiteRecords) -> Response:
-    from rollmark.enrollment.notice import notice
-
     return page(request, "notice.html", notice=notice(records.settings))

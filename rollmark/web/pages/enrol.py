@@ -29,7 +29,7 @@ def _enrolment(request: Request, student: Student) -> "GuidedEnrolment":
 def consent_page(request: Request, me: Me, student: OwnStudent, course: str = "") -> Response:
     from rollmark.enrollment.notice import notice
 
-    enrolled = student_status(me, student.id).kinds & {"face", "signature"}
+    enrolled = student_status(me, student.id).ready.usable & {"face", "signature"}
     values: dict[str, Any] = {"student": student, "course": course, "enrolled": enrolled}
     return page(request, "enrol_consent.html", notice=notice(me.records.settings), **values)
 
@@ -44,7 +44,7 @@ def begin(
     course: str = "",
 ) -> Response:
     consent = Consent(purposes or (), guardian.strip())
-    running_kiosk(request).begin_enrolment(me, student.id, consent)
+    running_kiosk(request).begin_enrolment(me, student.id, consent).expect_page()
     return redirect(request, url("/enrol/sitting", student=student.id, course=course))
 
 
@@ -69,7 +69,7 @@ def enrolment_events(request: Request, student: OwnStudent) -> Response:
             added |= plain(enrolment_screen(enrolment))
         return added
 
-    return screens(kiosk, state)
+    return screens(kiosk, state, during=enrolment.page_open)
 
 
 @router.get("/preview")

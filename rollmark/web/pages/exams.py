@@ -53,7 +53,7 @@ def overview(request: Request, me: Me, course: OwnCourse) -> Response:
         course=course,
         exams=list_exams(me, course.id),
         students=len(members),
-        enrolled=sum("handwriting" in member.kinds for member in members),
+        enrolled=sum("handwriting" in member.ready.usable for member in members),
         megabytes=MEGABYTES,
     )
 
@@ -93,15 +93,19 @@ def enrol(
     consent: Annotated[bool, Form()] = False,
     with_signature: Annotated[bool, Form()] = False,
 ) -> dict[str, list[str]]:
+    from rollmark.enrollment.consent import DeclinedError
     from rollmark.exams.references import enrol_handwriting, handwriting_consent
     from rollmark.models.handwriting.engine import HandwritingEngine
 
     if not consent:
         raise InputError("Nobody is enrolled without consent.")
-    agreed = handwriting_consent(with_signature)
+    agreed = handwriting_consent(with_signature, bulk=True)
     with _reading:
         student, theirs = _one_student(me, course.id, files, modified_ms)
-        enrolled = enrol_handwriting(me, HandwritingEngine(), student, theirs, agreed)
+        try:
+            enrolled = enrol_handwriting(me, HandwritingEngine(), student, theirs, agreed)
+        except DeclinedError as why:  # no failure, so that the rest of the folder goes on
+            return {"notes": [f"Skipped {student}: {why}"], "skipped": [student]}
     return {"notes": enrolled.notes}
 
 

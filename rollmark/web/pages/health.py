@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 
 from rollmark.accounts.permissions import own_lecture
 from rollmark.appliance import clock_repair, health
+from rollmark.enrollment import conflicts, terms
 from rollmark.web.access import Me
 from rollmark.web.alerts import STALLED_S
 from rollmark.web.rendering import Link, page, redirect
@@ -65,6 +66,8 @@ def kiosk_page(request: Request, me: Me) -> Response:
         "kiosk.html",
         checks=found,
         batches=batches,
+        expiring=terms.expiring(me) if me.is_administrator else [],
+        conflicts=conflicts.list_conflicts(me) if me.is_administrator else [],
         time_known=me.records.clock.stamp().trusted,
         held=clock_repair.count_held(me),
     )
@@ -88,3 +91,23 @@ def place(request: Request, me: Me, batch: int, lecture: Annotated[str, Form()])
 def discard(request: Request, me: Me, batch: int) -> Response:
     clock_repair.discard(me, batch)
     return redirect(request, "/kiosk", "Those check-ins were discarded.")
+
+
+@router.post("/kiosk/extend")
+def extend(request: Request, me: Me, days: Annotated[int, Form()]) -> Response:
+    count = terms.extend(me, days)
+    return redirect(
+        request, "/kiosk", f"Students whose templates are kept for {days} more days: {count}."
+    )
+
+
+@router.post("/kiosk/same-person")
+def same_person(request: Request, me: Me, student: str) -> Response:
+    name = conflicts.confirm_same_person(me, student).name
+    return redirect(request, "/kiosk", f"{student} is {name} at every door.")
+
+
+@router.post("/kiosk/renumber")
+def renumber(request: Request, me: Me, student: str, new_id: Annotated[str, Form()]) -> Response:
+    moved = conflicts.renumber(me, student, new_id)
+    return redirect(request, "/kiosk", f"{moved.name} is student {moved.id} now.")

@@ -2,9 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
+from rollmark.enrollment.status import anyone_can_check_in
 from rollmark.teaching.overview import hide_guide, overview
 from rollmark.web.access import Me
-from rollmark.web.alerts import site_alerts
+from rollmark.web.alerts import administrators_alerts, site_alerts
 from rollmark.web.rendering import page, redirect
 from rollmark.web.roster import phase
 
@@ -15,7 +16,8 @@ router = APIRouter()
 def home(request: Request, me: Me) -> Response:
     found, now = overview(me), me.records.now()
     phases = [phase(one, found.courses[one.course].early_minutes, now) for one in found.coming]
-    steps_done = [bool(found.courses), found.anyone_enrolled, "open" in phases, False]
+    anyone = found.shows_guide and anyone_can_check_in(me)
+    steps_done = [bool(found.courses), anyone, "open" in phases, False]
     return page(
         request,
         "home.html",
@@ -25,7 +27,7 @@ def home(request: Request, me: Me) -> Response:
         reviews=found.reviews,
         steps=steps_done if found.shows_guide else [],
         first_course=next(iter(found.courses), None),
-        alerts=site_alerts(request.app.state),
+        alerts=site_alerts(request.app.state) + administrators_alerts(me),
     )
 
 

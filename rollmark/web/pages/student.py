@@ -104,7 +104,7 @@ def new_pin(request: Request, me: Me, student: OwnStudent, back: TheirPage) -> R
 @router.post("/student/pin/withdraw")
 def take_back_pin(request: Request, me: Me, student: str, back: TheirPage) -> Response:
     ways_in.take_back_pin(me, student)
-    return redirect(request, back, "A PIN or a card alone no longer checks this student in.")
+    return redirect(request, back, "The PIN no longer works.")
 
 
 @router.post("/student/cue")

@@ -11,7 +11,14 @@ const keypad = byId("keypad");
 const field = keypad.querySelector("input");
 let askingPin = false;
 
+function showSite({ name, notice }) {
+  byId("heading").dataset.default = name || "Rollmark";
+  for (const old of byId("notice").querySelectorAll("p")) old.remove();
+  byId("notice-title").after(...notice.map((textContent) => Object.assign(document.createElement("p"), { textContent })));
+}
+
 const post = runStage((screen) => {
+  if (screen.site) showSite(screen.site);
   byId("heading").textContent = screen.heading || byId("heading").dataset.default;
   byId("warning").hidden = !screen.warning;
   byId("warning").lastElementChild.textContent = screen.warning;

@@ -54,9 +54,9 @@ async function run(form) {
         body.append("modified_ms", files.get(name).lastModified);
       }
       try {
-        const { notes } = await (await send(`/exams/${kind}?${query}`, body)).json();
+        const { notes, skipped } = await (await send(`/exams/${kind}?${query}`, body)).json();
         for (const text of notes) note(form, `${names[0]}: ${text}`);
-        done += 1;
+        if (!skipped) done += 1;
         failures = 0;
       } catch (error) {
         note(form, `${names[0]}: ${error.message}`, "bad");
