@@ -10,6 +10,7 @@ from rollmark.enrollment.ways_in import choose_no_biometrics, set_card
 from rollmark.kiosk.service import Kiosk
 from rollmark.records.marks import current_marks
 from rollmark.samples import Frame
+from rollmark.settings import change_settings
 from rollmark.simulation.scenes import empty_room
 from rollmark.web.app import create_app
 from rollmark.web.pages.door import door_link
@@ -140,9 +141,27 @@ def test_a_lecturer_enrols_a_student_who_agrees(tabs, camera, records, galleries
     lecturer.get_by_role("button", name="Start enrolment").click()
     lecturer.wait_for_url("**/enrol/sitting*")
     camera.scene = ELIN.head()
-    camera.run_until(lecturer, ".instruction:text-is('Elin is enrolled')")
+    camera.run_until(lecturer, ".instruction:text-is('Elin cannot check in yet')")
     assert galleries.face(ELIN.id).enrolled == 5
     assert galleries.signature(ELIN.id) is None
+
+
+def test_the_door_follows_the_settings_names_a_sitting_and_ends_it_with_its_page(
+    tabs, camera, records
+):
+    door, lecturer = tabs
+    records.settings = change_settings(records.settings.home, {"privacy": {"contact": "Dr Okafor"}})
+    camera.run_until(door, "#notice p:has-text('Ask Dr Okafor')")
+    lecturer.goto(f"/enrol?student={AMIR.id}&course={COURSE}")
+    lecturer.get_by_label("My signature").check()
+    lecturer.get_by_role("button", name="Start enrolment").click()
+    lecturer.wait_for_url("**/enrol/sitting*")
+    camera.run_until(lecturer, ".instruction:text-is('Look at the camera')")
+    camera.now_s += 30
+    camera.run_until(door, "#heading:text-is('Enrolment of Amir Haddad')")
+    assert not camera.kiosk.enrolment.over
+    lecturer.goto("/")
+    camera.run_until(door, ".detail:has-text('left the enrolment page')", seconds=10)
 
 
 def test_only_the_door_screen_may_watch_or_post_attempts(app, records):

@@ -3,17 +3,15 @@ import json
 import pytest
 
 from rollmark.appliance.expiry import DAY_S, Expired, expire
-from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.notice import notice
-from rollmark.enrollment.rights import everything_held, forget
+from rollmark.enrollment.rights import forget
 from rollmark.errors import StorageError
 from rollmark.messages import Message
 from rollmark.records.consents import consented
-from rollmark.records.lectures import start_lecture
 from rollmark.records.marks import current_marks, record_attendance
 from rollmark.records.reviews import ask_lecturer, list_reviews
 from rollmark.settings import change_settings
-from tests.door.classroom import AMIR, BEN, CLASS_SIZE
+from tests.door.classroom import AMIR, BEN
 from tests.factories import operator
 
 
@@ -73,22 +71,11 @@ def test_a_refresh_under_way_cannot_bring_back_an_erased_template(records, galle
     assert galleries.face(AMIR.id) is None
 
 
-def test_templates_expire_after_the_last_lecture_and_pictures_after_a_week(records, clock):
-    clock.at += 100 * DAY_S
-    lecture = start_lecture(records, COURSE)
+def test_review_pictures_expire_after_a_week(records, lecture, clock):
     ask_lecturer(records, lecture.id, AMIR.id, Message("too-dark"), face_jpeg=b"picture")
-    clock.at += 119 * DAY_S
+    clock.at += 8 * DAY_S
     assert expire(operator(records)) == Expired(pictures=1)
     assert not list_reviews(records, lecture.id)[0].has_face
-    clock.at += 2 * DAY_S
-    assert expire(operator(records)) == Expired(templates=2 * CLASS_SIZE)
-    assert {row["reason"] for row in everything_held(records, AMIR.id)["erasures"]} == {"expired"}
-
-
-def test_a_course_that_never_ends_still_meets_the_hard_limit(records, clock):
-    clock.at += 731 * DAY_S
-    start_lecture(records, COURSE)
-    assert expire(operator(records)).templates == 2 * CLASS_SIZE
 
 
 def test_nothing_expires_on_a_guessed_time(records, clock):

@@ -100,7 +100,7 @@ def test_a_signature_is_erased_and_left_unread_once_its_consent_is_withdrawn(che
 def test_scripts_expire_with_the_references(checked):
     with checked.writing() as sql:
         sql.execute("UPDATE templates SET enrolled_at = 0 WHERE student = 'cy'")
-    expire(operator(checked))
+    expire(operator(checked), at_once=True)
     assert stored(checked) == {"ada", "ben", "dee"}
 
 
@@ -176,3 +176,34 @@ def test_files_go_to_the_longest_id_that_starts_their_name_in_page_order():
 def test_a_folder_of_nobodys_files_is_refused():
     with pytest.raises(InputError, match=r"Name them like 0012345\.pdf"):
         by_student([File("scan001.pdf", 0, 0)], ["12"])
+
+
+def test_enrolling_the_stand_ins_hand_does_not_clear_the_script(checked, sat, cli, tmp_path):
+    def ben(*command):
+        found = lines(cli("exam", *command, "--course", "CS101", "--json"))
+        return next(line for line in found if line["id"] == "ben")
+
+    before = ben("results", "final")
+    cli("exam", "enroll", "ben", sat.known / "ada.png", "--consent-given")
+    after = ben("results", "final")
+    assert (after["answer"], after["score"]) == ("different writer", before["score"])
+    assert "enrolled again since" in after["remarks"][-1]
+    again = ben("check", sat.scripts)
+    assert (again["answer"], again["worth_a_look"]) == ("same writer", True)
+    assert "enrolled before" in again["remarks"][-1]
+    cli("exam", "enroll", "ben", sat.known / "ben.png", "--consent-given")
+    assert checked.value("SELECT count(*) FROM exam_references") == 1
+    forget(operator(checked), "ben")
+    assert checked.value("SELECT count(*) FROM exam_references") == 0
+
+
+def test_a_folder_enrolled_again_skips_whoever_withdrew_and_changes_nothing(checked, sat, cli):
+    forget(operator(checked), "ben")
+    forget(operator(checked), "cy", ["signature"])
+    held = [checked.rows(f"SELECT * FROM {table}") for table in ("templates", "consents")]
+    said = lines(
+        cli("exam", "enroll", "--from", sat.known, "--consent-given", "--with-signature", "--json")
+    )
+    assert [line["id"] for line in said if not line.get("unchanged")] == ["ben"]
+    assert "withdrew" in said[1]["error"]
+    assert [checked.rows(f"SELECT * FROM {table}") for table in ("templates", "consents")] == held

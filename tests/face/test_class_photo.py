@@ -8,8 +8,8 @@ import pytest
 from rollmark.class_photo.pictures import annotated
 from rollmark.class_photo.recording import head_count, record_confirmed
 from rollmark.class_photo.search import find_students
+from rollmark.enrollment.withdrawals import withdraw
 from rollmark.errors import InputError
-from rollmark.records.consents import record_consent
 from rollmark.records.lectures import cancel_lecture
 from rollmark.records.marks import correct, current_marks
 from tests.face.pictures import in_a_row, is_at
@@ -69,7 +69,7 @@ def test_a_photo_never_changes_a_mark(records, lecture):
 
 
 def test_consent_withdrawn_before_the_confirmation_stops_it(records, lecture):
-    record_consent(records, "ben", ["class-photo"], who="ben", given=False)
+    withdraw(records, "ben", ["class-photo"], who="ben")
     with pytest.raises(InputError, match="Nothing was recorded"):
         record_confirmed(operator(records), lecture.id, {"ada": 1, "ben": 1})
     assert current_marks(records, lecture.id) == {}

@@ -7,6 +7,7 @@ import pytest
 
 from rollmark.models.signature.image import draw
 from rollmark.records.database import Records
+from rollmark.records.ways_in import card_holder
 from rollmark.settings import change_settings, load_settings
 from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.portraits import drawn_portrait
@@ -126,3 +127,18 @@ def test_its_central_database_takes_its_door_and_fills_a_new_one(
             assert first_week(new) == first_week(records) == released.register
             shared = new.rows("SELECT student, kind FROM templates ORDER BY 1, 2")
     assert [*map(tuple, shared)] == [("ada", "face"), ("ada", "signature"), ("ben", "signature")]
+
+
+def test_its_backup_restores_over_it_and_revives_nothing(records, released, cli, home):
+    assert (
+        cli("account", "remove", "okafor").code
+        == cli("student", "card", "ada", "NEW-CARD").code
+        == 0
+    )
+    records.close()
+    assert cli("restore", home / "backups" / released.backup).code == 0
+    listed = lines(cli("roster", "list", "--course", "CS101", "--json"))
+    assert [line["way_in"] for line in listed] == ["face and signature", None, "card or PIN", None]
+    assert [listed[1]["templates"], listed[3]["templates"]] == [{"signature": "current"}, {}]
+    assert [line["name"] for line in lines(cli("account", "list", "--json"))] == ["grace"]
+    assert [card_holder(records, card) for card in ("CARD-ADA", "NEW-CARD")] == [None, "ada"]

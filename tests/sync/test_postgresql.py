@@ -289,7 +289,7 @@ def test_expiry_at_a_door_leaves_the_central_register(campus, doors):
     synced(front)
     front.settings = change_settings(front.settings.home, {"privacy": {"attendance_days": 30}})
     front.clock.at += 40 * 86400
-    assert expire(operator(front)).lectures == 1
+    assert expire(operator(front), at_once=True).lectures == 1
     synced(front)
     assert sorted(campus.register().values()) == ["absent", "absent", "present"]
     assert register(front) == {}

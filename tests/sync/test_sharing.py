@@ -1,6 +1,7 @@
 import pytest
 
 from rollmark.enrollment.rights import forget
+from rollmark.models.versions import DLIB_FACE
 from rollmark.records.consents import consented, record_consent
 from rollmark.records.sealing import create_key
 from rollmark.records.templates import open_template, save_template
@@ -13,11 +14,11 @@ NOW = 4_000_000_000.0  # so that nothing has expired by the database server's cl
 
 def enrol(door, template=b"ada's face", student="ada"):
     record_consent(door, student, ["face", "class-photo"], who="registrar", guardian="Mrs Obi")
-    save_template(door, student, "face", "model", template, who="registrar")
+    save_template(door, student, "face", DLIB_FACE, template, who="registrar")
 
 
 def face(door, student="ada"):
-    return open_template(door, student, "face", "model")
+    return open_template(door, student, "face", DLIB_FACE)
 
 
 @pytest.fixture
