@@ -29,6 +29,7 @@ from rollmark.records.sealed import drop_sealed, reseal
 from rollmark.records.sealing import Key
 from rollmark.records.students import all_students, known_students
 from rollmark.settings import Settings
+from rollmark.settings.door import DoorSettings
 
 UNKNOWN_MARKS = 10**7  # more than a kiosk can have numbered since any backup
 
@@ -109,9 +110,10 @@ class Staging:
                 said = Testimony.of_database(file)
             else:
                 continue
-            (
-                relatives if said.kiosk in kiosks or file.parent == home / REPLACED else others
-            ).append(said)
+            if said.kiosk in kiosks or file.parent == home / REPLACED:
+                relatives.append(said)
+            else:
+                others.append(said)
         for said in (*relatives, *own):
             self._hearsay.add_own(said)
         for said in others:
@@ -186,6 +188,9 @@ class Staging:
     def _finish(self) -> dict[str, dict[str, Any]]:
         records = self.records
         saved: dict[str, dict[str, Any]] = json.loads(records.fact("settings") or "{}")
+        # Whether a PIN ends depends on the mode, which a new machine is about to get from these.
+        door = saved.get("door", {}) | records.settings.door.model_dump(exclude_unset=True)
+        records.settings = records.settings.model_copy(update={"door": DoorSettings(**door)})
         with records.writing() as sql:
             settle_choices(records, who=self._who)
             sql.execute("DELETE FROM erasures WHERE enrolment IN (SELECT enrolment FROM templates)")

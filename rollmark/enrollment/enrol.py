@@ -37,14 +37,12 @@ class SameFaceError(SampleError):
 
 @dataclass(frozen=True, slots=True)
 class Enrolled:
+    """No faces and no signatures: they were enrolled from these samples already."""
+
     faces: int
     signatures: int
     notes: list[str] = field(default_factory=list)
     obstacle: str | None = None  # why they still cannot check in
-
-    @property
-    def unchanged(self) -> bool:
-        return not (self.faces or self.signatures)
 
 
 def enrol(

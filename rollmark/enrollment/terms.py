@@ -106,7 +106,7 @@ def expiring(actor: Actor) -> list[Expiring]:
         Expiring(
             students[term.student],
             time.at
-            + max(term.ends_at - time.sure_at, notice_s - stood_s.get(term.enrolment, 0), 0),
+            + max(time.least_wait_s(term.ends_at), notice_s - stood_s.get(term.enrolment, 0), 0),
             term.limit_at - notice_s > time.at,
         )
         for term in soon

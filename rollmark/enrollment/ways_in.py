@@ -32,6 +32,8 @@ def _require_free(actor: Actor, student: str, card: str) -> None:
     if holder and holder != student:
         whom = f"student {holder}" if may_see_student(actor, holder) else "another student"
         raise InputError(f"That card already belongs to {whom}.")
+    if card.strip().casefold() == student.casefold():
+        raise InputError("That is the student's own number. Anyone can type it, so it is no card.")
     if ways_in.is_another_students_id(actor.records, card, student):
         raise InputError("That is another student's number, so it cannot be this one's card.")
 

@@ -35,6 +35,11 @@ class Witness:
         """A time that has come, whether the date or the lived time is right."""
         return self.at - max(self.ahead_s, 0)
 
+    def least_wait_s(self, at: float) -> float:
+        """Until `sure_at` can reach that time: by living to it, or once a leap is believed."""
+        believed_s = min((LEAP_STANDS_S - self.lived_s + then for _, then in self.leaps), default=0)
+        return min(at - self.sure_at, max(at - self.at, believed_s))
+
     def see(self, stamp: Stamp) -> None:
         ran_s = max(stamp.monotonic_s - self.monotonic_s, 0) if stamp.boot_id == self.boot_id else 0
         step_s = stamp.at - self.at - ran_s

@@ -104,5 +104,6 @@ def test_a_card_belongs_to_one_student(cli, records):
     cli("student", "card", AMIR.id, "04A1B2C3")
     cli("student", "exempt", AMIR.id)
     assert f"belongs to student {AMIR.id}" in cli("student", "card", BEN.id, "04a1b2c3").err
+    assert "own number" in cli("student", "card", BEN.id, BEN.id).err
     assert way_in(records, AMIR.id) == WayIn(has_card=True, cue_exempt=True)
     assert way_in(records, BEN.id) == WayIn()

@@ -42,5 +42,5 @@ ALTER TABLE sheet_pages ADD COLUMN withdrawals_known INTEGER NOT NULL DEFAULT 0;
 UPDATE sheet_pages SET withdrawals_known = (SELECT coalesce(max(rowid), 0) FROM sync_withdrawals)
 WHERE NOT EXISTS (SELECT 1 FROM consents WHERE NOT given AND at >= printed_at);
 
--- With the key, this answers who is enrolled by which model without reading the templates' rows.
-CREATE INDEX templates_by_model ON templates (kind, model, student);
+-- The door often asks which models are in use, and the templates' own rows are large.
+CREATE INDEX templates_by_model ON templates (kind, model);

@@ -107,29 +107,24 @@ def _push_edits(records: Records, central: Central, cursor: Cursor) -> None:
             for table, edits, rows in work:
                 changes = _changes(central, edits)
                 if table is STUDENTS:
-                    renamed = {
-                        key[0] for key, c in changes.items() if "name" in c.fields and not c.new
-                    }
-                    unheard = [
-                        row for row in rows if _brings_a_name(changes.get(table.key_of(row)))
-                    ]
-                    find_conflicts(records, central, unheard, renamed)
+                    _find_conflicts(records, central, rows, changes)
                     cursor.notes["held"] = sorted({*held_ids(records), *cursor.notes["held"]})
                 held = set(cursor.notes["held"])
-                _merge(
-                    central,
-                    table,
-                    [row for row in rows if table.student_of(row) not in held],
-                    changes,
-                )
+                sendable = [row for row in rows if table.student_of(row) not in held]
+                _merge(central, table, sendable, changes)
             batch = str(value(central, "SELECT this_batch()"))
         cursor.notes["pushed"] = batch
     cursor.edits = last_edit
     save_cursor(records, NAME, cursor)
 
 
-def _brings_a_name(change: _Change | None) -> bool:
-    return change is None or change.new or "name" in change.fields
+def _find_conflicts(
+    records: Records, central: Central, students: list[Row], changes: dict[Key, _Change]
+) -> None:
+    """Among the students whose name the centre has not had from this door before."""
+    renamed = {id_ for (id_,), each in changes.items() if "name" in each.fields and not each.new}
+    same = {id_ for (id_,), each in changes.items() if not each.new} - renamed
+    find_conflicts(records, central, [row for row in students if row["id"] not in same], renamed)
 
 
 def _changes(central: Central, edits: list[sqlite3.Row]) -> dict[Key, _Change]:
