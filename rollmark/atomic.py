@@ -8,9 +8,12 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(target: Path, *, private: bool = False) -> Iterator[Path]:
-    """Yields an empty scratch file that becomes `target` if the block succeeds."""
-    scratch = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
+def replacing(target: Path, *, private: bool = False, tag: str = "") -> Iterator[Path]:
+    """Yields an empty scratch file that becomes `target` if the block succeeds.
+
+    The `tag` starts its name, and tells whose it is in a folder that several machines write to.
+    """
+    scratch = target.with_name(f".{tag}{secrets.token_hex(6)}.part{target.suffix}")
     try:
         scratch.touch(mode=0o600 if private else 0o666, exist_ok=False)
     except OSError as error:  # name the file that was asked for, not ours

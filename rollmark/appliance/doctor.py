@@ -66,9 +66,7 @@ def examine(
         yield from stored_data.database(records)
         fix = f"Put the kept key back as {key_path(settings)}, readable only by its owner."
         yield from guarded("key", partial(stored_data.key, records), fix)
-        yield from guarded(
-            "templates", partial(stored_data.templates, records, matchers), _MODELS_FIX
-        )
+        yield from guarded("templates", partial(stored_data.templates, records), _MODELS_FIX)
         for check in (health.clock, health.disk, health.backups, health.sync):
             yield from guarded(check.__name__, partial(check, records))
 

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -19,6 +20,8 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 Item = TypeVar("Item")
 LOG_PROGRESS_EVERY_S = 5
 
+opened = ExitStack()  # closed when the command ends
+
 
 class Use(StrEnum):
     face = "face"
@@ -32,7 +35,7 @@ def operator() -> "Actor":
     from rollmark.accounts.actor import Actor
     from rollmark.records.database import Records
 
-    return Actor(Records(), operator_name())
+    return Actor(opened.enter_context(closing(Records())), operator_name())
 
 
 def operator_name() -> str:

@@ -12,6 +12,7 @@ import typer
 
 from rollmark.appliance.installed import become_service
 from rollmark.cli import commands
+from rollmark.cli.console import opened
 from rollmark.errors import RollmarkError
 
 NAMES = [module.name for module in pkgutil.iter_modules(commands.__path__)]
@@ -54,7 +55,8 @@ def main(arguments: list[str] | None = None) -> None:
     asked = [name for name in NAMES if [name] == arguments[:1]]
     try:
         become_service(arguments)
-        build(asked or NAMES)(arguments, prog_name="rollmark")
+        with opened:
+            build(asked or NAMES)(arguments, prog_name="rollmark")
     except RollmarkError as error:
         _fail(str(error))
     except OSError as error:

@@ -9,8 +9,6 @@ from rollmark.records.lectures import Lecture, get_lecture, lectures_after
 from rollmark.records.marks import any_check_in
 from rollmark.records.reviews import waiting_counts
 from rollmark.records.students import class_sizes
-from rollmark.records.templates import any_template
-from rollmark.records.ways_in import without_biometrics
 
 LECTURES_SHOWN = 4
 
@@ -22,7 +20,6 @@ class Overview:
     coming: list[Lecture]
     reviews: list[tuple[Lecture, int]]  # with how many attempts wait at each
     shows_guide: bool  # until somebody has checked in, or the guide is put away
-    anyone_enrolled: bool  # worked out only while the guide shows
 
 
 def overview(actor: Actor) -> Overview:
@@ -36,7 +33,6 @@ def overview(actor: Actor) -> Overview:
         lectures_after(records, courses, records.now(), LECTURES_SHOWN),
         [(get_lecture(records, lecture), count) for lecture, count in waiting.items()],
         shows_guide,
-        shows_guide and (any_template(records) or bool(without_biometrics(records))),
     )
 
 

@@ -30,9 +30,10 @@ def run(cli, tmp_path, monkeypatch):
 
 
 def test_lists_print_their_fields_with_null_where_missing(run, tmp_path):
+    no_way_in = {"way_in": None, "can_check_in": False, "templates": {}}
     assert run("roster", "list", "--json") == [
-        {"id": "007", "name": "Ada Obi", "email": "ada@example.edu"},
-        {"id": "008", "name": "Ben Wu", "email": None},
+        {"id": "007", "name": "Ada Obi", "email": "ada@example.edu"} | no_way_in,
+        {"id": "008", "name": "Ben Wu", "email": None} | no_way_in,
     ]
     (tmp_path / "times.csv").write_text("Date,Start,End,Title\n2026-10-05,9:15,10:00,Logic")
     run("timetable", "import", "times.csv", "--zone", "Europe/London")

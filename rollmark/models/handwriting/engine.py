@@ -22,6 +22,7 @@ from rollmark.models.handwriting.traits import stretches
 from rollmark.models.handwriting.weighing import Evidence, Numbers
 from rollmark.models.handwriting.writing import Floats, Writing
 from rollmark.models.signature.image import Ink
+from rollmark.models.versions import handwriting_model
 from rollmark.models.weights import calibration
 from rollmark.samples import Image
 
@@ -70,7 +71,7 @@ class HandwritingEngine:
         self._model = shipped_model()
         self._heads: weighing.Heads = calibration(NAME)["heads"]
         self._local: Floats | None = None
-        self.model_id: str = calibration(NAME)["model_id"]
+        self.model_id: str = handwriting_model()
 
     def learn_class(self, references: Sequence[Hand]) -> None:
         """Takes the average hand of an unknown alphabet from a class that writes it."""
@@ -82,10 +83,10 @@ class HandwritingEngine:
     def read(self, page: Image, like: Hand | None = None) -> Hand:
         """A page that fits `like` only when upside down is taken to have been scanned so."""
         writing = Writing.of(*handwriting_on(page))
-        hand = self._hand(writing)
+        hand = self.hand(writing)
         if like is None or self.textures([hand], [like]).llrs[0, 0] >= weighing.SAME_LLR:
             return hand
-        turned = self._hand(Writing(writing.ink[::-1, ::-1].copy()))
+        turned = self.hand(Writing(writing.ink[::-1, ::-1].copy()))
         upright, upside_down = self.textures([hand, turned], [like]).llrs[:, 0]
         return turned if upside_down > max(upright, 0) else hand
 
@@ -132,7 +133,7 @@ class HandwritingEngine:
             TWO_ALPHABETS if likeness.two_alphabets else None if likeness.familiar else UNFAMILIAR,
         )
 
-    def _hand(self, writing: Writing) -> Hand:
+    def hand(self, writing: Writing) -> Hand:
         hand = measure(writing, self._model.vocabularies)
         return replace(hand, texture=self._model.metric.project(hand.texture))
 
