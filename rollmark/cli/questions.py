@@ -17,6 +17,7 @@ EncodingOption = Annotated[
 DatesOption = Annotated[
     str | None, typer.Option(metavar="day-first|month-first", help="How to read 03/04/2026.")
 ]
+ColumnOption = Annotated[str | None, typer.Option(help="Its heading, or its number from 1.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the changes; make none.")]
 
 

@@ -21,3 +21,8 @@ class Question(InputError):
             for value, label in self.options.items()
         )
         super().__init__(f"{question} Answer with --{key} {choices}".rstrip() + ".")
+
+
+def quoted(cell: str) -> str:
+    """A cell's text for a message of one line."""
+    return f'"{cell}"' if len(cell) <= 80 else f'"{cell[:77]}..."'

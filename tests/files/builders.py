@@ -36,11 +36,13 @@ def zipped(files):
 
 
 def ods(rows):
-    """A cell may be (number, the text shown)."""
+    """A cell may be (number, the text shown), or [text, the rows that it is merged over]."""
 
     def cell(value):
+        value, tall = value if isinstance(value, list) else (value, 1)
         number, shown = value if isinstance(value, tuple) else (None, value)
         kind = '"string"' if number is None else f'"float" office:value="{number}"'
+        kind += f' table:number-rows-spanned="{tall}"' * (tall > 1)
         text = f"<text:p>{shown}</text:p>"
         return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
 

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -100,6 +101,34 @@ def test_filling_in_never_overwrites_the_lecturer_s_own_file(run, cli, tmp_path)
     assert cli("export", "own.xlsx", "--fill", "own.xlsx", *COURSE).code == 1
     assert "008 Ben Wu is not in the workbook" in run("export", "copy.xlsx", "--fill", "own.xlsx")
     assert (tmp_path / "own.xlsx").read_bytes() == own
+
+
+def test_a_timetable_s_questions_are_answered_by_its_options(run, cli, tmp_path):
+    (tmp_path / "t.csv").write_text("Pvm,Klo,Ryhmä,Tila\n5.10.2026,2-4,1,B2\n,4-5,2,B2", "utf-8")
+    answers = {"date-column": "Pvm", "start-column": "Klo", "blank-dates": "above"}
+    given = ["--zone", "UTC", "--room-column", "Tila"]
+    for option, answer in (answers | {"hours": "12-hour", "section": "2"}).items():
+        ran = cli("timetable", "import", "t.csv", *given, *COURSE)
+        assert (ran.code, ran.err.count("\n"), f"--{option} " in ran.err) == (1, 1, True)
+        given += [f"--{option}", answer]
+    assert "room from Tila" in run("timetable", "import", "t.csv", *given)
+    (lecture,) = run("timetable", "list", "--json")
+    assert (lecture["start"], lecture["room"]) == ("2026-10-05T16:00:00Z", "B2")
+
+
+def test_a_typed_pattern_takes_a_span_of_weekdays_and_no_doubtful_hour(run, cli):
+    term = "--from", "2026-10-05", "--until", "2026-10-11"
+    assert "2pm or 02:00" in cli("timetable", "weekly", "Mon", "2", "4", *term, *COURSE).err
+    assert "5 added" in run("timetable", "weekly", "Mon-Fri", "2", "4pm", *term)
+
+
+def test_names_and_courses_outside_ascii_survive_an_ascii_locale(cli, tmp_path):
+    (tmp_path / "élèves.csv").write_text("ID,Name\n101,Zoë 王", "utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    for arguments in (["import", tmp_path / "élèves.csv"], ["list"]):
+        command = [sys.executable, "-m", "rollmark", "roster", *arguments, "--course", "Ö1"]
+        assert "Zoë 王" in subprocess.check_output(command, env=ascii_only, encoding="utf-8")
+    assert "Zoë 王" in cli("roster", "list", "--course", "Ö1").out
 
 
 def test_importing_and_exporting_load_no_heavy_library(run):

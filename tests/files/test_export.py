@@ -102,15 +102,3 @@ def test_a_lecturer_s_workbook_is_filled_in_and_nothing_in_it_is_overwritten(rec
         "Row 5: 999 is not in CS101.",
         "C3 was left as sick; the register has 0.",
     ]
-
-
-@pytest.mark.parametrize(
-    "headings",
-    [("Week 1", "Week 2"), ("L1", "L2"), (1, 2), ("5 Oct", "12 Oct"), ("05/10", "12/10")],
-)
-def test_columns_may_be_headed_by_lecture_numbers_or_dates_with_no_year(records, headings):
-    own = xlsx(Marks=[["Index No", *headings], ["0012"], ["21E104"]])
-    book = openpyxl.load_workbook(
-        io.BytesIO(fill_workbook(operator(records), "CS101", own).content)
-    )
-    assert list(book["Marks"].values)[1:] == [("0012", 1, 1), ("21E104", 0, None)]

@@ -84,6 +84,61 @@ def test_a_calendar_s_line_ends_make_no_difference(line_end):
     assert spans(read(calendar(SERIES).replace(b"\r\n", line_end))) == ["10-19 07:00-08:30"]
 
 
+WEEKLY = "RRULE:FREQ=WEEKLY;COUNT=3"
+ALL_THREE = ["10-19 07:00-08:30", "10-26 08:00-09:30", "11-02 08:00-09:30"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"{WEEKLY}|RDATE:|EXDATE;TZID=Europe/Paris:",
+        f"{WEEKLY};|RECURRENCE-ID:|DURATION:",
+        "RRULE:FREQ=WEEKLY;COUNT=4|EXDATE:20261109T090000,",
+        "RRULE:FREQ=WEEKLY;COUNT=4|EXDATE;VALUE=DATE:20261109",
+        "RRULE:FREQ=WEEKLY;COUNT=4|EXDATE;TZID=Europe/Paris:20261109T000000",
+        "RRULE:|RDATE;VALUE=DATE:20261026,20261102",
+        "RDATE:20261026T090000|RDATE;VALUE=PERIOD:20261102T080000Z/PT90M",
+        "RRULE:FREQ=WEEKLY;UNTIL=20261109T083000",
+        "RRULE:FREQ=WEEKLY;UNTIL=20261102T090000|DESCRIPTION:Broken|in two lines",
+    ],
+)
+def test_a_series_is_read_alike_however_loosely_it_is_written(lines):
+    assert spans(read(calendar(f"{SERIES}|{lines}"))) == ALL_THREE
+
+
+def test_a_time_with_no_zone_is_in_that_of_its_event_s_start():
+    west = "UID:w|DTSTART;TZID=America/Denver:20261019T130000|DTEND:20261019T140000"
+    moved = "UID:w|RECURRENCE-ID:20261019T130000|DTSTART;TZID=America/Denver:20261020T130000"
+    slots = read(calendar(f"{west}|RRULE:FREQ=WEEKLY;UNTIL=20261026T140000", moved))
+    assert spans(slots) == ["10-20 19:00-20:00", "10-26 19:00-20:00"]
+
+
+def test_a_series_with_no_zone_meets_exceptions_in_utc():
+    floating = "UID:f|DTSTART:20261019T090000|DURATION:PT90M"
+    rule = "RRULE:FREQ=WEEKLY;UNTIL=20261109T080000Z|EXDATE:20261109T080000Z"
+    assert spans(read(calendar(f"{floating}|{rule}"))) == ALL_THREE
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_line_may_be_folded_anywhere_even_inside_a_letter(encoding):
+    whole = calendar(f"{SERIES}|SUMMARY:Révision générale|LOCATION:Amphi Curie, étage 2").decode()
+    content = whole.encode(encoding)
+    if encoding == "utf-16":
+        folded = [whole.replace("étage", "é\r\n tage").encode(encoding)]
+    else:
+        cuts = range(content.index(b"SUMMARY") + 1, content.index(b"tage"))
+        cuts = [at for at in cuts if content[at - 1] not in b"\r\n"]
+        folded = [content[:at] + b"\r\n " + content[at:] for at in cuts]
+    assert {read(each)[0][3:5] for each in folded} == {
+        ("Révision générale", "Amphi Curie, étage 2")
+    }
+
+
+def test_events_that_are_no_lectures_are_named():
+    timetable = read(calendar(SERIES, "UID:d|DTSTART:20261026T120000Z|SUMMARY:Essay due"))
+    assert timetable.notes == ['"Essay due" was left out: it has no length.']
+
+
 def test_an_endless_series_asks_for_its_last_day():
     endless = calendar(f"{SERIES}|RRULE:FREQ=WEEKLY")
     with pytest.raises(Question, match="--until"):
@@ -157,6 +212,12 @@ def test_a_weekly_pattern_skips_holidays_and_alternate_weeks():
         (calendar(), "has no lectures"),
         (calendar(SERIES)[:-30], "times"),
         (calendar("UID:a|DTSTART:tomorrow"), "not a calendar that can be read"),
+        (calendar(f"{SERIES}|{WEEKLY}|EXDATE:26 October"), "cannot be read"),
+        (calendar(f"{SERIES}|RRULE FREQ WEEKLY"), "cannot be read"),
+        (calendar(f"{SERIES}|RRULE:FREQ=WEEKLY;COUNT=3;BYDAY=XX"), "cannot be read"),
+        (calendar(f"{SERIES}|{WEEKLY}|EXRULE:FREQ=MONTHLY"), "EXRULE"),
+        (calendar(f"{SERIES}|SUMMARY;ENCODING=QUOTED-PRINTABLE:H=F6r"), "vCalendar"),
+        (calendar(SERIES.replace("T103000", "T080000")), "ends before it starts"),
         (calendar(f"{SERIES}|RRULE:FREQ=SECONDLY;COUNT=9"), "in a way that lectures do not"),
         (
             calendar(f"{SERIES}|RRULE:FREQ=DAILY;INTERVAL=0;COUNT=9"),

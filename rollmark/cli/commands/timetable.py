@@ -1,5 +1,6 @@
 """When a course's lectures are."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,11 +15,19 @@ from rollmark.cli.console import (
     print_table,
 )
 from rollmark.cli.lectures import DAY, SHORT_ID, describe, when
-from rollmark.cli.questions import DatesOption, DryRunOption, EncodingOption, SheetOption, asking
+from rollmark.cli.questions import (
+    ColumnOption,
+    DatesOption,
+    DryRunOption,
+    EncodingOption,
+    SheetOption,
+    asking,
+)
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
     from rollmark.accounts.actor import Actor
+    from rollmark.importing.questions import Answers
     from rollmark.importing.timetables import Slot
 
 app = typer.Typer(
@@ -26,6 +35,10 @@ app = typer.Typer(
     help="Import and list lectures.\n\nExample: rollmark timetable list --course CS101",
     no_args_is_help=True,
 )
+
+BlankOption = Annotated[
+    str | None, typer.Option(metavar="above|skip", help="As in the row above, or no lecture.")
+]
 
 
 @app.command("import")
@@ -39,12 +52,38 @@ def import_(
     zone: Annotated[
         str | None, typer.Option(help="For times that name no zone. Default: the site's.")
     ] = None,
+    from_: Annotated[
+        str | None,
+        typer.Option("--from", metavar="YYYY-MM-DD", help="The first day, if the file lacks it."),
+    ] = None,
     until: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day of an endless series.")
     ] = None,
     dates: DatesOption = None,
+    hours: Annotated[
+        str | None, typer.Option(metavar="12-hour|24-hour", help="How to read 2:00.")
+    ] = None,
+    repeat: Annotated[
+        str | None,
+        typer.Option(metavar="weekly|weekdays|daily", help="For a span of dates with no weekday."),
+    ] = None,
+    blank_dates: BlankOption = None,
+    blank_times: BlankOption = None,
+    section: Annotated[
+        str | None,
+        typer.Option(help="Which of the groups that the roster lacks is the class; * or as-named."),
+    ] = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
+    date_column: ColumnOption = None,
+    last_date_column: ColumnOption = None,
+    days_column: ColumnOption = None,
+    start_column: ColumnOption = None,
+    end_column: ColumnOption = None,
+    duration_column: ColumnOption = None,
+    title_column: ColumnOption = None,
+    room_column: ColumnOption = None,
+    group_column: ColumnOption = None,
 ) -> None:
     """Make the course's lectures those of a file. A moved lecture keeps its marks.
 
@@ -53,17 +92,41 @@ def import_(
     from rollmark.importing.timetables import read_timetable
 
     actor = operator()
-    options = {"match": match, "zone": zone, "until": until, "dates": dates, "group": group}
-    slots = asking(
-        lambda answers: read_timetable(file, actor.records.settings.site.zone, answers=answers),
-        options | {"sheet": sheet, "encoding": encoding},
-    )
-    _apply(actor, course, slots, add, dry_run)
+
+    def work(answers: "Answers") -> None:
+        slots = read_timetable(file, actor.records.settings.site.zone, answers=answers)
+        _apply(actor, course, slots, add, dry_run)
+
+    options = {
+        "match": match,
+        "group": group,
+        "zone": zone,
+        "from": from_,
+        "until": until,
+        "dates": dates,
+        "hours": hours,
+        "repeat": repeat,
+        "blank-dates": blank_dates,
+        "blank-times": blank_times,
+        "section": section,
+        "sheet": sheet,
+        "encoding": encoding,
+        "date-column": date_column,
+        "last-date-column": last_date_column,
+        "days-column": days_column,
+        "start-column": start_column,
+        "end-column": end_column,
+        "duration-column": duration_column,
+        "title-column": title_column,
+        "room-column": room_column,
+        "group-column": group_column,
+    }
+    asking(work, options)
 
 
 @app.command("weekly")
 def weekly_(
-    days: Annotated[str, typer.Argument(help="Such as Mon or Mon,Thu.")],
+    days: Annotated[str, typer.Argument(help="Such as Mon, Mon,Thu or Mon-Fri.")],
     start: Annotated[str, typer.Argument(help="Such as 9:00.")],
     end: Annotated[str, typer.Argument(help="Such as 10:30.")],
     course: CourseOption,
@@ -82,16 +145,16 @@ def weekly_(
 
     Example: rollmark timetable weekly Mon 9 11 --course C --from 2026-10-05 --until 2026-12-18
     """
-    from rollmark.importing.tables.dates import time_of_day, weekdays
+    from rollmark.importing.tables.times import typed_times
+    from rollmark.importing.tables.weekdays import weekdays
     from rollmark.importing.timetables import weekly
 
-    named = [weekdays(day.strip()) for day in days.split(",")]
-    starts, ends = time_of_day(start), time_of_day(end)
-    if not all(named):
+    starts, ends = typed_times(start, end)
+    if not (named := weekdays(days)):
         raise InputError(f"{days} is not a list of weekdays, such as Mon,Thu.")
     actor = operator()
     slots = weekly(
-        [day for each in named for day in each],
+        named,
         *(starts, ends, first.date(), last.date(), actor.records.settings.site.zone),
         title=title,
         room=room,
@@ -129,8 +192,8 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
     print_table(["ID", "Starts", "Ends", "Title", "Room", "Group", ""], rows)
 
 
-def _apply(actor: "Actor", course: str, slots: "list[Slot]", add: bool, dry_run: bool) -> None:
-    from rollmark.importing.timetables import import_timetable, preview_timetable
+def _apply(actor: "Actor", course: str, slots: "Sequence[Slot]", add: bool, dry_run: bool) -> None:
+    from rollmark.importing.timetables import Timetable, import_timetable, preview_timetable
 
     if dry_run:
         changes = preview_timetable(actor, course, slots, add=add)
@@ -142,6 +205,8 @@ def _apply(actor: "Actor", course: str, slots: "list[Slot]", add: bool, dry_run:
             print(f"  {what}: {describe(actor, lecture)}")
     for old, new in changes.moved:
         print(f"  moved: {describe(actor, old)} -> {describe(actor, new)}")
+    if isinstance(slots, Timetable) and slots.columns:
+        print("Columns:", "; ".join(f"{key} from {at}" for key, at in slots.columns.items()))
     for note in changes.notes:
         print(note)
     print(f"{course}: {changes.summary}." + " Nothing was imported." * dry_run)

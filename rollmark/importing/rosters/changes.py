@@ -1,14 +1,17 @@
 """Actions that bring a course in line with a class list, with no history lost."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import claim_course, manageable, own_or_new_course
 from rollmark.errors import InputError
 from rollmark.importing.questions import NO_ANSWERS, Answers, Question
+from rollmark.importing.rosters.ids import known_ids
 from rollmark.importing.rosters.names import looks_like_someone_else, names_agree
 from rollmark.importing.rosters.roster import ListedStudent, Roster, merged
 from rollmark.records.courses import Course, Student, list_students, save_course
+from rollmark.records.database import Records
+from rollmark.records.lectures import Lecture, list_lectures, save_lecture
 from rollmark.records.students import (
     GroupMove,
     change_members,
@@ -37,6 +40,7 @@ class RosterChanges:
     # These two arise only for students whom the actor may not manage.
     refused: list[Student] = field(default_factory=list)  # the site has the id under another name
     not_renamed: list[Student] = field(default_factory=list)  # members whose name or email differs
+    opened: list[Lecture] = field(default_factory=list)  # a section's, now the whole class's
 
     @property
     def summary(self) -> str:
@@ -47,6 +51,7 @@ class RosterChanges:
             "changed group": len(self.regrouped),
             "unchanged": self.unchanged,
             "not added, as the number is known under another name": len(self.refused),
+            "of the timetable's lectures now for the whole class": len(self.opened),
         }
         return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no students"
 
@@ -90,6 +95,8 @@ def import_roster(
         save_students(records, changes.new_to_site + renamed, who=actor.name)
         joining, leaving = ([each.id for each in some] for some in (changes.joined, changes.left))
         change_members(records, course, joining, leaving, changes.group_moves)
+        for lecture in changes.opened:
+            save_lecture(records, replace(lecture, group=""))
         actor.audit("imported a roster", f"{course}: {changes.summary}")
         if not actor.is_administrator:  # from now on the lecturer sees these students' pages
             for student in sorted(set(joining) - {each.id for each in changes.new_to_site}):
@@ -111,15 +118,34 @@ def add_student(actor: Actor, course: str, student: ListedStudent) -> None:
 
 def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChanges:
     records = actor.records
-    present = list_students(records, course) if own_or_new_course(actor, course) else []
+    exists = own_or_new_course(actor, course)
+    present = list_students(records, course) if exists else []
     members = {student.id: student for student in present}
-    entries = merged("The list", enumerate(_under_known_ids(roster, members), 1))
+    ids = known_ids(actor, roster, members)
+    entries, withdrawn = (
+        [each._replace(id=ids[each.id]) if each.id in ids else each for each in some]
+        for some in (roster.entries, roster.withdrawn)
+    )
+    entries = merged("The list", enumerate(entries, 1))
     listed = {entry.id for entry in entries}
     known = known_students(records, listed)
     managed = manageable(actor, known)
     groups = groups_by_student(records, course)
-    has_groups = any(entry.groups for entry in entries)  # a list without any says nothing of them
     changes = RosterChanges()
+    leaving = set() if add else members.keys() - listed
+    if roster.changes_only:
+        entries, changes.group_moves, leaving = _as_changes(
+            entries, [] if add else withdrawn, members, groups
+        )
+        changes.regrouped = [
+            members[id_]
+            for id_ in dict.fromkeys(move.student for move in changes.group_moves)
+            if id_ in members and id_ not in listed
+        ]
+    elif exists and not (present or add):
+        changes.opened = _sections_to_open(records, course, roster)
+    # A list without any groups says nothing of them.
+    replaces_groups = not (add or roster.changes_only) and any(entry.groups for entry in entries)
     for entry in entries:
         old, member = known.get(entry.id), entry.id in members
         seen = old if member or entry.id in managed else None
@@ -139,7 +165,7 @@ def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChan
             changes.not_renamed.append(old)
         before = groups.get(entry.id, [])
         moves = [GroupMove(entry.id, group, True) for group in entry.groups if group not in before]
-        if has_groups and not add:
+        if replaces_groups:
             moves += [GroupMove(entry.id, g, False) for g in before if g not in entry.groups]
         changes.group_moves += moves
         if not member:
@@ -148,24 +174,41 @@ def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChan
             changes.regrouped.append(student)
         elif not renamed:
             changes.unchanged += 1
-    if not add:
-        changes.left = [student for student in present if student.id not in listed]
+    changes.left = [student for student in present if student.id in leaving]
     return changes
 
 
-def _under_known_ids(roster: Roster, members: dict[str, Student]) -> list[ListedStudent]:
-    """A member keeps their id when one list has ids and the other only emails."""
-    by_email = {each.email.lower(): each.id for each in members.values() if each.email}
-    if not by_email:
-        return list(roster.entries)
-    entries = []
-    for entry in roster.entries:
-        email = (entry.email or "").lower()
-        known = by_email.get(email)
-        if known and entry.id not in members and email in (entry.id, known):
-            entry = entry._replace(id=known)
-        entries.append(entry)
-    return entries
+def _as_changes(
+    entries: list[ListedStudent],
+    withdrawn: list[ListedStudent],
+    members: dict[str, Student],
+    groups: dict[str, list[str]],
+) -> tuple[list[ListedStudent], list[GroupMove], set[str]]:
+    """From a list of changes: its entries, who leaves a group, and who leaves the course.
+
+    It names a class for each. That is a group only in a course that was made of several classes.
+    """
+    in_use = {group for some in groups.values() for group in some}
+    entries = [each._replace(groups=each.groups if in_use else ()) for each in entries]
+    staying = {each.id: each.groups for each in entries}
+    moves, leaving = [], set()
+    for each in withdrawn:
+        before = groups.get(each.id, [])
+        ended = [g for g in before if g in each.groups and g not in staying.get(each.id, ())]
+        if each.id in staying or 0 < len(ended) < len(before):
+            moves += [GroupMove(each.id, group, False) for group in ended]
+        elif each.id in members and (ended or in_use.isdisjoint(each.groups)):
+            leaving.add(each.id)
+    return entries, moves, leaving
+
+
+def _sections_to_open(records: Records, course: str, roster: Roster) -> list[Lecture]:
+    """An earlier timetable's lectures, if all are one section's and the list has no groups."""
+    if any(entry.groups for entry in roster.entries):
+        return []
+    lectures = list_lectures(records, course)
+    groups = {lecture.group for lecture in lectures if not lecture.on_the_spot}
+    return [each for each in lectures if each.group] if len(groups) == 1 else []
 
 
 def _same_people(doubtful: list[tuple[Student, Student]]) -> Question:

@@ -9,9 +9,10 @@ from rollmark.errors import InputError
 from rollmark.importing.questions import Answers, Question
 from rollmark.importing.tables import Layout, fold
 
-EMAIL = re.compile(r"[^\s@<>,;:]+@[^\s@<>,;]+\.\w+")
+# It starts only where a word does, or a long cell would be searched again from every letter.
+EMAIL = re.compile(r"(?<![^\s<>,;:])[^\s@<>,;:]+@[^\s@<>,;]+\.\w+")
 _SAMPLE = 200  # cells enough to tell what a column holds
-_LABELLED_NUMBER = re.compile(r"[^\W\d]{5,}.* \d+")  # Moodle's "Participant 123"
+_LABELLED_NUMBER = re.compile(r"[^\W\d]{5}.* \d+")  # Moodle's "Participant 123"
 _FROM_THE_REGISTRY = re.compile("sis(user)?id|idnumber|orgdefined")
 _NOT_AN_ID = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d+[.,]\d+%?|\d+:\d\d.*|\+.*")
 
@@ -78,10 +79,11 @@ def _counts_rows(layout: Layout, column: int) -> bool:
 def _unclaimed(layout: Layout) -> list[int]:
     """Columns with no known meaning that are filled about as far as the fullest."""
     filled = [len(layout.values(index)) for index in range(len(layout.headings))]
+    fullest = max(filled, default=0)
     return [
         index
         for index, meaning in enumerate(layout.meanings)
-        if meaning in (None, "student", "serial") and filled[index] > max(filled) / 2
+        if meaning in (None, "student", "serial") and filled[index] > fullest / 2
     ]
 
 
@@ -176,10 +178,7 @@ def _which(
     options = {}
     for choice in choices:
         columns = [choice] if isinstance(choice, int) else choice
-        example = " ".join(layout.values(at)[0] for at in columns)
-        options["+".join(map(layout.label, columns))] = (
-            f"{layout.headings[columns[0]]}: {example}".lstrip(": ")
-        )
+        options["+".join(map(layout.label, columns))] = layout.example(*columns)
     if not options:
         return InputError(f"{layout.table.place} has no column of {what} or email addresses.")
     return Question(key, f"{layout.table.place}: which column holds the {what}?", options)

@@ -83,6 +83,8 @@ _MEANINGS = vocabulary(
         "role": "role, roles, role name, user role, course role, rolle, rollen, rol, ruolo",
         "status": """status, enrolment status, enrollment status, registration status, statut,
             estado, stato, situação""",
+        "gone": """withdrawn, dropped, drop date, date dropped, withdrawal date, date withdrawn,
+            withdrawn on, dropped on, abgemeldet, abgemeldet am""",
     }
 )
 _STUDENT_WORDS = """students, student, studenten, studenti, studente, studenta, studierende,

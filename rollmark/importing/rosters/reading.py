@@ -1,5 +1,7 @@
 """Reading a class list from a file, and choosing among its sheets."""
 
+from dataclasses import replace
+from datetime import date, datetime
 from pathlib import Path
 
 from rollmark.errors import InputError
@@ -19,11 +21,22 @@ def read_roster(
     *,
     course: str = "",
     answers: Answers = NO_ANSWERS,
+    today: date | None = None,
 ) -> Roster:
-    """Where a file holds several lists, `course` picks the one of that name, if there is one."""
+    """Where a file holds several lists, `course` picks the one of that name, if there is one.
+
+    Enrolments that have ended by `today`, by default this machine's, are left out.
+    """
     content, name = read_file(source, name)
     if files := bundle_files(content, name):
-        return read_bundle(files, name, course, answers)
+        today = today or datetime.now().astimezone().date()
+        roster = read_bundle(files, name, course, answers, today)
+    else:
+        roster = _read_sheets(content, name, course, answers)
+    return replace(roster, exact_ids=False, which_ids=answers.get("ids", ""))
+
+
+def _read_sheets(content: bytes, name: str, course: str, answers: Answers) -> Roster:
     layouts = student_sheets(content, name, course, answers)
     if len(layouts) == 1:
         return _not_empty(read_sheet(layouts[0], answers), name)

@@ -23,6 +23,10 @@ class Roster:
     notes: Sequence[str] = ()  # for whoever imports it, such as the rows left out
     columns: Mapping[str, str] = field(default_factory=dict)  # the heading each meaning came from
     headings: Sequence[str] = ()  # all that an answer may name
+    exact_ids: bool = True  # a file's may have been through a spreadsheet
+    which_ids: str = ""  # the answer on those that differ from the known ones, once it is given
+    changes_only: bool = False  # whoever it does not name stays
+    withdrawn: Sequence[ListedStudent] = ()  # from the groups given, or with none from the course
 
 
 def merged(place: str, numbered: Iterable[tuple[int, ListedStudent]]) -> list[ListedStudent]:

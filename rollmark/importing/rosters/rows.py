@@ -6,15 +6,18 @@ from dataclasses import replace
 from itertools import chain
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers
+from rollmark.importing.questions import Answers, quoted
 from rollmark.importing.rosters.columns import EMAIL, Columns, find_columns, is_id
 from rollmark.importing.rosters.meanings import meaning_of
-from rollmark.importing.rosters.roster import ListedStudent, Roster, merged
+from rollmark.importing.rosters.roster import MAX_TEXT, ListedStudent, Roster, merged
 from rollmark.importing.tables import Layout, fold, words
 
 _SUMMARY = re.compile(
-    r"(?i)(grand |sub-?|class )?(totals?|totale|totaal|average|mean|count|sum|summe|gesamt\w*"
-    r"|anzahl|razem|итого|всего|合计|合計|points( possible)?|date|muted|number of|no\. of|end of)\b"
+    r"(?i)(grand |sub-?|class )?(totals?|totale|totaal|average|gesamt\w*|anzahl|razem|итого|всего"
+    r"|合计|合計|points possible|number of|no\. of|end of"
+    # These are also names, as in Sum Lee and Mean Sok.
+    r"|(mean|count|sum|summe|points|date|muted)(?! (?!(of|der|all|scores?|marks?|grades?|printed"
+    r"|students?|attendance|due)\b)[^\W\d]|-[^\W\d]))\b"
 )
 _STAFF = re.compile(
     r"(?i)teach|instruct|lectur|tutor|\bta\b|assist|admin|manager|designer|observer|grader|staff"
@@ -23,6 +26,7 @@ _STAFF = re.compile(
 _STUDENT = re.compile(r"(?i)stud|learner|teilnehmer|étudiant|estud|alumn")
 _GONE = re.compile(
     r"(?i)drop|withdr[ae]w|cancel|deleted|suspended|inactive|wait.?list|de-?registered|unenrol"
+    r"|not (current|enrol|regist)"
     r"|abgemeldet|storniert|exmatrikuliert|warteliste|désinscrit|\bbaja\b|retirad"
 )
 _TEST_ACCOUNT = re.compile(r"_previewuser| zz(demo|student)|demo\.student")
@@ -31,7 +35,9 @@ _TEST_NAMES = {"test student", "demo student", "student test", "student demo"}
 _SUFFIX = re.compile(r"(Jr|Sr|II|III|IV)\.?")
 _CAPITALS_FIRST = re.compile(r"^([A-ZÀ-Þ'’ -]{2,}) (?=[A-ZÀ-Þ][a-zß-ÿ])")  # "VAN BEEK Jörg"
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "#n/a", "null", "none", "(none)", "no groups"}
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_NO_ID = _NOTHING | {"na", "?", "tba", "tbc", "tbd", "pending", "ref!", "value!", "name?"}
+_NOT_GONE = _NOTHING | {"no", "n", "0", "false", "nein", "falsch"}
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 def read_sheet(sheet: Layout, answers: Answers) -> Roster:
@@ -40,7 +46,7 @@ def read_sheet(sheet: Layout, answers: Answers) -> Roster:
     notes: list[str] = []
     if len(columns.name) == 1 and (half := layout.meanings[columns.name[0]]) in ("given", "family"):
         notes.append(f"The file has only {half} names.")
-    lists = (numbered_entries(each, columns, notes) for each in (layout, *beside))
+    lists = (_entries(each, columns, notes) for each in (layout, *beside))
     entries = merged(layout.table.place, chain.from_iterable(lists))
     used = {
         "id": columns.spare_ids[:1] if columns.id is None else [columns.id],
@@ -49,8 +55,7 @@ def read_sheet(sheet: Layout, answers: Answers) -> Roster:
         "groups": columns.groups,
     }
     headings = {key: "+".join(map(layout.label, at)) for key, at in used.items() if at}
-    filled = [at for at in range(len(layout.headings)) if layout.values(at)]
-    return Roster(entries, notes, headings, [layout.label(at) for at in filled])
+    return Roster(entries, notes, headings, layout.labels())
 
 
 def _side_by_side(layout: Layout) -> list[Layout]:
@@ -76,21 +81,24 @@ def _side_by_side(layout: Layout) -> list[Layout]:
     ]
 
 
-def numbered_entries(
+def _entries(
     layout: Layout, columns: Columns, notes: list[str]
 ) -> Iterator[tuple[int, ListedStudent]]:
     """Each student with their row's number. What a person should know is added to `notes`."""
     body = _Body(layout, columns)
     section: tuple[str, ...] = ()
     last_student = -1
+    lone_name: tuple[int, str] | None = None  # in the row before
     for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1):
+        body.check_lengths(number, row)
         own_id, student, name = body.identity(row)
+        name_above, lone_name = lone_name, None
         if not (student and name) or body.is_label(own_id):
             filled = [cell for cell in row if cell]
             if filled and _names_a_group(filled[0]):
                 section = (filled[0].rstrip(":"),)
                 continue
-            if not filled or any(map(_SUMMARY.match, filled[:2])) or name.lower() in _TEST_NAMES:
+            if not filled or body.is_summary(row, name) or name.lower() in _TEST_NAMES:
                 continue
             if body.repeats_headings(row):
                 continue
@@ -100,7 +108,10 @@ def numbered_entries(
                     raise body.error(number, f"{lacks}. Nothing was imported.")
                 if name or own_id:
                     notes.append(f"Row {number} is no student: {' '.join(filled)[:60]}")
+                lone_name = (number, name) if not student and _is_plain(name) else None
                 continue
+        if name_above:
+            raise body.error(name_above[0], f"{name_above[1]} has no id. Nothing was imported.")
         if _ROUNDED.fullmatch(student):
             again = "Export the list again, and import it without saving it in between."
             raise body.error(number, f"a spreadsheet has rounded the id to {student}. {again}")
@@ -109,6 +120,8 @@ def numbered_entries(
             notes.append(f"Row {number}: {name} was left out ({reason}).")
             continue
         email = body.email(row)
+        if not email and (cell := body.email_cell(row)).lower() not in _NOTHING:
+            notes.append(f"Row {number}: {quoted(cell)} is no email address, and was left out.")
         if email and email in student:
             student = email.lower()
         if not own_id:
@@ -125,9 +138,11 @@ class _Body:
         self._id, *self._spare_ids = (
             [] if columns.id is None else [columns.id]
         ) + columns.spare_ids
-        self._roles, self._statuses, self._logins, self._serials = (
-            layout.find(meaning) for meaning in ("role", "status", "login", "serial")
+        self._roles, self._statuses, self._logins, self._serials, self._gone = (
+            layout.find(meaning) for meaning in ("role", "status", "login", "serial", "gone")
         )
+        emails = [] if columns.email is None else [columns.email]
+        self._short = [self._id, *columns.name, *emails]
         sample = layout.values(self._id)[:200]
         shaped = sum(is_id(cell) or "@" in cell for cell in sample) >= len(sample) / 2
         self._id_sign = re.compile(r"[\d@]" if shaped else "")
@@ -138,11 +153,21 @@ class _Body:
     def error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self._layout.table.place}, row {number}: {problem}")
 
+    def check_lengths(self, number: int, row: list[str]) -> None:
+        for at in self._short:
+            # A footer's sentence may be long, but then it stands alone.
+            if len(row[at]) > MAX_TEXT and sum(map(bool, row)) > 1:
+                raise self.error(number, f"a cell is longer than {MAX_TEXT} characters.")
+
     def identity(self, row: list[str]) -> tuple[str, str, str]:
         """What the id's cell says, the id to use, and the name."""
-        own_id = _plain(row[self._id])
-        student = own_id or next(filter(None, (_plain(row[at]) for at in self._spare_ids)), "")
-        cells = [row[at] for at in self._columns.name]
+        own_id = plain_id(row[self._id])
+        spares = (
+            self.email(row) if at == self._columns.email else plain_id(row[at])
+            for at in self._spare_ids
+        )
+        student = own_id or next(filter(None, spares), "")
+        cells = [row[at][: MAX_TEXT + 1] for at in self._columns.name]
         if self._family_first and len(cells) == 1:
             cells = [_CAPITALS_FIRST.sub(r"\1, ", cells[0])]
         return own_id, student, _name(cells)
@@ -152,6 +177,13 @@ class _Body:
         heading = self._layout.headings[self._id]
         return bool(own_id) and (own_id == heading or not self._id_sign.search(own_id))
 
+    def is_summary(self, row: list[str], name: str) -> bool:
+        """A name counts as a whole, so that the given name Sum is no total."""
+        if self._is_numbered(row):
+            return False
+        labels = [name if at in self._columns.name else cell for at, cell in enumerate(row) if cell]
+        return any(map(_SUMMARY.match, labels[:2]))
+
     def repeats_headings(self, row: list[str]) -> bool:
         """Whether the row repeats the headings, as a printed list does on each page."""
         return row[self._id] == self._layout.headings[self._id] != ""
@@ -160,9 +192,11 @@ class _Body:
         """Whether a row with only an id or only a name is a student's, rather than a footer's."""
         if student:
             return bool(EMAIL.fullmatch(student)) or (is_id(student) and " " not in student)
-        numbered = any(row[at].isdecimal() for at in self._serials)
-        plain_name = bool(name) and not re.search(r"[:\d]|\.\.\.|__", name)
-        return (numbered and bool(name)) or (plain_name and in_list)
+        grouped = any(row[at] for at in self._columns.groups)
+        return (self._is_numbered(row) and bool(name)) or (_is_plain(name) and (in_list or grouped))
+
+    def _is_numbered(self, row: list[str]) -> bool:
+        return any(row[at].isdecimal() for at in self._serials)
 
     def reason_to_leave_out(self, row: list[str], own_id: str, name: str) -> str | None:
         for at in self._roles:
@@ -171,6 +205,9 @@ class _Body:
         for at in self._statuses:
             if _GONE.search(row[at]):
                 return row[at]
+        for at in self._gone:
+            if row[at].lower() not in _NOT_GONE:
+                return f"{self._layout.headings[at]}: {row[at][:40]}"
         logins = [row[at] for at in self._logins]
         signs = " ".join(["", own_id, name, *logins]).lower()
         # Canvas names its test student in the user's language, but gives it a hash for a login.
@@ -178,8 +215,11 @@ class _Body:
         unlisted = hashed + (name.lower() in _TEST_NAMES) + (not own_id) >= 2
         return "a test account" if unlisted or _TEST_ACCOUNT.search(signs) else None
 
+    def email_cell(self, row: list[str]) -> str:
+        return "" if self._columns.email is None else row[self._columns.email]
+
     def email(self, row: list[str]) -> str | None:
-        found = None if self._columns.email is None else EMAIL.search(row[self._columns.email])
+        found = EMAIL.search(self.email_cell(row))
         return found[0] if found else None
 
     def groups(self, row: list[str]) -> tuple[str, ...]:
@@ -189,14 +229,19 @@ class _Body:
         return self._known_groups[cells]
 
 
-def _plain(cell: str) -> str:
+def plain_id(cell: str) -> str:
     """An id without what keeps a spreadsheet from making a number of it: #, ' or ="..."."""
     if cell.startswith('="') and cell.endswith('"'):
         cell = cell[2:-1]
     cell = cell.lstrip("#' ")
     if cell.endswith(".0") and cell[:-2].isdecimal():
         return cell[:-2]
-    return "" if cell.lower() in _NOTHING else cell
+    return "" if cell.lower() in _NO_ID else cell
+
+
+def _is_plain(name: str) -> bool:
+    """Whether it reads as a name, and not as a footer's sentence, label or line to sign on."""
+    return 0 < len(name) < 80 and not re.search(r"[:\d]|\.\.\.|__", name)
 
 
 def _name(cells: list[str]) -> str:
@@ -211,7 +256,7 @@ def _name(cells: list[str]) -> str:
 
 
 def _names_a_group(cell: str) -> bool:
-    parts = words(cell)
+    parts = words(cell[:MAX_TEXT])
     return (
         1 < len(parts) < 6
         and "group" in map(meaning_of, parts[:2])
@@ -223,7 +268,7 @@ def _groups(layout: Layout, columns: list[int], row: list[str]) -> tuple[str, ..
     groups = []
     for at in columns:
         # Canvas joins a student's sections with "and".
-        several = r"[,;]| and (?=.*\d)" if fold(layout.headings[at]) == "section" else "[,;]"
+        several = r"[,;]| and (?=.{0,200}\d)" if fold(layout.headings[at]) == "section" else "[,;]"
         for group in map(str.strip, re.split(several, row[at])):
             if group.lower() not in _NOTHING:
                 # Lab 1 and tutorial 1 are two groups, even where both cells say 1.

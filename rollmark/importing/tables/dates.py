@@ -1,116 +1,227 @@
-"""Dates and times of day as people type them in cells."""
+"""Dates as people type them in cells: one, a list, a span, or a list of spans.
+
+A cell is understood whole or not at all. A parser that finds a date somewhere in the text would
+take "5 Oct - 18 Dec 2026" for one day.
+"""
 
 import re
-from collections.abc import Iterable
-from datetime import date, time, timedelta
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, timedelta
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question
-from rollmark.importing.tables.headings import vocabulary, words
+from rollmark.importing.questions import Answers, Question, quoted
+from rollmark.importing.tables.calendar_names import JOINING, WORD, languages, simplified
+from rollmark.importing.tables.weekdays import weekdays
 
-_NUMERIC = re.compile(r"(?<![\d.])(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
-_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[-/.年년]? ?(\d\d?) ?[-/.月월]? ?(\d\d?)(?!\d)")
-_CLOCK = re.compile(
-    r"(\d\d?)(?: ?[:.h时時] ?(\d\d)(?::\d\d(?:\.\d+)?)?|(\d\d))?"
-    r" ?(?:([ap])\.? ?m?\.?|h|hrs|uhr|uur)?",
-    re.IGNORECASE,
-)
-_LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "pl", "cs", "tr", "ru", "id"]
-_WEEKDAYS = vocabulary(
-    {
-        "0": "monday, mon, mo, m, montag, lundi, lun, lunes, segunda, lunedì, maandag, ma, måndag",
-        "1": "tuesday, tue, tues, tu, t, dienstag, di, mardi, martes, terça, martedì, dinsdag",
-        "2": "wednesday, wed, we, w, mittwoch, mi, mercredi, mer, miércoles, quarta, mercoledì,"
-        "woensdag, wo",
-        "3": "thursday, thu, thur, thurs, th, r, donnerstag, do, jeudi, jeu, jueves, quinta,"
-        "giovedì, donderdag",
-        "4": "friday, fri, fr, f, freitag, vendredi, ven, viernes, sexta, venerdì, vrijdag, vr",
-        "5": "saturday, sat, sa, samstag, samedi, sábado, sabato, zaterdag, za",
-        "6": "sunday, sun, su, so, sonntag, dimanche, domingo, domenica, zondag, zo",
-    }
-)
 ORDERS = ("day-first", "month-first")
+MAX_LENGTH = 5_000  # a year of daily dates
+EARLY = timedelta(days=60)  # how long before a term's first day a date with no year may lie
+SERIAL_ZERO = date(1899, 12, 30)
+
+# The patterns below see a month as one of the letters A to L, and a weekday as one of M to S.
+_MONTH_ZERO, _MONDAY = ord("A") - 1, ord("M")
+_YEAR = r"(?P<year>\d{4})"
+_SHORT_YEAR = r"(?P<year>\d{4}|\d\d(?![-/. ]*[A-L]))"
+_FORMS = [
+    re.compile(rf"(?:(?P<before>[M-S])[., ]*)?{form}(?!\d)\.?(?P<after> ?\([M-S]\.?\))?")
+    for form in (
+        rf"{_YEAR} ?[-/.] ?(?P<month>\d\d?) ?[-/.] ?(?P<day>\d\d?)",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_YEAR}[-/. ]*(?P<name>[A-L])[-/. ]*(?P<day>\d\d?)",
+        r"(?P<day>\d\d?) ?(?P<sign>[-/.]) ?(?P<month>\d\d?) ?(?P=sign) ?(?P<year>\d{4})",
+        r"(?P<day>\d\d?)(?P<sign>[-/.])(?P<month>\d\d?)(?P=sign)(?P<year>\d\d)",
+        rf"(?P<day>\d\d?)[-/. ]*(?P<name>[A-L])(?:(?:\.?[-/ ']*|\.?, *(?=\d{{4}})){_SHORT_YEAR})?",
+        rf"(?P<name>[A-L])[-/. ]*(?P<day>\d\d?)(?:[-/, ]+{_YEAR})?",
+        r"(?P<day>\d\d?)(?P<sign>[/.])(?P<month>\d\d?)",
+        r"^(?P<day>\d\d?)(?P<sign>-)(?P<month>\d\d?)$",
+        r"^(?P<day>\d\d?)(?P<sign>\.) (?P<month>\d\d?)(?=\.$)",
+        rf"(?P<day>\d\d?)(?:,? +{_YEAR})?",
+    )
+]
+_BETWEEN = re.compile(r"[ ,;|&+]*(-+)? *")
+_WEEK_LABEL = re.compile(r"\(?\b(?:week|wk|woche|semaine|semana) ?\d\d?\b[):]?(?: -)?")
+_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|o)\b|(?<=\d{4}) ?[гr]\b\.?")  # 3rd; 2026 r.
+_EAST_ASIAN = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?")
 
 
-def weekdays(cell: str) -> list[int]:
-    """The weekdays that a cell names, as in "Mon, Wed" or "MWF". Monday is 0."""
-    run_together = re.fullmatch(r"(?:M|Tu|Th|T|W|R|F|Sa|Su)+", cell)
-    parts = words(re.sub("([A-Z])", r" \1", cell) if run_together else cell)
-    found = (_WEEKDAYS.get(part) or _WEEKDAYS.get(part.removesuffix("s")) for part in parts)
-    return [int(day) for day in found if day]
+class Span(NamedTuple):
+    """Both days are included. One date is a span of one day."""
+
+    first: date
+    last: date
 
 
-def is_day_first(cells: Iterable[tuple[str, str]], place: str, answers: Answers) -> bool:
+class _Written(NamedTuple):
+    day: int
+    month: int | None  # with none, it shares a neighbour's: "5, 12 and 19 Oct"
+    year: int | None
+    sign: str  # between a day and a month in figures, which may be in either order
+    month_leads: bool
+    weekday: int | None
+    ends_span: bool
+
+
+def read_dates(cell: str, day_first: bool, near: date | None = None) -> list[Span]:
+    """Empty unless all of it is understood. Dates with no year are in the year from `near`."""
+    written = _written(cell)
+    with suppress(ValueError):
+        return _spans(written, _days(written, day_first, near)) if written else []
+    return []
+
+
+def looks_like_dates(cell: str) -> bool:
+    """Whether it is written as dates are, though it may lack the year or name 30 February."""
+    return bool(_written(cell))
+
+
+def lacks_year(cell: str) -> bool:
+    return any(each.year is None for each in _written(cell)[-1:])
+
+
+def is_day_first(
+    cells: Iterable[tuple[str, str]], place: str, answers: Answers, near: date | None = None
+) -> bool:
     """Settles 03/04/2026 from the other dates, or the weekdays beside them; otherwise asks."""
-    if answers.get("dates") in ORDERS:
-        return answers["dates"] == "day-first"
+    if (answer := answers.get("dates")) in ORDERS:
+        return answer == "day-first"
     possible = {True, False}
     doubt = None
-    for cell, weekday in cells:
-        if (found := _NUMERIC.search(cell)) and not _YEAR_FIRST.match(cell):
-            named = weekdays(f"{weekday} {cell[: found.start()]}")
-            readings = {first: day for first in (True, False) if (day := _numeric(found, first))}
-            fitting = {first for first, day in readings.items() if day.weekday() in named}
-            # Nobody writes the month first with dots.
-            possible &= {True} if found[2] == "." else fitting or set(readings) or possible
-            if len(set(readings.values())) > 1:
-                doubt = doubt or (found[0], readings)
+    for cell, weekday in dict.fromkeys(cells):
+        signs = {each.sign for each in _written(cell)} - {""}
+        if not signs:
+            continue
+        readings = {
+            first: days for first in (True, False) if (days := read_dates(cell, first, near))
+        }
+        fitting = {
+            first
+            for first, spans in readings.items()
+            if all(a == b and a.weekday() in weekdays(weekday) for a, b in spans)
+        }
+        # Few write the month first with dots.
+        dotted = {True} & set(readings) if "." in signs else set()
+        possible &= dotted or fitting or set(readings) or possible
+        if len(readings) == 2 and readings[True] != readings[False]:
+            doubt = doubt or (cell, readings)
     if not possible and not doubt:
         raise InputError(f"{place} has some dates with the day first and some with the month.")
     if len(possible) == 1 or not doubt:
         return True in possible
-    options = {order: f"{doubt[1][order == 'day-first']:%d %B %Y}" for order in ORDERS}
-    raise Question("dates", f"{place}: which date is {doubt[0]}?", options)
+    pairs = zip(chain(*doubt[1][True]), chain(*doubt[1][False]), strict=True)
+    both = next(pair for pair in pairs if pair[0] != pair[1])
+    options = {order: f"{day:%d %B %Y}" for order, day in zip(ORDERS, both, strict=True)}
+    raise Question("dates", f"{place}: which date is meant in {quoted(doubt[0])}?", options)
 
 
-def _numeric(found: re.Match[str], day_first: bool) -> date | None:
-    a, b, year = int(found[1]), int(found[3]), int(found[4])
-    return _date(year + 2000 * (year < 100), *((b, a) if day_first else (a, b)))
-
-
-def _date(year: int, month: int, day: int) -> date | None:
-    try:
-        return date(year, month, day) if 1970 <= year < 2200 else None
-    except ValueError:
+def answered_day(answers: Answers, key: str) -> date | None:
+    if key not in answers:
         return None
+    with suppress(ValueError):
+        if 1970 <= (day := date.fromisoformat(answers[key])).year < 2200:
+            return day
+    raise InputError(f"--{key} takes a day such as 2026-12-18, not {quoted(answers[key])}.")
 
 
-@lru_cache(maxsize=4096)
-def read_date(cell: str, day_first: bool) -> date | None:
-    """None unless the cell has a day, a month and a year."""
-    if serial := re.fullmatch(r"([3-7]\d{4})(\.\d+)?", cell):  # a date cell that lost its format
-        return date(1899, 12, 30) + timedelta(days=int(serial[1]))
-    if found := _YEAR_FIRST.match(cell):
-        return _date(*map(int, found.groups()))
-    if found := _NUMERIC.search(cell):
-        return _numeric(found, day_first)
-    if len(cell) > 60 or len(re.findall(r"\d+", cell)) < 2 or not re.search(r"[^\W\d]{3}", cell):
-        return None
-    import dateparser  # slow to load, and needed only for a month's name
-
-    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": "DMY"}
-    moment = dateparser.parse(cell, languages=_LANGUAGES, settings=settings)
-    return _date(moment.year, moment.month, moment.day) if moment else None
-
-
-def time_of_day(cell: str) -> time:
-    """Such as 9:00, 09.30, 9h30, 0930, 2 pm or 14 Uhr, alone or after a date."""
-    if (found := _time(cell)) is None:
-        raise InputError(f'"{cell}" is not a time of day, such as 14:30.')
-    return found
+@lru_cache(maxsize=8192)
+def _written(cell: str) -> tuple[_Written, ...]:
+    if len(cell) > MAX_LENGTH or not re.search(r"\d", cell):
+        return ()
+    if serial := re.fullmatch(r"([3-7]\d{4})(\.0+)?", cell):  # a date cell that lost its format
+        cell = str(SERIAL_ZERO + timedelta(days=int(serial[1])))
+    text = _ENDING.sub("", _WEEK_LABEL.sub("", simplified(cell)))
+    text = _EAST_ASIAN.sub(
+        lambda m: f" {chr(_MONTH_ZERO + int(m[2]) % 13)} {m[3]} {m[1] or ''}", text
+    )
+    for marked in _with_letters(text):
+        marked = re.sub(r"(?<=\d)[, ]+([M-S])\.?$", r"(\1)", " ".join(marked.split()))
+        if found := _scan(marked.strip(" ,;")):
+            return found if any(each.month for each in found) else ()
+    return ()
 
 
-def _time(cell: str) -> time | None:
-    if fraction := re.fullmatch(r"(?:0|[3-7]\d{4})(\.\d{3,}|\.25|\.5|\.75)", cell):
-        return time(*divmod(round(float(fraction[1]) * 1440) % 1440, 60))
-    if re.fullmatch(r"\d\d?\.\d", cell):  # 9.30 typed in a number cell
-        cell += "0"
-    after_date = re.search(r"\d{2,4},?(?: |T| at )(\d\d?:\d\d.*)", cell)
-    found = _CLOCK.fullmatch(cell) or (after_date and _CLOCK.fullmatch(after_date[1]))
-    if not found:
-        return None
-    hour, minute = int(found[1]), int(found[2] or found[3] or 0)
-    if found[4] and hour <= 12:
-        hour = hour % 12 + 12 * (found[4].lower() == "p")
-    return time(hour % 24, minute) if hour <= 24 and minute < 60 else None
+def _with_letters(text: str) -> Iterator[str]:
+    """The text as each language would read it, if that has all its words."""
+    used = set(WORD.findall(text)) - set("ABCDEFGHIJKL")
+    for months, days in languages():
+        month_letters = {name: chr(_MONTH_ZERO + months[name]) for name in used & months.keys()}
+        day_letters = {name: chr(_MONDAY + days[name]) for name in used & days.keys()}
+        # In Spanish "mar" is both March and Tuesday.
+        for letters in (day_letters | month_letters, month_letters | day_letters):
+            known = JOINING | letters
+            if used <= known.keys():
+                yield WORD.sub(lambda word: known.get(word[0], word[0]), text)  # noqa: B023
+        if not used:
+            return
+
+
+def _scan(text: str) -> tuple[_Written, ...]:
+    found: list[_Written] = []
+    at, ends_span = 0, False
+    while at < len(text):
+        match = next(filter(None, (form.match(text, at) for form in _FORMS)), None)
+        if match is None:
+            return ()
+        part = match.groupdict()
+        name, month, year = part.get("name"), part.get("month"), part.get("year")
+        weekday = (part["before"] or part["after"] or "").strip(" (.)")
+        found.append(
+            _Written(
+                day=int(part["day"]),
+                month=ord(name) - _MONTH_ZERO if name else int(month) if month else None,
+                year=int(year) + 2000 * (len(year) == 2) if year else None,
+                sign=part.get("sign") or "",
+                month_leads=bool(name) and match.start("name") < match.start("day"),
+                weekday=ord(weekday) - _MONDAY if weekday else None,
+                ends_span=ends_span,
+            )
+        )
+        between = _BETWEEN.match(text, match.end())
+        assert between  # it also matches nothing
+        at, ends_span = between.end(), bool(between[1])
+    return () if ends_span else tuple(found)
+
+
+def _days(written: tuple[_Written, ...], day_first: bool, near: date | None) -> list[date]:
+    """Raises ValueError for what is no date. A missing month or year is a neighbour's."""
+    months: list[int | None] = []
+    for at, each in enumerate(written):
+        month = each.day if each.sign and not day_first else each.month
+        if month is None and any(one.month_leads for one in written[:at]):
+            month = months[-1]
+        months.append(month)
+    days: list[date] = []  # last first
+    for each, month in zip(written[::-1], months[::-1], strict=True):
+        number = (each.month or 0) if each.sign and not day_first else each.day
+        if month is None:
+            if not days or (not day_first and any(one.sign for one in written)):
+                raise ValueError
+            month = days[-1].month
+        if each.year:
+            year = each.year
+        elif days:
+            year = days[-1].year - (month > days[-1].month + 1)  # "30 Nov - 15 Jan 2027"
+        elif near:
+            earliest = near - EARLY
+            year = earliest.year + ((month, number) < (earliest.month, earliest.day))
+        else:
+            raise ValueError
+        days.append(date(year, month, number))
+        if not 1970 <= year < 2200 or each.weekday not in (None, days[-1].weekday()):
+            raise ValueError
+    return days[::-1]
+
+
+def _spans(written: tuple[_Written, ...], days: list[date]) -> list[Span]:
+    spans: list[Span] = []
+    for each, day in zip(written, days, strict=True):
+        if not each.ends_span:
+            spans.append(Span(day, day))
+        elif spans[-1].first == spans[-1].last <= day:
+            spans[-1] = Span(spans[-1].first, day)
+        else:
+            raise ValueError
+    return spans

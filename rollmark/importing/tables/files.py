@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rollmark.errors import InputError
-from rollmark.importing.tables.limits import MAX_FILE_MB, MAX_UNPACKED_MB, check_size
+from rollmark.importing.tables.limits import MAX_FILE_MB, MAX_UNPACKED_MB, check_size, check_width
 from rollmark.importing.tables.text import decode, text_rows
 
 ZIP = b"PK\x03\x04"
@@ -74,4 +74,5 @@ def read_tables(
     rows = text_rows(decode(content, name, encoding, is_heading), name)
     width = max(map(len, rows), default=0)
     check_size(name, len(rows), width)
+    check_width(name, width)
     return [Table(name, "", [row + [""] * (width - len(row)) for row in rows])]

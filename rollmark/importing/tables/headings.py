@@ -60,7 +60,17 @@ class Layout:
     def label(self, column: int) -> str:
         """What an answer calls this column: its heading, or else its number from 1."""
         heading = self.headings[column]
-        return heading if heading and self.headings.count(heading) == 1 else str(column + 1)
+        usable = 0 < len(heading) <= MAX_HEADING and self.headings.count(heading) == 1
+        return heading if usable else str(column + 1)
+
+    def labels(self) -> list[str]:
+        """Of the columns that hold something."""
+        return [self.label(at) for at in range(len(self.headings)) if self.values(at)]
+
+    def example(self, *columns: int) -> str:
+        """The heading and the first value, by which a person can pick a column."""
+        shown = " ".join(self.values(at)[0][:MAX_HEADING] for at in columns)
+        return f"{self.headings[columns[0]][:MAX_HEADING]}: {shown}".lstrip(": ")
 
     def named(self, label: str) -> int:
         for index, heading in enumerate(self.headings):
@@ -71,15 +81,24 @@ class Layout:
         raise InputError(f'{self.table.place} has no column "{label}".')
 
 
-def find_layout(table: Table, meaning_of: Callable[[str], str | None]) -> Layout:
-    """Takes the row with the most meanings as the headings, with a second row that completes it."""
+def find_layout(
+    table: Table,
+    meaning_of: Callable[[str], str | None],
+    is_body: Callable[[list[str]], bool] = lambda _: False,
+) -> Layout:
+    """Takes the row with the most meanings as the headings, with a second row that completes it.
+
+    `is_body` knows a row that is none, though a value in it may be a heading's word.
+    """
 
     def meanings(row: list[str]) -> list[str | None]:
         return [_meaning(cell, meaning_of) for cell in row]
 
     def score(row: list[str]) -> int:
         # A label beside its value, such as "Email: | a@example.edu", is part of the title.
-        return 0 if any(map(_is_data, row[:3])) else len(set(meanings(row)) - {None})
+        return (
+            0 if any(map(_is_data, row[:3])) or is_body(row) else len(set(meanings(row)) - {None})
+        )
 
     top = table.rows[:MAX_TITLE_ROWS]
     scores = [score(row) for row in top]
@@ -88,7 +107,9 @@ def find_layout(table: Table, meaning_of: Callable[[str], str | None]) -> Layout
     at = scores.index(max(scores))
     if at + 1 < len(top) and scores[at + 1] and _completes(top[at], top[at + 1], meanings(top[at])):
         at += 1
-    elif not (at and _completes(top[at - 1], top[at], meanings(top[at - 1]))):
+    elif not (
+        at and not is_body(top[at - 1]) and _completes(top[at - 1], top[at], meanings(top[at - 1]))
+    ):
         return Layout(table, at + 1, top[at], meanings(top[at]))
     headings, found = [], []
     above = ""
@@ -124,7 +145,7 @@ def _meaning(cell: str, meaning_of: Callable[[str], str | None]) -> str | None:
 
 
 def _is_data(cell: str) -> bool:
-    return re.fullmatch(r"\S+@\S+|#?\d{5,}", cell) is not None
+    return re.fullmatch(r"[^\s@]+@\S+|#?\d{5,}", cell) is not None
 
 
 def _completes(upper: list[str], lower: list[str], meanings: list[str | None]) -> bool:

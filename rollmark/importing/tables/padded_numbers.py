@@ -4,34 +4,25 @@ Calamine gives only the number, and a student's id is what the registrar saw on 
 """
 
 import io
-import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import fromstring
+
+from rollmark.importing.tables.parts import cell_position, ods_cells, sheet_paths
 
 Shown = tuple[str, int, int, str]  # sheet, row, column, text
 
 _LITERAL = r'"[^"]*"|\\.|[-/ ]'
 _PADDING = re.compile(rf"(?:(?:{_LITERAL})*0)+(?:{_LITERAL})*")
-_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def padded_numbers(content: bytes, members: Mapping[str, bytes]) -> Iterator[Shown]:
     if "xl/styles.xml" in members:
         yield from _in_xlsx(members)
     elif "content.xml" in members:
-        yield from _in_ods(members["content.xml"])
+        yield from _in_ods(members)
     elif not members:
         yield from _in_xls(content)
-
-
-def cell_position(reference: str) -> tuple[int, int]:
-    """B3 is row 2 and column 1, counted from 0."""
-    letters = reference.rstrip("0123456789")
-    column = 0
-    for letter in letters:
-        column = column * 26 + ord(letter) - ord("A") + 1
-    return int(reference[len(letters) :]) - 1, column - 1
 
 
 def _pads(code: str) -> bool:
@@ -60,32 +51,19 @@ def _in_xlsx(members: Mapping[str, bytes]) -> Iterator[Shown]:
     }
     if not padding:
         return
-    links = fromstring(members["xl/_rels/workbook.xml.rels"])
-    paths = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
-    for sheet in fromstring(members["xl/workbook.xml"]).iterfind("{*}sheets/{*}sheet"):
-        link = next(value for key, value in sheet.items() if key.endswith("}id"))
-        for cell in fromstring(members[paths[link][1:]]).iterfind("{*}sheetData/{*}row/{*}c"):
+    for name, path in sheet_paths(members).items():
+        for cell in fromstring(members[path]).iterfind("{*}sheetData/{*}row/{*}c"):
             code = padding.get(cell.get("s", ""), "")
             if code and cell.get("t", "n") == "n" and (value := cell.findtext("{*}v")):
-                yield (
-                    sheet.attrib["name"],
-                    *cell_position(cell.attrib["r"]),
-                    _shown(float(value), code),
-                )
+                yield name, *cell_position(cell.attrib["r"]), _shown(float(value), code)
 
 
-def _in_ods(xml: bytes) -> Iterator[Shown]:
+def _in_ods(members: Mapping[str, bytes]) -> Iterator[Shown]:
     """An ODS cell holds the text that it shows beside its value."""
-    for sheet in fromstring(xml).iter(f"{_ODS}table"):
-        row = 0
-        for line in sheet.iter(f"{_ODS}table-row"):
-            column = 0
-            for cell in line:
-                shown = "".join(cell.itertext()).strip()
-                if "float" in cell.attrib.values() and re.fullmatch(r"0\d+", shown):
-                    yield sheet.attrib[f"{_ODS}name"], row, column, shown
-                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-            row += int(line.get(f"{_ODS}number-rows-repeated", 1))
+    for sheet, row, column, cell in ods_cells(members):
+        shown = "".join(cell.itertext()).strip()
+        if "float" in cell.attrib.values() and re.fullmatch(r"0\d+", shown):
+            yield sheet, row, column, shown
 
 
 def _in_xls(content: bytes) -> Iterator[Shown]:

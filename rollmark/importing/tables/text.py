@@ -80,7 +80,8 @@ def text_rows(text: str, name: str) -> list[list[str]]:
         for row in islice(_split(text, separator), MAX_ROWS + 1):
             rows.append(row)
     except csv.Error as error:
-        raise InputError(f"{name}, row {len(rows) + 1}: a quotation mark is not closed.") from error
+        problem = "a cell is far too long, or a quotation mark is not closed"
+        raise InputError(f"{name}, row {len(rows) + 1}: {problem}.") from error
     for number, row in enumerate(rows, 1):
         for cell in row:
             # An unclosed quote swallows the rows after it, whose students would go missing.
@@ -118,21 +119,25 @@ class _MarkupTable(HTMLParser):
     def read(self, text: str) -> list[list[str]]:
         self.feed(text)
         self._end_cell()
+        self._continue_tall_cells()
         return self._rows
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in ("tr", "row"):
             self._end_cell()
+            self._continue_tall_cells()
             self._rows.append([])
         elif tag in ("td", "th", "cell") and self._rows:
             self._end_cell()
             numbers = {key: int(n) for key, n in attrs if n and n.isdecimal() and len(n) < 4}
             row = self._rows[-1]
-            row += [""] * (numbers.get("ss:index", 0) - 1 - len(row))
-            while self._tall.get(len(row), 0) >= len(self._rows):
+            self._continue_tall_cells()
+            while len(row) < numbers.get("ss:index", 0) - 1:
                 row.append("")
+                self._continue_tall_cells()
             self._span = numbers.get("colspan", numbers.get("ss:mergeacross", 0) + 1)
-            self._tall[len(row)] = len(self._rows) + numbers.get("rowspan", 1) - 1
+            below = numbers.get("ss:mergedown", numbers.get("rowspan", 1) - 1)
+            self._tall[len(row)] = len(self._rows) + below
             check_size(self._name, len(self._rows), len(row) + self._span)
             self._cell = []
         elif tag == "br":
@@ -145,6 +150,13 @@ class _MarkupTable(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self._cell is not None:
             self._cell.append(data)
+
+    def _continue_tall_cells(self) -> None:
+        """A group or a date merged over several rows belongs to each of them."""
+        while len(self._rows) > 1 and self._tall.get(at := len(self._rows[-1]), 0) >= len(
+            self._rows
+        ):
+            self._rows[-1] += self._rows[-2][at : at + 1] or [""]
 
     def _end_cell(self) -> None:
         if self._cell is not None:

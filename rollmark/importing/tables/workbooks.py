@@ -11,7 +11,8 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from rollmark.errors import InputError
 from rollmark.importing.tables.limits import MAX_CELLS, check_size
-from rollmark.importing.tables.padded_numbers import cell_position, padded_numbers
+from rollmark.importing.tables.padded_numbers import padded_numbers
+from rollmark.importing.tables.parts import cell_position, merged_in_ods
 from rollmark.importing.tables.text import clean
 
 # A cell with content beyond column Z or row 9,999.
@@ -38,6 +39,7 @@ def workbook_rows(
                 rows = sheet.to_python(skip_empty_area=False)
                 sheets[about.name] = [list(map(_text, row)) for row in rows]
                 merged[about.name] = (merges and sheet.merged_cell_ranges) or []
+        merged |= merged_in_ods(members) if "content.xml" in members else {}
         for title, row, column, shown in padded_numbers(content, members):
             if title in sheets and sheets[title][row][column].isdecimal():
                 sheets[title][row][column] = shown
@@ -47,7 +49,7 @@ def workbook_rows(
         raise InputError(f"{name} is not a spreadsheet that can be read: {error}.") from error
     for title, ranges in merged.items():
         for (top, left), (bottom, right) in ranges:
-            if left == right:
+            if left == right and title in sheets:
                 _fill_down(sheets[title][top : bottom + 1], left)
     return sheets
 
@@ -72,6 +74,8 @@ def _text(cell: object) -> str:
     if isinstance(cell, str):
         return clean(cell)
     if isinstance(cell, float):
+        if abs(cell) >= 1e15:  # a spreadsheet keeps 15 digits, and reads the id 21E104 as a power
+            return f"{cell:.2E}"
         return str(int(cell)) if cell.is_integer() else repr(cell)
     if isinstance(cell, timedelta):
         return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))

@@ -6,10 +6,11 @@ from rollmark.importing.timetables.changes import (
     preview_timetable,
 )
 from rollmark.importing.timetables.reading import read_timetable
-from rollmark.importing.timetables.slots import Slot, weekly
+from rollmark.importing.timetables.slots import Slot, Timetable, weekly
 
 __all__ = [
     "Slot",
+    "Timetable",
     "TimetableChanges",
     "import_timetable",
     "preview_timetable",

@@ -4,7 +4,7 @@ import re
 import threading
 import warnings
 from collections import Counter
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import date, datetime, time, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -12,19 +12,33 @@ import icalendar
 import recurring_ical_events
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question
-from rollmark.importing.tables import clean
-from rollmark.importing.timetables.slots import MAX_LECTURES, MAX_YEARS, Slot, check_count
-
-Event = Any  # icalendar's properties are of whatever type the file gives them
+from rollmark.importing.questions import Answers, Question, quoted
+from rollmark.importing.tables import clean, decode
+from rollmark.importing.tables.dates import answered_day
+from rollmark.importing.timetables.calendar_repairs import Event, day_of, repair, rules
+from rollmark.importing.timetables.slots import (
+    MAX_LECTURES,
+    MAX_YEARS,
+    Slot,
+    Timetable,
+    check_count,
+    says_cancelled,
+)
 
 # icalendar remembers custom zones by name for the whole process, and every Outlook calls its own
 # "Customized Time Zone", so one file is read at a time and the memory is cleared first.
 _ONE_AT_A_TIME = threading.Lock()
 MAX_SERIES_DAYS = 7 * 2 * MAX_LECTURES  # as weekly series, all laid end to end
+_TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
+_EMPTY = re.compile(rf"(?im)^({'|'.join(_TIMING)})(;[^:\n]*)?:[, ]*\n")
+_DANGLING = re.compile(r"(?im)^((?:RRULE|RDATE|EXDATE)\b.*)[,;]$")
 
 
-def read_calendar(text: str, name: str, zone: tzinfo, answers: Answers) -> list[Slot]:
+def read_calendar(content: bytes, name: str, zone: tzinfo, answers: Answers) -> Timetable:
+    # A fold may fall inside a letter (RFC 5545, 3.1), and icalendar decodes before it unfolds.
+    unfolded = content if b"\0" in content else re.sub(rb"(?:\r{0,2}\n|\r)[ \t]", b"", content)
+    text = decode(unfolded, name, answers.get("encoding"))
+    notes: list[str] = []
     check_count(name, text.upper().count("BEGIN:VEVENT") // 2)
     try:
         with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):  # of a vendor's zone prefix
@@ -32,19 +46,23 @@ def read_calendar(text: str, name: str, zone: tzinfo, answers: Answers) -> list[
             calendars = icalendar.Calendar.from_ical(_tidy(text).encode(), multiple=True)
             if not calendars:
                 raise InputError(f"{name} is cut short: it has no END:VCALENDAR.")
-            slots = [slot for each in calendars for slot in _slots(each, name, zone, answers)]
+            slots = [
+                slot for each in calendars for slot in _slots(each, name, zone, answers, notes)
+            ]
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"{name} is not a calendar that can be read: {error}") from error
-    return slots
+    return Timetable(slots, list(dict.fromkeys(notes)))
 
 
 def _tidy(text: str) -> str:
-    """Undoes what editors do to line ends. Spaces before a folded line's rest are its own."""
-    lines = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
-    return re.sub(r"(?<![ \t])[ \t]+$(?!\n[ \t])", "", lines, flags=re.MULTILINE)
+    """Undoes what editors do to line ends, and drops the empty lists that some systems write."""
+    lines = re.sub(r"\n[ \t]", "", re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))).split("\n")
+    return _DANGLING.sub(r"\1", _EMPTY.sub("", "\n".join(map(str.rstrip, lines))))
 
 
-def _slots(calendar: Any, name: str, zone: tzinfo, answers: Answers) -> list[Slot]:
+def _slots(
+    calendar: Any, name: str, zone: tzinfo, answers: Answers, notes: list[str]
+) -> list[Slot]:
     if str(calendar.get("METHOD", "")).upper() == "CANCEL":
         raise InputError(f"{name} is a cancellation notice. Export the whole calendar instead.")
     events = [event for event in calendar.walk("VEVENT") if _may_be_lecture(event, answers)]
@@ -53,19 +71,18 @@ def _slots(calendar: Any, name: str, zone: tzinfo, answers: Answers) -> list[Slo
     own_zone = str(calendar.pop("X-WR-TIMEZONE", ""))
     if "zone" not in answers and own_zone and own_zone in available_timezones():
         zone = ZoneInfo(own_zone)
-    _mend(events)
-    until = date.fromisoformat(answers["until"]) if "until" in answers else None
-    series = set()
+    until = answered_day(answers, "until")
     days = 0
     for event in events:
-        if any(key in event for key in ("RRULE", "RDATE", "RECURRENCE-ID")):
-            series.add(str(event["UID"]))
-        days += _check(event, f'{name}: "{_text(event, "SUMMARY")}"', until, answers)
+        days += _check(event, f"{name}: {_called(event)}", until, answers)
     if days > MAX_SERIES_DAYS:
         raise InputError(f"{name} has too many repeating events. Export this course's alone.")
     if not events:
         return []
-    first = min(_day(event["DTSTART"].dt) for event in events)
+    repair(events, zone)
+    repeating = ("RRULE", "RDATE", "RECURRENCE-ID")
+    series = {str(event["UID"]) for event in events if any(key in event for key in repeating)}
+    first = min(day_of(event["DTSTART"].dt) for event in events)
     stop = datetime.combine(until or date(9000, 1, 1), time.max, zone)
     slots: list[Slot] = []
     that_day: Counter[str] = Counter()
@@ -77,52 +94,17 @@ def _slots(calendar: Any, name: str, zone: tzinfo, answers: Answers) -> list[Slo
             each.replace(tzinfo=each.tzinfo or zone).timestamp() for each in (start, end)
         )
         if not 0 < ends_at - starts_at < 86400:  # a deadline, or a week away
+            why = "has no length" if ends_at == starts_at else "lasts a day or more"
+            notes.append(f"{_called(event)} was left out: it {why}.")
             continue
         key = str(event["UID"])
         if key in series:  # the day alone, so that a series moved to another hour keeps its ids
-            key += f" {_day(event['RECURRENCE-ID'].dt)}"
+            key += f" {day_of(event['RECURRENCE-ID'].dt)}"
         that_day[key] += 1
         title, room = _text(event, "SUMMARY"), _text(event, "LOCATION")
         slots.append(Slot(f"{key} {that_day[key]}", starts_at, ends_at, title, room))
     check_count(name, len(slots))
     return slots
-
-
-def _mend(events: list[Event]) -> None:
-    """Rewrites the non-standard forms that Outlook and timetabling systems produce."""
-    firsts: dict[str, Event] = {}
-    for event in events:
-        start = event["DTSTART"].dt
-        event.setdefault("UID", f"{event.get('SUMMARY', '')} {start}")
-        if "RECURRENCE-ID" in event:
-            continue
-        first: Event = firsts.setdefault(str(event["UID"]), event)
-        if first["DTSTART"].dt != start and first.get("SEQUENCE", 0) == event.get("SEQUENCE", 0):
-            event["UID"] = f"{event['UID']} {start}"  # another lecture, not a newer version
-        for rule in _rules(event):
-            last = rule.get("UNTIL", [start])[0]
-            if not isinstance(last, datetime):  # that day is included
-                night = datetime.combine(last, time(23, 59), start.tzinfo)
-                rule["UNTIL"] = [night.astimezone(UTC) if start.tzinfo else night]
-    for event in events:
-        if "RECURRENCE-ID" in event and str(event["UID"]) in firsts:
-            _mend_exception(event, firsts[str(event["UID"])])
-
-
-def _mend_exception(event: Event, series: Event) -> None:
-    """Outlook leaves out what an exception does not change, and may name it by its day alone."""
-    for key in ("SUMMARY", "LOCATION"):
-        if key in series:
-            event.setdefault(key, series[key])
-    named, start = event["RECURRENCE-ID"], series["DTSTART"].dt
-    at_midnight = isinstance(named.dt, datetime) and named.dt.time() == time.min
-    if not isinstance(named.dt, datetime) or (at_midnight and named.dt.tzinfo == start.tzinfo):
-        named.dt = datetime.combine(_day(named.dt), start.timetz())
-
-
-def _rules(event: Event) -> list[Any]:
-    rules = event.get("RRULE", [])
-    return rules if isinstance(rules, list) else [rules]
 
 
 def _may_be_lecture(event: Event, answers: Answers) -> bool:
@@ -131,7 +113,7 @@ def _may_be_lecture(event: Event, answers: Answers) -> bool:
         event.setdefault("DTSTART", event["RECURRENCE-ID"])
         return True
     if "DTSTART" not in event:
-        raise ValueError(f'"{_text(event, "SUMMARY")}" has no start.')
+        raise ValueError(f"{_called(event)} has no start.")
     wanted = answers.get("match", "").casefold() in _text(event, "SUMMARY").casefold()
     all_day = _text(event, "X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE"
     return wanted and not all_day and isinstance(event["DTSTART"].dt, datetime)
@@ -139,13 +121,19 @@ def _may_be_lecture(event: Event, answers: Answers) -> bool:
 
 def _is_cancelled(event: Event) -> bool:
     """Outlook leaves a cancelled meeting in the calendar, and says so in its title."""
-    prefixes = ("canceled:", "cancelled:", "abgesagt:", "annulé:", "annulé :", "cancelado:")
-    by_title = _text(event, "SUMMARY").casefold().startswith(prefixes)
+    by_title = says_cancelled(_text(event, "SUMMARY"))
     return by_title or _text(event, "STATUS").upper() == "CANCELLED"
 
 
 def _check(event: Event, about: str, until: date | None, answers: Answers) -> int:
     """Refuses what would be misread or never finish. Returns the days that its series spans."""
+    for key, problem in event.errors:  # icalendar skips the line and goes on
+        if key in _TIMING or any(f"'{each}" in problem.upper() for each in _TIMING):
+            raise InputError(f"{about} has a line that cannot be read: {problem[:200]}")
+    if "EXRULE" in event:
+        raise InputError(f"{about} leaves out dates by a rule (EXRULE). Export it with its dates.")
+    if any("ENCODING" in getattr(event.get(key), "params", ()) for key in ("SUMMARY", "LOCATION")):
+        raise InputError(f"{about} is in the old vCalendar form. Export it as iCalendar (.ics).")
     start = event["DTSTART"]
     named = start.params.get("TZID")
     if named and isinstance(start.dt, datetime) and not start.dt.tzinfo and "zone" not in answers:
@@ -155,7 +143,7 @@ def _check(event: Event, about: str, until: date | None, answers: Answers) -> in
             "Which is it (such as Europe/Paris)?",
         )
     days = 0
-    for rule in _rules(event):
+    for rule in rules(event):
         frequency = rule["FREQ"][0]
         step = {"DAILY": 1, "WEEKLY": 7, "MONTHLY": 31, "YEARLY": 366}.get(frequency)
         times_a_day = any(len(rule.get(key, [])) > 1 for key in ("BYHOUR", "BYMINUTE", "BYSECOND"))
@@ -165,7 +153,9 @@ def _check(event: Event, about: str, until: date | None, answers: Answers) -> in
         if step is None or interval < 1 or times_a_day or (odd and step <= 7):
             raise InputError(f"{about} repeats in a way that lectures do not.")
         spans = [
-            (_day(last) - _day(start.dt)).days for last in (*rule.get("UNTIL", []), until) if last
+            (day_of(last) - day_of(start.dt)).days
+            for last in (*rule.get("UNTIL", []), until)
+            if last
         ]
         if "COUNT" in rule:
             each_time = len(rule.get("BYDAY", [""]))
@@ -180,8 +170,8 @@ def _check(event: Event, about: str, until: date | None, answers: Answers) -> in
     return days
 
 
-def _day(moment: date) -> date:
-    return moment.date() if isinstance(moment, datetime) else moment
+def _called(event: Event) -> str:
+    return quoted(_text(event, "SUMMARY"))
 
 
 def _text(event: Event, key: str) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import claim_course, own_or_new_course
-from rollmark.importing.tables import fold
-from rollmark.importing.timetables.slots import MAX_TEXT, Slot, check_count
+from rollmark.importing.timetables.groups import for_the_roster
+from rollmark.importing.timetables.slots import MAX_TEXT, Slot, Timetable, check_count
 from rollmark.records.courses import list_groups
 from rollmark.records.database import Records
 from rollmark.records.lectures import (
@@ -20,9 +20,8 @@ from rollmark.records.lectures import (
     set_dropped,
 )
 from rollmark.records.marks import attended_lectures
+from rollmark.records.students import class_sizes
 from rollmark.records.times import local
-
-_EVERYONE = {"", "all", "everyone", "wholeclass", "allgroups", "alle", "tous", "todos", "tutti"}
 
 
 @dataclass(slots=True)
@@ -56,6 +55,7 @@ def preview_timetable(
     check_count("The timetable", len(slots))
     records, changes = actor.records, TimetableChanges()
     exists = own_or_new_course(actor, course)
+    changes.notes += slots.notes if isinstance(slots, Timetable) else ()
     wanted = _lectures(records, course, slots, changes.notes)
     planned = [
         each for each in (list_lectures(records, course) if exists else []) if not each.on_the_spot
@@ -114,30 +114,18 @@ def _lectures(
     records: Records, course: str, slots: Sequence[Slot], notes: list[str]
 ) -> list[Lecture]:
     """The slots as lectures, under the roster's spelling of each group, and each only once."""
-    known = list_groups(records, course)
-    groups = dict.fromkeys((slot.group for slot in slots), "")
-    for group in groups:
-        if fold(group) not in _EVERYONE:
-            same = [each for each in known if fold(each) == fold(group)]
-            same = same or [
-                each for each in known if each.casefold().endswith(f" {group.casefold()}")
-            ]
-            groups[group] = same[0] if len(same) == 1 else group[:MAX_TEXT]
-            if len(same) != 1:
-                notes.append(
-                    f"The roster has no group {group}, so nobody is expected at its lectures."
-                )
+    known, has_students = list_groups(records, course), course in class_sizes(records)
     lectures = (
         Lecture(
             id=_lecture_id(course, slot.key),
             course=course,
-            group=groups[slot.group],
+            group=slot.group,
             starts_at=slot.starts_at,
             ends_at=slot.ends_at,
             title=slot.title[:MAX_TEXT],
             room=slot.room[:MAX_TEXT],
         )
-        for slot in slots
+        for slot in for_the_roster(slots, known, has_students, notes)
     )
     return list({replace(lecture, id=""): lecture for lecture in lectures}.values())
 

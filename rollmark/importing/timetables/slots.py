@@ -1,15 +1,24 @@
 """A timetable's entries, before they are any course's lectures."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rollmark.errors import InputError
+from rollmark.importing.questions import quoted
 
 MAX_LECTURES = 5_000
 MAX_YEARS = 5
 MAX_TEXT = 300
 LONGEST_NIGHT_H = 8  # from 11:00 to 1:00 is a slip for 13:00, not a lecture across midnight
+AS_NAMED = "as-named"  # the answer that leaves each lecture to the group that it names
+_OFF = r"(cancell?ed|abgesagt|entfällt|fällt aus|annulée?|cancelad[oa]|no (class|lecture)(e?s)?)"
+_CANCELLED = re.compile(
+    rf"(?i)^\W{{0,3}}{_OFF}( today| this week)? ?($|[^\w ])|[-–:(\[] ?{_OFF}\W?$"
+)
 
 
 class Slot(NamedTuple):
@@ -19,6 +28,38 @@ class Slot(NamedTuple):
     title: str = ""
     room: str = ""
     group: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Timetable(Sequence[Slot]):
+    """The slots of a file, and how it was read."""
+
+    slots: Sequence[Slot]
+    notes: Sequence[str] = ()  # for whoever imports it, such as the rows left out
+    columns: Mapping[str, str] = field(default_factory=dict)  # the heading each meaning came from
+    headings: Sequence[str] = ()  # all that an answer may name
+    section: str = ""  # the answer on groups that the roster lacks, once it is given
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.slots[at]
+
+    def __iter__(self) -> Iterator[Slot]:
+        return iter(self.slots)
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+
+def says_cancelled(title: str) -> bool:
+    """True of "Cancelled: Lab" and "No lecture (holiday)", and not of "Cancelled cheques"."""
+    return _CANCELLED.search(title) is not None
+
+
+def named_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(f"{quoted(name)} is no time zone, as Europe/Paris is.") from error
 
 
 def slot_on(
@@ -51,7 +92,16 @@ def weekly(
     skip: Iterable[date] = (),
 ) -> list[Slot]:
     """On those days (0 is Monday) from `first` to `last` inclusive, every so many weeks."""
-    weekdays, skipped = set(days), set(skip)
+    skipped = set(skip)
+    return [
+        slot_on(day, start, end, zone, title, room, group)
+        for day in weekly_days(days, first, last, every)
+        if day not in skipped
+    ]
+
+
+def weekly_days(days: Iterable[int], first: date, last: date, every: int = 1) -> list[date]:
+    weekdays = set(days)
     if not 0 <= (last - first).days <= MAX_YEARS * 366:
         raise InputError(f"The last day is after the first, and within {MAX_YEARS} years of it.")
     if every < 1:
@@ -61,11 +111,7 @@ def weekly(
     if not dates:
         raise InputError(f"None of those weekdays falls between {first} and {last}.")
     monday = dates[0] - timedelta(days=dates[0].weekday())
-    return [
-        slot_on(day, start, end, zone, title, room, group)
-        for day in dates
-        if (day - monday).days // 7 % every == 0 and day not in skipped
-    ]
+    return [day for day in dates if (day - monday).days // 7 % every == 0]
 
 
 def check_count(name: str, count: int) -> None:

@@ -3,7 +3,7 @@
 The answers so far travel in the query, as `answer-<key>`, so that Back takes one back.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, time
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,6 +15,7 @@ from rollmark.accounts.permissions import own_course, own_or_new_course
 from rollmark.errors import InputError
 from rollmark.importing.questions import Answers, Question
 from rollmark.records.courses import Course
+from rollmark.records.times import local
 from rollmark.teaching.courses import course_groups
 from rollmark.web.access import Me, OwnCourse
 from rollmark.web.guard import accepts_upload
@@ -26,6 +27,13 @@ if TYPE_CHECKING:
 
 Kind = Literal["roster", "timetable", "workbook"]
 PREFIX = "answer-"
+LECTURE = "lecture-"  # begins the key of the answer that gives a lecture its column in a workbook
+MEDIA_TYPES = {
+    ".xlsx": XLSX,
+    ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12",
+    ".xltx": "application/vnd.openxmlformats-officedocument.spreadsheetml.template",
+    ".xltm": "application/vnd.ms-excel.template.macroEnabled.12",
+}
 
 router = APIRouter()
 
@@ -36,10 +44,18 @@ def _waiting(request: Request, me: Me, kind: Kind, upload: str) -> Upload:
     return found
 
 
-def _answers(request: Request) -> Answers:
-    query = request.query_params
-    given = (name for name in query if name.startswith(PREFIX) and query[name].strip())
-    return {name.removeprefix(PREFIX): query[name].strip() for name in given}
+async def _answers(request: Request) -> Answers:
+    """Those in a posted form take the place of those in the query."""
+    fields = {**request.query_params, **await request.form()}
+    return {
+        name.removeprefix(PREFIX): value.strip()
+        for name, value in fields.items()
+        if name.startswith(PREFIX) and isinstance(value, str) and value.strip()
+    }
+
+
+def _columns(answers: Answers) -> Mapping[str, str]:
+    return {key.removeprefix(LECTURE): to for key, to in answers.items() if key.startswith(LECTURE)}
 
 
 Waiting = Annotated[Upload, Depends(_waiting)]
@@ -51,13 +67,16 @@ def _course(me: Actor, kind: Kind, course: str) -> Course | None:
     return own_or_new_course(me, course) if kind == "roster" else own_course(me, course)
 
 
-def _roster(upload: Upload, answers: Answers) -> "Roster":
+def _roster(me: Actor, upload: Upload, answers: Answers) -> "Roster":
     """Read once for the preview and its confirmation."""
     from rollmark.importing.rosters import read_roster
 
     key = tuple(answers.items())
     if (roster := upload.readings.get(key)) is None:
-        roster = read_roster(upload.content, upload.name, course=upload.course, answers=answers)
+        today = local(me.records, me.records.now()).date()
+        roster = read_roster(
+            upload.content, upload.name, course=upload.course, answers=answers, today=today
+        )
         upload.readings.clear()
         upload.readings[key] = roster
     return roster
@@ -112,7 +131,7 @@ def preview(request: Request, me: Me, kind: Kind, upload: Waiting, answers: Answ
 def _roster_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
     from rollmark.importing.rosters import preview_roster
 
-    roster = _roster(upload, answers)
+    roster = _roster(me, upload, answers)
     changes = preview_roster(me, upload.course, roster, add=upload.add)
     return {"roster": roster, "changes": changes}
 
@@ -124,13 +143,15 @@ def _timetable_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str,
         upload.content, me.records.settings.site.zone, upload.name, answers=answers
     )
     changes = preview_timetable(me, upload.course, slots, add=upload.add)
-    return {"changes": changes, "groups": course_groups(me, upload.course)}
+    return {"timetable": slots, "changes": changes, "groups": course_groups(me, upload.course)}
 
 
 def _workbook_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
     from rollmark.importing.filling import preview_filling
 
-    filled = preview_filling(me, upload.course, upload.content, upload.name, answers=answers)
+    filled = preview_filling(
+        me, upload.course, upload.content, upload.name, answers=answers, columns=_columns(answers)
+    )
     return {"filled": filled}
 
 
@@ -139,6 +160,13 @@ _PREVIEWS: dict[Kind, Callable[[Actor, Upload, Answers], dict[str, Any]]] = {
     "timetable": _timetable_preview,
     "workbook": _workbook_preview,
 }
+
+
+@router.post("/import/preview")
+def preview_again(request: Request, kind: Kind, upload: Waiting, answers: Answered) -> Response:
+    """For a form that can also confirm, and so is posted."""
+    query = {f"{PREFIX}{key}": value for key, value in answers.items()}
+    return redirect(request, url("/import/preview", kind=kind, upload=upload.id, **query))
 
 
 @router.post("/import/confirm")
@@ -156,13 +184,16 @@ def confirm(
 
     course, content, name = upload.course, upload.content, upload.name
     if kind == "workbook":
-        filled = fill_workbook(me, course, content, name, answers=answers)
-        return download(filled.content, f"{PurePath(name).stem} filled.xlsx", XLSX)
+        filled = fill_workbook(
+            me, course, content, name, answers=answers, columns=_columns(answers)
+        )
+        copy = f"{PurePath(name).stem} filled{filled.suffix}"
+        return download(filled.content, copy, MEDIA_TYPES[filled.suffix])
     if kind == "timetable":
         slots = read_timetable(content, me.records.settings.site.zone, name, answers=answers)
         summary = import_timetable(me, course, slots, add=upload.add).summary
     else:
-        roster = _roster(upload, answers)
+        roster = _roster(me, upload, answers)
         agreed = {"renamed": renamed} if renamed else {}
         summary = import_roster(
             me, course, roster, add=upload.add, title=upload.title, answers=agreed
