@@ -1,4 +1,4 @@
-"""Roster import and register export, beside pandas with openpyxl, through each interface."""
+"""Imports, exports and filling in, beside pandas with openpyxl, through each interface."""
 
 import gc
 import io
@@ -20,9 +20,12 @@ from fastapi.testclient import TestClient
 
 from benchmarks import big_site, pandas_peer
 from benchmarks.timing import processor_s, race
+from rollmark.importing.filling import fill_workbook
 from rollmark.importing.rosters import import_roster, read_roster
 from rollmark.records.database import Records
-from rollmark.reports.workbook import workbook_bytes
+from rollmark.records.times import local
+from rollmark.reports.register import term_register
+from rollmark.reports.workbook import ONE_OR_ZERO, workbook_bytes
 from rollmark.settings import load_settings
 from rollmark.web.app import create_app
 from tests.factories import operator
@@ -157,6 +160,42 @@ def _exports(scratch: Path, size: int, running: ExitStack) -> Iterator[dict[str,
     )
     address = f"/course/export?course={course}"
     yield _race(f"{name}, web", lambda: client.get(address).raise_for_status(), peer)
+    yield from _fillings(scratch, size, records, client)
+
+
+def _fillings(
+    scratch: Path, size: int, records: Records, client: TestClient
+) -> Iterator[dict[str, object]]:
+    """The peer is told the rows and columns, which Rollmark has to find, and has no preview."""
+    import openpyxl
+
+    course, own, out = big_site.LARGEST, scratch / "own.xlsx", scratch / "filled.xlsx"
+    register = term_register(records, course)
+    with xlsxwriter.Workbook(own) as book:
+        sheet, box = book.add_worksheet(), book.add_format({"border": 1})
+        days = [f"{local(records, each.starts_at):%d %b}" for each in register.lectures]
+        sheet.write_row(0, 0, ["Student ID", "Name", *days])
+        for line, row in enumerate(register.rows, 1):
+            sheet.write_row(line, 0, [row.student.id, row.student.name, *[None] * len(days)], box)
+
+    def python() -> None:
+        out.write_bytes(fill_workbook(operator(records), course, own).content)
+
+    def web() -> None:
+        upload = {"data": {"course": course}, "files": {"file": own.read_bytes()}}
+        preview = client.post("/import?kind=workbook", **upload)
+        client.post(preview.url.copy_with(path="/import/confirm")).raise_for_status()
+
+    def peer() -> None:
+        book = openpyxl.load_workbook(own)
+        for line, row in enumerate(term_register(records, course).rows, 2):
+            for column, status in enumerate(row.statuses, 3):
+                book.active.cell(line, column, ONE_OR_ZERO.get(status))
+        book.save(out)
+
+    name = f"filling in a workbook, {size} x {big_site.LECTURES}"
+    yield _race(f"{name}, Python", python, peer) | {"peak_mb": _peak_mb(python)}
+    yield _race(f"{name}, web: upload, preview and download", web, peer)
 
 
 def _start_up(scratch: Path) -> dict[str, object]:

@@ -117,7 +117,9 @@ def test_a_sheet_whose_totals_are_now_stale_asks_to_be_calculated(records):
     teach(records)
     saved = parts(rich())
     saved["xl/workbook.xml"] = saved["xl/workbook.xml"].replace(b' fullCalcOnLoad="1"', b"")
-    after = parts(fill(records, zipped(saved)).content)
+    filled = fill(records, zipped(saved))
+    after = parts(filled.content)
+    assert "recalculate" in filled.advice
     assert b'</sheetData><sheetCalcPr fullCalcOnLoad="1"/>' in after.pop(SHEET)
     assert after.items() <= saved.items()
 

@@ -179,3 +179,9 @@ def test_which_of_several_sections_is_the_class_is_asked(records, answer, groups
 def test_a_group_is_known_by_its_number_and_a_cell_may_name_several(records):
     enrol(records, (*ADA, None, ("CS101-001",)), (*BEN, None, ("CS101-002",)))
     assert sections(records, "1", "001 & 002") == ["CS101-001", "CS101-001", "CS101-002"]
+
+
+def test_a_registrar_s_section_is_not_taken_for_a_tutorial_with_its_number(records):
+    enrol(records, (*ADA, None, ("Tutorial 1",)))
+    with pytest.raises(Question, match="no group 001"):
+        sections(records, "001")

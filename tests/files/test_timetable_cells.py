@@ -1,7 +1,6 @@
 """Spreadsheets as timetabling systems and lecturers write them. 5 October 2026 is a Monday."""
 
 import io
-import sys
 from datetime import UTC, date, datetime, time, timedelta
 
 import openpyxl
@@ -157,6 +156,11 @@ def test_a_span_may_cross_the_new_year():
         'Logic,2026-10-07 14:00 - 2026-10-07 15:30,"LT1, LT2"',
         "Title,Dates,Day,Time,Except,Room\n"
         'Logic,5-12 Oct 2026,Mon-Wed,14h-15h30,"6 Oct, 12 Oct","LT1, LT2"',
+        "Description,Name,M,T,W,R,F,Time,From,To,Room\n"
+        'Proofs,Logic,M,,W,,,2-3:30pm,5 Oct 2026,9 Oct 2026,"LT1, LT2"',
+        "Title,Date,Start,End,Room\n"
+        'Logic,2026-10-05T00:00:00+09:00,1899-12-30 14:00,1899-12-30 15:30,"LT1, LT2"\n'
+        'Logic,2026-10-07T00:00:00+09:00,1899-12-30 14:00,1899-12-30 15:30,"LT1, LT2"',
         "Title,Date,Start Date,End Date,Start,Length,Room\n"
         'Logic,"5, 7 Oct 2026",2026-09-01,2026-12-18,14:00,1 hour 30 minutes,"LT1, LT2"',
     ],
@@ -193,6 +197,11 @@ def test_two_days_in_a_row_are_two_lectures_unless_one_runs_past_midnight():
         ("Date,Time\n5 Oct,9-10", {"from": "2026-10-07"}, [5]),
         ("Day,Time\nMon,9-10", {"from": "2026-10-01", "until": "2026-10-12"}, [5, 12]),
         ('Day,Time,Weeks\nTue,9-10,"1-2, 4"', {"from": "2026-10-05"}, [6, 13, 27]),
+        (
+            "Week,Day,Time\n2,Mon,9-10\n,Tue,9-10",
+            {"blank-dates": "above", "from": "2026-10-05"},
+            [12, 13],
+        ),
         ("Days,Time,Start date\nMW,9-10,2026-10-05", {"until": "2026-10-12"}, [5, 7, 12]),
         ("Date,Time,Repeat\n2026-10-05,9-10,weekly", {"until": "2026-10-12"}, [5, 12]),
         ("Date,Start,End\n2026-10-05,9,10\n,11,12", {"blank-dates": "above"}, [5, 5]),
@@ -285,6 +294,7 @@ def test_times_that_are_clear_need_no_question(cell, expected):
         "Date,Time\n2026-10-05,9:00 or 10:00",
         "Date,Time\n2026-10-05,9.5-11",
         "Date,Time\n2026-10-05,14:00 am-15:00",
+        "Time,Monday,Tuesday,Wednesday\n9:00-10:00,Logic,,Lunch",
         "Date,Time,End\n2026-10-05,9-10,11",
         "Date,Time\n2026-10-05,2026-10-06 9:00-10:00",
         "Date,Time\n2026-10-05,Tue 9:00-10:00",
@@ -312,11 +322,6 @@ def test_rows_that_are_no_lectures_are_named():
     )
     assert [slot.title for slot in timetable] == ["Cancelled cheques"]
     assert [note.split()[1] for note in timetable.notes] == ["3", "4", "5", "6"]
-
-
-def test_plain_files_load_no_language_data(monkeypatch):
-    monkeypatch.setitem(sys.modules, "babel", None)
-    assert days("Day,Date,Start,End\nMon,5 Oct 2026,9:00,10:00") == [5]
 
 
 @given(

@@ -64,7 +64,7 @@ def export_(
     for lecture, letters, heading, is_new in filled.placements:
         goes = f"{'new ' * is_new}column {letters}, {heading}" if letters else "left out"
         print(f"  {lecture.id[:SHORT_ID]} {describe(actor, lecture)} -> {goes}")
-    done = f"Wrote {file}, with {filled.cells:,} cells filled in."
+    done = f"Wrote {file}, with {filled.cells:,} cells filled in. {filled.advice}".strip()
     planned = f"{filled.cells:,} cells would be filled in. Nothing was written."
     print(*filled.notes, planned if dry_run else done, sep="\n")
 

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from rollmark.atomic import replacing
 from rollmark.errors import InputError
 from rollmark.importing.filling.placing import LEAVE_OUT, NEW, Lectures, place_lectures
 from rollmark.importing.filling.sheet import OwnSheet
-from rollmark.importing.filling.worksheet import Workbook
+from rollmark.importing.filling.worksheet import Workbook, Worksheet
 from rollmark.importing.questions import NO_ANSWERS, Answers, Question
 from rollmark.importing.rosters.reading import student_sheets
 from rollmark.importing.tables import read_file
@@ -20,6 +21,10 @@ from rollmark.records.lectures import Lecture
 from rollmark.reports.actions import show_register
 from rollmark.reports.workbook import ONE_OR_ZERO
 
+_STALE_RESULTS = (
+    "If totals still show their old results, recalculate: Ctrl+Shift+F9 in LibreOffice, or "
+    "Ctrl+Alt+F9 in Excel."
+)
 # What a lecturer may have typed that says the same as the register.
 _AGREES = {
     1: {"1", "p", "present", "l", "late", "y", "yes", "true", "✓", "✔", "/"},
@@ -34,14 +39,20 @@ class Placement(NamedTuple):
     is_new: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Filled:
-    content: bytes
+    _sheet: Worksheet = field(repr=False)
     cells: int
     notes: list[str]
     placements: list[Placement]  # of the lectures that have attendance to write
     columns: dict[str, str]  # the heading of each that a lecture may be given, by its letters
     suffix: str  # of the kind of file that it is, such as .xlsm
+    advice: str  # on bringing its formulas up to date; empty if none can be stale
+
+    @cached_property
+    def content(self) -> bytes:
+        """The copy's bytes, which a preview never needs."""
+        return self._sheet.saved()
 
 
 def preview_filling(
@@ -83,7 +94,8 @@ def preview_filling(
         for at in due
     ]
     choices = {column_letters(at): sheet.label(at) for at in sheet.open_columns()}
-    return Filled(sheet.cells.saved(), cells, notes, placements, choices, book.suffix)
+    advice = _STALE_RESULTS if cells and book.has_formulas else ""
+    return Filled(sheet.cells, cells, notes, placements, choices, book.suffix, advice)
 
 
 def fill_workbook(

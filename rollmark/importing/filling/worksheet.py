@@ -119,7 +119,8 @@ class Worksheet:
         cell = self._cells[row].get(column)
         if cell and (cell.holds == "f" or cell.attributes.get("t") == "e"):
             return True
-        return any(left <= column <= right for left, right in self._merged_across.get(row, ()))
+        merged = self._merged_across.get(row)
+        return merged is not None and any(left <= column <= right for left, right in merged)
 
     def style(self, row: int, column: int) -> str:
         """A cell that the file does not have shows its row's style, or else its column's."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-# English is tried first, so that most files never load Babel's data.
+# Tried in this order. Each is loaded only when those before it have failed.
 LANGUAGES = "en de fr es pt it nl sv da pl cs tr ru id nb fi de_AT zh ja ko"
 WORD = re.compile(r"[^\W\d_]+")
 

@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from xml.etree.ElementTree import Element, fromstring
 
 Position = tuple[int, int]  # the row and the column, from 0
@@ -18,6 +19,7 @@ def cell_position(reference: str) -> Position:
     return int(reference[len(letters) :]) - 1, column - 1
 
 
+@cache
 def column_letters(column: int) -> str:
     """Column 27 is AB."""
     rest, last = divmod(column, 26)

@@ -28,7 +28,8 @@ _MEANINGS = vocabulary(
             finish date, repeat until, enddatum, einddatum, endet am, letzter termin, date de fin,
             date fin, fecha de fin, fecha fin, fecha de finalización, data fine, data de fim""",
         "week-of": "week commencing, week beginning, week starting, week of, wc, wb, semaine du",
-        "weeks": "weeks, week pattern, week numbers, week range, wochen, semaines, semanas",
+        "weeks": """weeks, week, wk, week no, week number, week numbers, week pattern, week range,
+            woche, wochen, semaine, semaines, semana, semanas""",
         "repeat": "repeat, repeats, frequency, recurrence, rhythmus, turnus, fréquence, frecuencia",
         "except": """except, exceptions, exception dates, excluded dates, excluding, skip,
             skip dates, cancelled dates, no class dates, no class on, fällt aus am, außer, sauf""",
@@ -55,10 +56,11 @@ _MEANINGS = vocabulary(
             titel, thema, betreff, veranstaltung, titre, intitulé, objet, sujet, título, tema,
             asunto, titolo, argomento, onderwerp, temat, konu, тема, название, 主题, 标题, 件名""",
         "subject": "subject",
-        "other title": """name, description, lecture, session, class, module, module name, course,
+        "other title": """name, lecture, session, class, module, module name, course,
             course name, course title, type, fach, kurs, cours, matière, asignatura, materia,
             disciplina, insegnamento, vak, przedmiot, ders, дисциплина, предмет,
             课程, 课程名称, 科目""",
+        "description": "description",
         "room": """room, rooms, room no, room number, room code, building room, bldg room, hall,
             lecture hall, classroom, raum, räume, hörsaal, salle, salles, aula, sala, salón, zaal,
             lokaal, sal, lokal, derslik, ruang, аудитория, 教室""",
@@ -70,14 +72,21 @@ _MEANINGS = vocabulary(
         "cancelled": "cancelled, canceled",
         "remark": "note, notes, remark, remarks, comment, comments, bemerkung, remarque",
     }
-    | {name: f"{name}, {name[:3]}, {name} ind" for name in NAMES}
+    | {
+        name: f"{name}, {name[:3]}, {name} ind, {letters}"
+        for name, letters in zip(NAMES, ["m", "t, tu", "w", "r, th", "f", "s", "u"], strict=True)
+    }
 )
 # What timetabling systems put around a heading: "Allocated Location Name", "Scheduled Start Time".
 _QUALIFIERS = re.compile(
     r"^((scheduled|allocated|activity|meeting|class|lecture|session|event|teaching|course) )+"
     r"|( (names?|as \w+ \w+|individual))+$"
 )
-_STAND_INS = {"start": ["time"], "room": ["place"], "title": ["subject", "other title"]}
+_STAND_INS = {
+    "start": ["time"],
+    "room": ["place"],
+    "title": ["subject", "other title", "description"],
+}
 _WHAT = {
     "date": "lectures' dates",
     "last-date": "last date of each row's lectures",
@@ -146,6 +155,10 @@ def _by_heading(layout: Layout, taken: set[int]) -> dict[str, list[int]]:
             # "From" and "To" head dates as often as times.
             if meaning in ("start", "end") and _mostly(layout, at, _is_date_alone):
                 meaning = "first-date" if meaning == "start" else "last-date"
+            elif meaning == "weeks" and _mostly(layout, at, _is_date_alone):
+                meaning = "week-of"
+            elif meaning in NAMES and len(set(NAMES) & set(layout.meanings)) < 3:
+                continue
             found.setdefault(meaning, []).append(at)
     if "start" in found and "end" not in found:
         hours = [at for at in found.get("time", []) if fold(layout.headings[at]) == "hours"]

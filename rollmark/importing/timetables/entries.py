@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta, tzinfo
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question
+from rollmark.importing.questions import Answers, Question, quoted
 from rollmark.importing.tables import Layout, fold
 from rollmark.importing.tables.dates import MAX_LENGTH, SERIAL_ZERO, looks_like_dates
 from rollmark.importing.tables.times import time_range, without_times
@@ -54,8 +54,9 @@ def read_entries(
     dated = timed = Entry(0)  # the last rows that had a day, and a time
     has_dates = any(meaning in columns for meaning in ("date", "week-of"))
     for number, cells in _rows(layout, columns):
-        entry = _entry(number, {key: _plain_moment(cell, zone) for key, cell in cells.items()})
-        has_day = bool(entry.dates or entry.week_of or (entry.days and not has_dates))
+        entry = _entry(number, _plain_moments(cells, zone), _ticked(place, number, cells))
+        by_weekday = entry.days and not has_dates and (entry.weeks or "weeks" not in columns)
+        has_day = bool(entry.dates or entry.week_of or by_weekday)
         has_time = bool(time_range(entry.start)) or any(map(str.isdigit, entry.start + entry.end))
         is_day = looks_like_dates(entry.dates) or bool(weekdays(entry.days))
         dated = entry if has_day and (has_time or is_day) else dated
@@ -92,7 +93,7 @@ def _rows(layout: Layout, columns: Mapping[str, int]) -> Iterator[tuple[int, dic
             yield number, cells
 
 
-def _entry(number: int, cells: Mapping[str, str]) -> Entry:
+def _entry(number: int, cells: Mapping[str, str], ticked: str) -> Entry:
     def cell(meaning: str) -> str:
         text = cells.get(meaning, "")
         return "" if _DITTO.fullmatch(text) and not weekdays(text) else text
@@ -114,12 +115,11 @@ def _entry(number: int, cells: Mapping[str, str]) -> Entry:
         (days if is_weekday else dates).append(day)
     last_date, end = _apart(cell("end"))
     last_day, last_time = without_times(cell("last-date"))
-    ticked = [name for name in NAMES if fold(cell(name)) not in _NO or cell(name) in ("✓", "✔")]
     return Entry(
         row=number,
         dates=dates[0] if dates else "",
         last_date=last_day or (last_date if end else ""),
-        days=days[0] if days else ", ".join(ticked),
+        days=days[0] if days else ticked,
         said_again=(*dates[1:], *days[1:]),
         start=start or date_time or day_time,
         end=end or last_date or ("" if cells.get("start") else last_time),
@@ -147,12 +147,33 @@ def _apart(cell: str, times_alone: bool = True) -> tuple[str, str]:
     return "" if times and _NO_DAY.search(day) else day, times
 
 
-def _plain_moment(cell: str, zone: tzinfo) -> str:
+def _ticked(place: str, number: int, cells: Mapping[str, str]) -> str:
+    """The weekdays of a sheet that has a column for each."""
+    ticked = []
+    for name in NAMES:
+        cell = cells.get(name, "")
+        if cell in ("✓", "✔", "•", "*") or fold(cell) in _YES or len(weekdays(cell)) == 1:
+            ticked.append(name)
+        elif fold(cell) not in _NO:
+            raise InputError(
+                f"{place}, row {number}: {quoted(cell)} under {name} is no yes or no. A grid of "
+                "the week cannot be read: give each lecture a row."
+            )
+    return ", ".join(ticked)
+
+
+def _plain_moments(cells: Mapping[str, str], zone: tzinfo) -> dict[str, str]:
+    """Beside a time, 2026-11-03T00:00Z is only a date, which no zone may move."""
+    timed = ("start", "end") if cells.get("start") else ("date", "last-date", "end")
+    return {key: _plain_moment(cell, zone if key in timed else None) for key, cell in cells.items()}
+
+
+def _plain_moment(cell: str, zone: tzinfo | None) -> str:
     """2026-11-03T13:00Z, or the number that a spreadsheet stores, as the site's clocks show it."""
     with suppress(ValueError, OverflowError):
         if _ISO.fullmatch(cell):
             moment = datetime.fromisoformat(re.sub(" (?=[-+Z])", "", cell))
-            moment = moment.astimezone(zone) if moment.tzinfo else moment
+            moment = moment.astimezone(zone) if zone and moment.tzinfo else moment
             return f"{moment:%Y-%m-%d %I:%M} {'ap'[moment.hour // 12]}m"
         if re.fullmatch(r"[3-7]\d{4}\.\d*[1-9]\d*", cell[:30]):
             minutes = timedelta(minutes=round(float(cell) * 1440))

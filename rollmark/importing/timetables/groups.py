@@ -58,14 +58,18 @@ def _on_roster(cell: str, known: Sequence[str]) -> list[str]:
 
 
 def _one_group(name: str, known: Sequence[str]) -> str:
-    """Takes "A" for the roster's "Lab A" and "1" for "CS101-001", if it can be no other."""
+    """Takes "A" for the roster's "Lab A" and "1" for "CS101-001", if it can be no other.
 
-    def plain(text: str) -> list[str]:
-        return [word.lstrip("0") for word in words(text)]
+    A registrar's section 001 is not the lecturer's "Tutorial 1".
+    """
+    wanted = words(name[:MAX_TEXT])
 
-    wanted = plain(name)
-    same = [each for each in known if fold(each) == fold(name)]
-    same = same or [each for each in known if wanted and plain(each)[-len(wanted) :] == wanted]
+    def ends_so(group: str) -> bool:
+        end = words(group)[-len(wanted) :]
+        return wanted in (end, [word.lstrip("0") for word in end])
+
+    same = [each for each in known if fold(each).lstrip("0") == "".join(wanted).lstrip("0")]
+    same = same or [each for each in known if wanted and ends_so(each)]
     return same[0] if len(same) == 1 else ""
 
 

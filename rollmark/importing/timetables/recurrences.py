@@ -120,7 +120,7 @@ class Recurrences:
     def _goes_on(self, entry: Entry) -> bool:
         """Whether its one date is only the first: it repeats, and no other row has the rest."""
         repeats = fold(entry.repeat) and _REPEATS.get(fold(entry.repeat)) != "once"
-        several_weeks = len(re.findall(r"\d+", entry.weeks)) > 1
+        several_weeks = re.fullmatch(r"\d\d?( ?[-–,;] ?\d\d?)+", entry.weeks)
         alone = len(self._dates_by_pattern[_pattern(entry)]) == 1
         return alone and bool(repeats or several_weeks or len(weekdays(entry.days)) > 1)
 

@@ -65,6 +65,8 @@ def _sheet(tables: list[Table], name: str, answers: Answers) -> Layout:
     sheets = [each for each in headed if each in likely] or likely or headed
     if not sheets and len(layouts) == 1 and "date-column" in answers:
         sheets = layouts
+    if not sheets and any({"date", "start"} <= set(each.meanings) for each in layouts):
+        raise InputError(f"{name} has no lectures under its headings.")
     if not sheets:
         raise InputError(f"{name} has no timetable: it needs columns such as Date, Start and End.")
     if len(sheets) > 1:
