@@ -83,6 +83,7 @@ WHOLE = "{id},{given} {family},{email}"
         ("ID,Name,Email,Status", WHOLE + ",Enrolled", "55501,Gus Gone,g@example.edu,Withdrawn"),
         ("ID,Name,Email,Date dropped", WHOLE + ",", "55501,Gus Gone,g@example.edu,2026-09-20"),
         ("ID,Name,Email", WHOLE, ",Sum,3\n,Mean score,\n,Count of students,\nDate:,,"),
+        ("Quiz,Essay,ID,Name,Email\n10,50,,Points Possible,", "7,41," + WHOLE),
         ("ID,Name,Email", WHOLE, "Printed 2026-10-01 by registry\nNumber of students: 3"),
         (
             "<html><table><tr><th colspan=3>Class</tr><tr><th>ID<th>Name<th>Email</tr>",

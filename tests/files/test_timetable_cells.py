@@ -44,7 +44,14 @@ def first_week(weekdays):
 
 
 WEEKDAYS = {
-    (5, 6, 7, 8, 9): "Mon-Fri|Mo–Fr|Monday to Friday|M-F|MTWTF|MTWRF|weekdays|lundi au vendredi|"
+    (
+        5,
+        6,
+        7,
+        8,
+        9,
+    ): "Mon-Fri|Mon--Fri|Mon..Fri|"
+    "Mo–Fr|Monday to Friday|M-F|MTWTF|MTWRF|weekdays|lundi au vendredi|"
     "Mo. bis Fr.|lunes a viernes|ma t/m vr|segunda-feira a sexta-feira|пн-пт|Mon through Fri",
     (5, 7, 9): "MWF|mwf|M W F|M-W-F|-M-W-F-|M_W_F|MoWeFr|Mon/Wed/Fri|Mon, Wed & Fri|Mo, Mi und Fr|"
     "Mondays, Wednesdays and Fridays|MonWedFri|周一、周三、周五",
@@ -65,7 +72,17 @@ def test_weekdays_may_be_listed_spanned_or_run_together(cell, expected):
 
 @pytest.mark.parametrize(
     "cell",
-    ["Mon (odd weeks)", "alternate Mondays", "1st Monday", "Mon or Tue", "Mon, Wde", "M-W", "L,M"],
+    [
+        "Mon (odd weeks)",
+        "alternate Mondays",
+        "1st Monday",
+        "Mon or Tue",
+        "Mon, Wde",
+        "M-W",
+        "L,M",
+        "Mon-",
+        "MTu-Fri",
+    ],
 )
 def test_weekdays_that_are_only_partly_understood_are_refused(cell):
     with pytest.raises(InputError, match=r"row 2: .* is not a clear list of weekdays"):
@@ -118,6 +135,8 @@ def test_one_date_is_read_in_many_spellings(cell):
 @pytest.mark.parametrize(
     "cell",
     [
+        "from 2026-10-05",
+        "every Monday 2026-10-05",
         *("2026-10-05 or 2026-10-06", "2026-10-05 onwards", "2026-10-05 -", "2026-10-05 (x10)"),
         *("5 Oct - 19 Oct 2026 except 12 Oct", "2026-10-19 - 2026-10-05", "Tue 5 Oct 2026"),
         *("2026-10-05; 2026-10-32", "October 2026", "2026-10-05/2026-10-19", "5 Oct 2026, ..."),
@@ -201,6 +220,17 @@ def test_two_days_in_a_row_are_two_lectures_unless_one_runs_past_midnight():
             "Week,Day,Time\n2,Mon,9-10\n,Tue,9-10",
             {"blank-dates": "above", "from": "2026-10-05"},
             [12, 13],
+        ),
+        ("Day,Time,Start date\nMon,9-10,2026-10-05", {"repeat": "once"}, [5]),
+        (
+            "Day,Time,Start date\nMon,9-10,2026-10-05",
+            {"repeat": "weekly", "until": "2026-10-12"},
+            [5, 12],
+        ),
+        (
+            "Day,Time,Start date,Over\nMon,9-10,2026-10-05,2026-10-12",
+            {"last-date-column": "Over"},
+            [5, 12],
         ),
         ("Days,Time,Start date\nMW,9-10,2026-10-05", {"until": "2026-10-12"}, [5, 7, 12]),
         ("Date,Time,Repeat\n2026-10-05,9-10,weekly", {"until": "2026-10-12"}, [5, 12]),
@@ -295,6 +325,8 @@ def test_times_that_are_clear_need_no_question(cell, expected):
         "Date,Time\n2026-10-05,9.5-11",
         "Date,Time\n2026-10-05,14:00 am-15:00",
         "Time,Monday,Tuesday,Wednesday\n9:00-10:00,Logic,,Lunch",
+        "Date,Time\n2026-10-05,11am-10",
+        "Date,Time\n2026-10-05,10-12am",
         "Date,Time,End\n2026-10-05,9-10,11",
         "Date,Time\n2026-10-05,2026-10-06 9:00-10:00",
         "Date,Time\n2026-10-05,Tue 9:00-10:00",

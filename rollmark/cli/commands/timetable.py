@@ -65,7 +65,7 @@ def import_(
     ] = None,
     repeat: Annotated[
         str | None,
-        typer.Option(metavar="weekly|weekdays|daily", help="For a span of dates with no weekday."),
+        typer.Option(metavar="once|weekly|weekdays|daily", help="Where a row does not say."),
     ] = None,
     blank_dates: BlankOption = None,
     blank_times: BlankOption = None,

@@ -182,7 +182,7 @@ class _Body:
         if self._is_numbered(row):
             return False
         labels = [name if at in self._columns.name else cell for at, cell in enumerate(row) if cell]
-        return any(map(_SUMMARY.match, labels[:2]))
+        return any(map(_SUMMARY.match, [name, *labels[:2]]))
 
     def repeats_headings(self, row: list[str]) -> bool:
         """Whether the row repeats the headings, as a printed list does on each page."""
@@ -241,7 +241,8 @@ def plain_id(cell: str) -> str:
 
 def _is_plain(name: str) -> bool:
     """Whether it reads as a name, and not as a footer's sentence, label or line to sign on."""
-    return 0 < len(name) < 80 and not re.search(r"[:\d]|\.\.\.|__", name)
+    lettered = len(name) < 80 and any(map(str.isalpha, name))
+    return lettered and not re.search(r"[:\d]|\.\.\.|__", name)
 
 
 def _name(cells: list[str]) -> str:

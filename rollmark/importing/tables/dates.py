@@ -44,6 +44,7 @@ _FORMS = [
 ]
 _BETWEEN = re.compile(r"[ ,;|&+]*(-+)? *")
 _WEEK_LABEL = re.compile(r"\(?\b(?:week|wk|woche|semaine|semana) ?\d\d?\b[):]?(?: -)?")
+_BEGINNING = re.compile(r" *(from|every|each|vom|von|jeden|du|dal|van)\b")
 _ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|o)\b|(?<=\d{4}) ?[гr]\b\.?")  # 3rd; 2026 r.
 _EAST_ASIAN = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?")
 
@@ -139,7 +140,8 @@ def _written(cell: str) -> tuple[_Written, ...]:
     for marked in _with_letters(text):
         marked = re.sub(r"(?<=\d)[, ]+([M-S])\.?$", r"(\1)", " ".join(marked.split()))
         if found := _scan(marked.strip(" ,;")):
-            return found if any(each.month for each in found) else ()
+            endless = _BEGINNING.match(text) and not any(each.ends_span for each in found)
+            return found if any(each.month for each in found) and not endless else ()
     return ()
 
 

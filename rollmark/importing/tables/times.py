@@ -12,6 +12,7 @@ from rollmark.importing.questions import Answers, Question, quoted
 HOURS = ("12-hour", "24-hour")
 MAX_LENGTH = 60
 MAX_AMONG_WORDS = 1_000
+LONGEST_IMPLIED_MINUTES = 8 * 60  # "11 am to 10" is a slip, and not a lecture until 10 pm
 _NIGHT = range(1, 7)  # hardly a lecture starts then, so 2:00 is likelier to be the afternoon's
 
 _CLOCK = re.compile(
@@ -100,12 +101,13 @@ def start_and_end(first: str, second: str, habits: Habits) -> tuple[time, time]:
     start = _read(first, habits)
     end = _read(second, habits) if second else start
     starts, ends = _minutes(start), _minutes(end)
-    twelve_hour = {"a", "p"} & {start.half, end.half}
-    if twelve_hour and not start.half and 0 < start.hour <= 12:
-        starts = ends - ((ends - starts) % 720 or 720)  # the last such time before the end
-    elif twelve_hour and not end.half and 0 < end.hour <= 12:
-        ends = starts + (ends - starts) % 720
-    elif not twelve_hour:
+    length = (ends - starts) % 720
+    if {"a", "p"} & {start.half, end.half}:
+        if end.half == "p" and not start.half and 0 < start.hour < 12 and starts + 720 < ends:
+            starts += 720
+        elif not end.half and 0 < end.hour <= 12 and length <= LONGEST_IMPLIED_MINUTES:
+            ends = starts + length
+    else:
         night = _may_be_afternoon(start, habits)
         past_noon = not start.half and start.hour <= 12 and ends < starts and end.hour in _NIGHT
         if (night or past_noon) and not habits.hours:

@@ -12,6 +12,7 @@ MAX_LENGTH = 120
 _LETTERS = {"m": 0, "t": 1, "w": 2, "r": 3, "f": 4, "s": 5, "u": 6}
 _RUN = re.compile("mon?|tue?|wed?|thu?|fri?|sat?|sun?|[mtwrfsu]")
 _DIGITS = re.compile(r"[-\d ,;/&+.|_·]+")
+_A_PLACE_A_DAY = re.compile(r"[-mtwrfsu]{5,7}")  # such as "-T-R-"
 # Americans write "M-W" and "T-Th" for two days, and also for three.
 _TWO_OR_THREE = re.compile(r"m ?- ?w|t ?- ?(th|r)|w ?- ?f")
 
@@ -38,17 +39,19 @@ def _in_language(text: str, names: Mapping[str, int], english: bool) -> tuple[in
             return str(day)
         return JOINING.get(word, (english and _run_together(word, names)) or word)
 
-    text = WORD.sub(digits, text)
+    has_gaps = _A_PLACE_A_DAY.fullmatch(text)
+    text = WORD.sub(digits, text if has_gaps else re.sub(r"-{2,}|\.{2,}", "-", text))
     if not _DIGITS.fullmatch(text):
         return ()
     days: set[int] = set()
     for chain in re.findall(r"[-\d]+", re.sub(r"[ .]*-[ .]*", "-", text)):
-        # Any other dashes only separate, as in "M-W-F" and "-T-R-".
         if span := re.fullmatch(r"(\d)-(\d)", chain):
             first, last = map(int, span.groups())
             days.update((first + n) % 7 for n in range((last - first) % 7 + 1))
-        else:
+        elif has_gaps or re.fullmatch(r"\d+|\d(-\d)+", chain):  # "Mon-Wed-Fri" is a list
             days.update(map(int, chain.replace("-", "")))
+        else:
+            return ()
     return tuple(sorted(days))
 
 

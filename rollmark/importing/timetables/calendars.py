@@ -31,7 +31,8 @@ _ONE_AT_A_TIME = threading.Lock()
 MAX_SERIES_DAYS = 7 * 2 * MAX_LECTURES  # as weekly series, all laid end to end
 _TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 _EMPTY = re.compile(rf"(?im)^({'|'.join(_TIMING)})(;[^:\n]*)?:[, ]*\n")
-_DANGLING = re.compile(r"(?im)^((?:RRULE|RDATE|EXDATE)\b.*)[,;]$")
+_LIST = re.compile(r"(?im)^((?:RRULE|RDATE|EXDATE)\b.*:)(.*)")
+_NOTHING_IN_A_LIST = re.compile(r";\w+=(?=;|$)|[,;]$| ")
 
 
 def read_calendar(content: bytes, name: str, zone: tzinfo, answers: Answers) -> Timetable:
@@ -57,7 +58,8 @@ def read_calendar(content: bytes, name: str, zone: tzinfo, answers: Answers) -> 
 def _tidy(text: str) -> str:
     """Undoes what editors do to line ends, and drops the empty lists that some systems write."""
     lines = re.sub(r"\n[ \t]", "", re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))).split("\n")
-    return _DANGLING.sub(r"\1", _EMPTY.sub("", "\n".join(map(str.rstrip, lines))))
+    text = _EMPTY.sub("", "\n".join(map(str.rstrip, lines)))
+    return _LIST.sub(lambda line: line[1] + _NOTHING_IN_A_LIST.sub("", line[2]), text)
 
 
 def _slots(
@@ -114,6 +116,8 @@ def _may_be_lecture(event: Event, answers: Answers) -> bool:
         return True
     if "DTSTART" not in event:
         raise ValueError(f"{_called(event)} has no start.")
+    if any(key == "DTSTART" for key, _ in event.errors):
+        raise ValueError(f"{_called(event)} has a start that is not written as 20261005T090000.")
     wanted = answers.get("match", "").casefold() in _text(event, "SUMMARY").casefold()
     all_day = _text(event, "X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE"
     return wanted and not all_day and isinstance(event["DTSTART"].dt, datetime)

@@ -135,8 +135,8 @@ def find_columns(layout: Layout, answers: Answers) -> dict[str, int]:
 
     if not ("week-of" in columns or holds(_is_date, "start", "days")):
         ask("date", _is_date, optional="days" in columns)
-    if "date" in columns and layout.meanings[columns["date"]] is None:
-        ask("last-date", _is_date, optional=True)
+    if "date" in columns and layout.meanings[columns["date"]] in (None, "first-date"):
+        ask("last-date", _is_date_alone, optional=True)
     if "date" not in columns or "last-date" in columns:
         ask("days", weekdays, optional=True)
     if not holds(lambda cell: without_times(cell)[1], "date", "days"):

@@ -36,6 +36,7 @@ _ASKED = {
     "weekdays": "Monday to Friday",
     "daily": "Every day",
 }
+_ONCE_OR_WEEKLY = {"once": "No, each row is one lecture", "weekly": "Yes, every week"}
 _NOT_EVERY_WEEK = re.compile(
     r"(?i)\b(except|excl\w*|not on|no (class|lecture)|cancell?ed|(odd|even|alternat\w+) weeks?"
     r"|fortnightly|bi-?weekly|every (other|second|2)|außer|14-täg\w+|sauf|excepto)\b"
@@ -46,7 +47,10 @@ _WEEK = timedelta(weeks=1)
 class Recurrences:
     """Reads one sheet's entries, which together settle what none does alone."""
 
-    def __init__(self, entries: list[Entry], place: str, answers: Answers) -> None:
+    def __init__(
+        self, entries: list[Entry], place: str, answers: Answers, first_dates: bool
+    ) -> None:
+        """`first_dates`: the heading calls them start dates, and no column has the last."""
         self._answers = answers
         self._from, self._until = answered_day(answers, "from"), answered_day(answers, "until")
         cells = [(each.dates, "" if each.last_date else each.days) for each in entries]
@@ -58,6 +62,8 @@ class Recurrences:
         self._dates_by_pattern: dict[tuple[str, ...], set[str]] = {}
         for each in entries:
             self._dates_by_pattern.setdefault(_pattern(each), set()).add(each.dates)
+        listed = any(len(dates) > 1 for dates in self._dates_by_pattern.values())
+        self._may_go_on = first_dates and not listed
 
     def days(self, entry: Entry, overnight: bool) -> list[date]:
         """`overnight`: the lecture ends on the day after it starts."""
@@ -122,7 +128,14 @@ class Recurrences:
         repeats = fold(entry.repeat) and _REPEATS.get(fold(entry.repeat)) != "once"
         several_weeks = re.fullmatch(r"\d\d?( ?[-–,;] ?\d\d?)+", entry.weeks)
         alone = len(self._dates_by_pattern[_pattern(entry)]) == 1
-        return alone and bool(repeats or several_weeks or len(weekdays(entry.days)) > 1)
+        if alone and (repeats or several_weeks or len(weekdays(entry.days)) > 1):
+            return True
+        if not (self._may_go_on and weekdays(entry.days)) or fold(entry.repeat):
+            return False
+        if (answer := self._answers.get("repeat")) not in _ONCE_OR_WEEKLY:
+            question = "it has a weekday and a start date, but no last date. Does it repeat?"
+            raise Question("repeat", question, _ONCE_OR_WEEKLY)
+        return answer == "weekly"
 
     def _weekdays(self, entry: Entry, spans: list[Span]) -> tuple[int, ...]:
         if named := weekdays(entry.days):

@@ -29,7 +29,8 @@ def read_sheets(tables: list[Table], name: str, zone: tzinfo, answers: Answers) 
         zone = _zone_of_headings(layout, columns) or zone
     in_minutes = "duration" in columns and "min" in layout.headings[columns["duration"]].lower()
     entries = read_entries(layout, columns, zone, answers)
-    recurrences = Recurrences(entries, place, answers)
+    first_dates = "date" in columns and layout.meanings[columns["date"]] == "first-date"
+    recurrences = Recurrences(entries, place, answers, first_dates and "last-date" not in columns)
     notes = [
         f"Row {each.row} was left out: it {each.left_out}." for each in entries if each.left_out
     ]
