@@ -248,6 +248,7 @@ def far_cell():
         (lambda: "No,ID,Name\n1,101,Ann\n\n2,,Sum", "row 4: Sum has no id"),
         (lambda: "ID,Name\n101,Ann\nTBC,Date Kaito", "row 3: Date Kaito has no id"),
         (lambda: "ID,Name,Group\n101,Ann,A\n\n,Bo Obi,B", "row 4: Bo Obi has no id"),
+        (lambda: "Group,ID,Name\nLab A,101,Ann\nLab A,,Bo Obi", "row 3: Bo Obi has no id"),
         (lambda: xlsx(List=[["ID", "Name"], [22e105, "Ann"]]), "rounded the id"),
         (lambda: xlsx(List=[["ID", "Name"], [2026123456789012345, "Ann"]]), "rounded the id"),
         (lambda: "ID,Name,Email\n1,Al,a@b.cd\n2,Bo," + "x" * 100_000, "row 3: a cell is longer"),

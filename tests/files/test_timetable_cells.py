@@ -196,6 +196,9 @@ def test_a_pattern_may_skip_weeks():
     assert days(head.format("Weeks", '"3-4, 6"')) == [5, 12, 26]
     assert days(head.format("Weeks", "4")) == [5, 12, 19, 26]
     assert days('Day,Time,Start date,Weeks\nMon,9-10,2026-10-05,"3, 5-6"') == [5, 19, 26]
+    moved = "Date,Time,Weeks\n2026-10-05,9-10,1-3\n2026-10-12,11-12,1-3\n2026-10-19,9-10,1-3"
+    assert days(moved) == [5, 12, 19]
+    assert asked(head.format("Except", "10/12")).key == "dates"
     for column, cell in [("Repeats", "Monthly"), ("Weeks", "1-9"), ("Notes", "odd weeks only")]:
         with pytest.raises(InputError, match=f'row 2: .*"{cell}"'):
             read(head.format(column, cell))

@@ -20,8 +20,8 @@ from rollmark.importing.tables import open_zip
 from rollmark.importing.tables.dates import SERIAL_ZERO
 from rollmark.importing.tables.files import ZIP
 from rollmark.importing.tables.parts import Position, cell_position, column_letters, sheet_paths
+from rollmark.reports.workbook import MAX_COLUMNS
 
-MAX_COLUMNS = 16_384
 _SUFFIXES = {  # by the content type of the workbook's main part
     b"sheet.macroEnabled.main": ".xlsm",
     b"template.macroEnabled.main": ".xltm",

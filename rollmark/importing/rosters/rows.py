@@ -95,7 +95,7 @@ def _entries(
         name_above, lone_name = lone_name, None
         if not (student and name) or body.is_label(own_id):
             filled = [cell for cell in row if cell]
-            if filled and _names_a_group(filled[0]):
+            if filled and _names_a_group(filled[0]) and not body.is_in_a_group(row, name):
                 section = (filled[0].rstrip(":"),)
                 continue
             if not filled or body.is_summary(row, name) or name.lower() in _TEST_NAMES:
@@ -162,15 +162,18 @@ class _Body:
     def identity(self, row: list[str]) -> tuple[str, str, str]:
         """What the id's cell says, the id to use, and the name."""
         own_id = plain_id(row[self._id])
-        spares = (
-            self.email(row) if at == self._columns.email else plain_id(row[at])
-            for at in self._spare_ids
-        )
-        student = own_id or next(filter(None, spares), "")
+        student = own_id or self._spare_id(row)
         cells = [row[at][: MAX_TEXT + 1] for at in self._columns.name]
         if self._family_first and len(cells) == 1:
             cells = [_CAPITALS_FIRST.sub(r"\1, ", cells[0])]
         return own_id, student, _name(cells)
+
+    def _spare_id(self, row: list[str]) -> str:
+        spares = (
+            self.email(row) if at == self._columns.email else plain_id(row[at])
+            for at in self._spare_ids
+        )
+        return next(filter(None, spares), "")
 
     def is_label(self, own_id: str) -> bool:
         """Whether a cell is words, such as "Total", in a column of numbers."""
@@ -192,8 +195,12 @@ class _Body:
         """Whether a row with only an id or only a name is a student's, rather than a footer's."""
         if student:
             return bool(EMAIL.fullmatch(student)) or (is_id(student) and " " not in student)
-        grouped = any(row[at] for at in self._columns.groups)
-        return (self._is_numbered(row) and bool(name)) or (_is_plain(name) and (in_list or grouped))
+        numbered = self._is_numbered(row) and bool(name)
+        return numbered or (_is_plain(name) and in_list) or self.is_in_a_group(row, name)
+
+    def is_in_a_group(self, row: list[str], name: str) -> bool:
+        """Whether the row has somebody's name beside a group, and so does not head that group."""
+        return _is_plain(name) and any(row[at] for at in self._columns.groups)
 
     def _is_numbered(self, row: list[str]) -> bool:
         return any(row[at].isdecimal() for at in self._serials)

@@ -153,10 +153,10 @@ class _MarkupTable(HTMLParser):
 
     def _continue_tall_cells(self) -> None:
         """A group or a date merged over several rows belongs to each of them."""
-        while len(self._rows) > 1 and self._tall.get(at := len(self._rows[-1]), 0) >= len(
-            self._rows
-        ):
-            self._rows[-1] += self._rows[-2][at : at + 1] or [""]
+        row = self._rows[-1] if self._rows else []
+        while self._rows and self._tall.get(len(row), 0) >= len(self._rows):
+            row += self._rows[-2][len(row) : len(row) + 1] or [""]
+        check_size(self._name, len(self._rows), len(row))
 
     def _end_cell(self) -> None:
         if self._cell is not None:

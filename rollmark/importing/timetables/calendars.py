@@ -136,7 +136,8 @@ def _check(event: Event, about: str, until: date | None, answers: Answers) -> in
             raise InputError(f"{about} has a line that cannot be read: {problem[:200]}")
     if "EXRULE" in event:
         raise InputError(f"{about} leaves out dates by a rule (EXRULE). Export it with its dates.")
-    if any("ENCODING" in getattr(event.get(key), "params", ()) for key in ("SUMMARY", "LOCATION")):
+    texts = (event.get(key, "") for key in ("SUMMARY", "LOCATION"))
+    if any("=" in text and "ENCODING" in getattr(text, "params", ()) for text in texts):
         raise InputError(f"{about} is in the old vCalendar form. Export it as iCalendar (.ics).")
     start = event["DTSTART"]
     named = start.params.get("TZID")

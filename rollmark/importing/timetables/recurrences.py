@@ -58,12 +58,14 @@ class Recurrences:
         cells += [
             (c, "") for each in entries for c in (each.last_date, each.week_of, each.excepted)
         ]
-        self._day_first = is_day_first(cells, place, answers, self._from)
+        dated = (read_dates(each.dates, first) for each in entries for first in (True, False))
+        near = self._from or next((spans[0].first for spans in dated if spans), None)
+        self._day_first = is_day_first(cells, place, answers, near)
         self._dates_by_pattern: dict[tuple[str, ...], set[str]] = {}
         for each in entries:
             self._dates_by_pattern.setdefault(_pattern(each), set()).add(each.dates)
-        listed = any(len(dates) > 1 for dates in self._dates_by_pattern.values())
-        self._may_go_on = first_dates and not listed
+        self._lists_each = any(len(dates) > 1 for dates in self._dates_by_pattern.values())
+        self._may_go_on = first_dates and not self._lists_each
 
     def days(self, entry: Entry, overnight: bool) -> list[date]:
         """`overnight`: the lecture ends on the day after it starts."""
@@ -127,6 +129,8 @@ class Recurrences:
         """Whether its one date is only the first: it repeats, and no other row has the rest."""
         repeats = fold(entry.repeat) and _REPEATS.get(fold(entry.repeat)) != "once"
         several_weeks = re.fullmatch(r"\d\d?( ?[-–,;] ?\d\d?)+", entry.weeks)
+        if several_weeks and self._lists_each:  # each row repeats its whole series' weeks
+            return False
         alone = len(self._dates_by_pattern[_pattern(entry)]) == 1
         if alone and (repeats or several_weeks or len(weekdays(entry.days)) > 1):
             return True
