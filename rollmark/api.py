@@ -22,6 +22,7 @@ from rollmark.teaching.courses import course_students
 
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
+    from rollmark.importing.filling import Filled
     from rollmark.trials import Comparer
 
 File = str | PathLike[str]
@@ -132,6 +133,22 @@ class Site:
     def export(self, course: str, file: File) -> None:
         """Writes the register as `.xlsx` or `.csv`."""
         save_register(self._actor, course, Path(file))
+
+    def fill_workbook(
+        self,
+        course: str,
+        workbook: File,
+        file: File | None = None,
+        answers: Answers = NO_ANSWERS,
+        columns: Mapping[str, str] = NO_ANSWERS,
+    ) -> "Filled":
+        """Writes `file`, a filled-in copy of the workbook. With no `file`, it only previews."""
+        from rollmark.importing.filling import preview_filling, save_filled
+
+        own = Path(workbook)
+        if file is None:
+            return preview_filling(self._actor, course, own, answers=answers, columns=columns)
+        return save_filled(self._actor, course, own, Path(file), answers=answers, columns=columns)
 
     @cached_property
     def _galleries(self) -> "Galleries":

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -69,6 +70,10 @@ def program() -> None:
     # Our matrices are small, and between two of them BLAS's threads would spin on every core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # so that leaving does not search them either
+    if sys.getfilesystemencoding() == "ascii":  # such a locale can spell few names or paths
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     main()
 
 

@@ -92,7 +92,7 @@ def move(
 
     Example: rollmark lecture move 2026-10-07 14:00 16:00 --course CS101 --lecture 2026-10-05
     """
-    from rollmark.importing.tables.dates import time_of_day
+    from rollmark.importing.tables.times import time_of_day
     from rollmark.teaching import lectures
 
     actor = operator()

@@ -13,7 +13,7 @@ from rollmark.cli.console import (
     print_json,
     print_table,
 )
-from rollmark.cli.questions import DryRunOption, EncodingOption, SheetOption, asking
+from rollmark.cli.questions import ColumnOption, DryRunOption, EncodingOption, SheetOption, asking
 
 if TYPE_CHECKING:
     from rollmark.importing.questions import Answers
@@ -27,7 +27,6 @@ app = typer.Typer(
 
 MAX_LISTED = 20
 
-ColumnOption = Annotated[str | None, typer.Option(help="Its heading, or its number from 1.")]
 RenamedOption = Annotated[
     str | None,
     typer.Option(metavar="same-people", help="Confirms that ids with quite new names are theirs."),
@@ -50,6 +49,9 @@ def import_(
     group_column: ColumnOption = None,
     encoding: EncodingOption = None,
     renamed: RenamedOption = None,
+    which_ids: Annotated[
+        str | None, typer.Option("--ids", metavar="known|listed", help="Which, where they differ.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make the course's students those of a file. Those who leave keep their history.
@@ -67,6 +69,7 @@ def import_(
 
     columns = {"id": id_column, "name": name_column, "email": email_column, "group": group_column}
     options = {"sheet": sheet, "class": class_, "encoding": encoding, "renamed": renamed}
+    options["ids"] = which_ids
     roster, changes = asking(work, options | {f"{key}-column": at for key, at in columns.items()})
     lists = {
         "joined": changes.joined,
