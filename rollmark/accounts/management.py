@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import Seen, edited
 from rollmark.accounts.logins import WrongPasswordError, authenticate
 from rollmark.accounts.passwords import hash_new_password
 from rollmark.accounts.permissions import own_courses, require_administrator
@@ -95,6 +96,22 @@ def change_courses(actor: Actor, name: str, give: Collection[str], take: Collect
         theirs = {course.id for course in show_account(actor, name)[1]}
         taken = {get_course(actor.records, course).id for course in take}
         set_courses(actor, name, {*theirs, *give} - taken)
+
+
+def edit_courses(actor: Actor, name: str, ticked: Collection[str], seen: Seen) -> None:
+    """Gives and takes only the courses whose tick differs from the one `seen`."""
+    with actor.records.writing():
+        stored = course_ticks(actor, name)
+        shown = stored.keys() & (seen or stored)
+        edits = edited({course: course in ticked for course in shown}, seen, stored)
+        give = [course for course, wanted in edits.items() if wanted]
+        change_courses(actor, name, give, edits.keys() - give)
+
+
+def course_ticks(actor: Actor, name: str) -> dict[str, str]:
+    """For every course, whether the account has it."""
+    theirs = show_account(actor, name)[1]
+    return {course.id: str(course in theirs) for course in own_courses(actor)}
 
 
 def permit_shared_students(actor: Actor, name: str, permitted: bool) -> None:

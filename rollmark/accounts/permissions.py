@@ -12,12 +12,13 @@ from rollmark.records.accounts import given_courses, save_given_courses, taught_
 from rollmark.records.courses import (
     Course,
     Student,
-    course_exists,
     ensure_course,
+    find_course,
     get_course,
     get_student,
     list_courses,
 )
+from rollmark.records.entries import lecture_entries
 from rollmark.records.lectures import Lecture, get_lecture
 from rollmark.records.students import all_students, courses_ever
 
@@ -38,14 +39,16 @@ def own_courses(actor: Actor) -> list[Course]:
 
 
 def own_course(actor: Actor, course: str) -> Course:
-    if not may_see_course(actor, course):
+    """Its code may be typed in any case, so use the `id` of what is returned."""
+    found = find_course(actor.records, course)
+    if not may_see_course(actor, found.id if found else course):
         raise NotFoundError(f"You have no course {course}. An administrator can give it to you.")
-    return get_course(actor.records, course)
+    return found or get_course(actor.records, course)
 
 
 def own_or_new_course(actor: Actor, course: str) -> Course | None:
     """For an import, which may create its course. None if there is no such course yet."""
-    return own_course(actor, course) if course_exists(actor.records, course) else None
+    return own_course(actor, course) if find_course(actor.records, course) else None
 
 
 def claim_course(actor: Actor, course: str) -> Course:
@@ -66,6 +69,11 @@ def own_lecture(actor: Actor, lecture: str) -> Lecture:
     if not may_see_course(actor, found.course):
         raise NotFoundError(f"There is no lecture {lecture}.")
     return found
+
+
+def may_see_lecture(actor: Actor, lecture: str) -> bool:
+    entries = lecture_entries(actor.records, lecture)
+    return bool(entries) and may_see_course(actor, entries[0].course)
 
 
 def may_see_student(actor: Actor, student: str) -> bool:

@@ -15,8 +15,8 @@ from rollmark.records import consents
 from rollmark.records.choices import note_choice, standing_choices
 from rollmark.records.consents import ConsentRecord, store_consents
 from rollmark.records.database import Records
-from rollmark.records.lectures import merge_overlapping
 from rollmark.records.marks import COLUMNS, Mark, reappend_marks
+from rollmark.records.merging import merge_stored
 from rollmark.records.retention import save_extensions
 from rollmark.records.templates import UNDOABLE
 
@@ -31,11 +31,14 @@ class Special:
 
 
 def _lectures(merge: Merge) -> None:
-    Whole({"lectures": "id", "dropped_lectures": "lecture"}).apply(merge)
-    taken = "id IN (SELECT id FROM other.lectures WHERE taken)"
-    merge.run(f"UPDATE main.lectures SET taken = 1 WHERE NOT taken AND {taken}")
-    for (course,) in merge.records.rows("SELECT DISTINCT course FROM lectures WHERE on_the_spot"):
-        merge_overlapping(merge.records, course)
+    """What was seen or said of attendance is kept as marks are, if the lecture has not moved."""
+    merge.copy("lectures")
+    word = "o.taken" if merge.follows else "coalesce(o.taken, l.taken)"
+    merge.run(
+        f"""UPDATE main.lectures AS l SET watched = max(l.watched, o.watched), taken = {word}
+        FROM other.lectures o WHERE o.id = l.id AND o.starts_at = l.starts_at"""
+    )
+    merge_stored(merge.records.connection)
 
 
 def _marks(merge: Merge) -> None:
@@ -120,7 +123,7 @@ RULES: tuple[Rule, ...] = (
     Missing("courses"),
     Missing("students"),
     Whole({"memberships": _MEMBER, "group_members": _MEMBER, "group_changes": _MEMBER}),
-    Special(("lectures", "dropped_lectures"), _lectures),
+    Special(("lectures",), _lectures),
     Special(("marks",), _marks),
     Log("failed_tries"),
     Pending("reviews", "lecture, student"),
@@ -140,7 +143,7 @@ RULES: tuple[Rule, ...] = (
 # Each describes one machine or one run, or is seen to by the restore itself.
 NOT_MERGED = (
     *("site", "former_doors", "logins", "failed_logins", "sync_targets", "sync_edits"),
-    *("expiry_notices", "id_conflicts", "sqlite_sequence", "_sqlite_migrations"),
+    *("expiry_notices", "id_conflicts", "course_moves", "sqlite_sequence", "_sqlite_migrations"),
 )
 
 

@@ -22,6 +22,7 @@ from rollmark.errors import InputError
 from rollmark.records import identity
 from rollmark.records.audit import audit
 from rollmark.records.consents import withdrawals_known
+from rollmark.records.course_moves import course_moves, make_move
 from rollmark.records.database import IN_LIST, Records, as_list
 from rollmark.records.home import FILE_NAME, REPLACED, backup_folder
 from rollmark.records.marks import count_marks
@@ -156,6 +157,7 @@ class Staging:
                 self._refuse_namesakes(other)
             identity.add_former_backup_name(self.records, str(kiosk))
         self._bring_up_to_date(other, "site" in copy.damaged)
+        _rename_courses_alike(self.records, other)
         with other.writing() as sql:
             # Its own order of withdrawals means nothing beyond those that the backup has.
             sql.execute(
@@ -202,6 +204,15 @@ class Staging:
 
     def _enrolments(self) -> set[str]:
         return {row[0] for row in self.records.rows("SELECT enrolment FROM templates")}
+
+
+def _rename_courses_alike(one: Records, other: Records) -> None:
+    """Each copy takes the other's renamings. A deletion is an edit, which a restore undoes."""
+    for source, copy in ((one, other), (other, one)):
+        known = {move.id for move in course_moves(copy)}
+        for move in course_moves(source):
+            if move.new_code and move.id not in known:
+                make_move(copy, move)
 
 
 def _is_sound(backup: Path) -> bool:

@@ -9,6 +9,7 @@ from rollmark.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     from rollmark.accounts.actor import Actor
+    from rollmark.records.entries import Entry
     from rollmark.records.lectures import Lecture
 
 SHORT_ID = 8
@@ -34,8 +35,11 @@ def describe(actor: "Actor", lecture: "Lecture") -> str:
     return ", ".join(filter(None, parts))
 
 
-def find_lecture(actor: "Actor", course: str, wanted: str | None) -> "Lecture":
-    from rollmark.teaching.lectures import course_lectures, open_here
+def find_lecture(
+    actor: "Actor", course: str, wanted: str | None, *, cancelled: bool = False
+) -> "Lecture":
+    """Where a time fits several, those that are `cancelled`, or by default are not, come first."""
+    from rollmark.teaching.lectures import course_lectures, lecture_sources, open_here
 
     if not wanted:
         found = open_here(actor, course)
@@ -43,12 +47,18 @@ def find_lecture(actor: "Actor", course: str, wanted: str | None) -> "Lecture":
             raise NotFoundError(f"{course} has no lecture open now. Name one with --lecture.")
     else:
         start = re.sub(r"[T ](\d\d?):", lambda hour: f" {hour[1]:0>2}:", wanted)
-        found = [
-            each
-            for each in course_lectures(actor, course)
-            if (len(wanted) >= SHORT_ID and each.id.startswith(wanted))
-            or start in (when(actor, each.starts_at), when(actor, each.starts_at)[:10])
-        ]
+
+        def is_named(entry: "Entry") -> bool:
+            at = when(actor, entry.starts_at)
+            return (len(wanted) >= SHORT_ID and entry.id.startswith(wanted)) or start in (
+                at,
+                at[:10],
+            )
+
+        sources = lecture_sources(actor, course)
+        named = {lecture for lecture, entries in sources.items() if any(map(is_named, entries))}
+        found = [each for each in course_lectures(actor, course) if each.id in named]
+        found = [each for each in found if each.cancelled == cancelled] or found
         if not found:
             raise NotFoundError(f"{course} has no lecture {wanted}. See: rollmark timetable list")
     if len(found) > 1:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from rollmark.records import lectures as stored
 from rollmark.records.courses import list_students
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, note_taken, open_lectures, start_times
-from rollmark.records.marks import arrival_status
+from rollmark.records.lectures import Lecture, open_lectures, start_times
+from rollmark.records.marks import ATTENDED, arrival_status, current_statuses
 
 LOOK_AHEAD_DAYS = 8  # a saved time is behind, never ahead; a week holds every class
 
@@ -43,25 +44,46 @@ def door_lectures(records: Records) -> list[Lecture]:
 
 
 def current_roll(records: Records) -> Roll:
-    """Who may check in now. A student of two open lectures gets the one whose start is nearer."""
-    now = records.now()
-    lectures = sorted(door_lectures(records), key=lambda lecture: abs(lecture.starts_at - now))
-    lecture_of = {
+    return roll_of(records, door_lectures(records), records.now())
+
+
+def roll_of(records: Records, lectures: list[Lecture], at: float) -> Roll:
+    """Every student of these lectures' courses, each with the one that they have come for.
+
+    That is one of their own if they have any here, and else another group's. Of several, it is one
+    that names this room, then the one whose start is nearer.
+    """
+    lectures = sorted(lectures, key=lambda lecture: abs(lecture.starts_at - at))
+    has_room = bool(records.settings.site.room)
+    likeliest = sorted(lectures, key=lambda lecture: has_room and not lecture.room)
+    own = {
         student.id: lecture
-        for lecture in reversed(lectures)
+        for lecture in reversed(likeliest)
         for student in list_students(records, lecture.course, lecture.group)
     }
-    return Roll(lectures, lecture_of)
+    visiting = {
+        student.id: lecture
+        for lecture in reversed(likeliest)
+        if lecture.group
+        for student in list_students(records, lecture.course)
+    }
+    # Whoever came to the whole class's lecture and checks in again has come for the lab after it.
+    for earlier in (each for each in lectures if visiting and not each.group):
+        for student, status in current_statuses(records, earlier.id).items():
+            follows = student in visiting and earlier.ends_at <= visiting[student].starts_at
+            if follows and status in ATTENDED and own.get(student) is earlier:
+                del own[student]
+    return Roll(lectures, visiting | own)
 
 
 def note_watched(records: Records, roll: Roll) -> None:
-    """Counts attendance as taken at each lecture whose start this working door has seen.
+    """Notes each lecture whose start this working door has seen. If nobody comes, someone is asked.
 
-    A door switched on after the late minute does not, nor one that may be in another room.
+    A door switched on after the late minute has not, nor one that may be in another room.
     """
     stamp = records.clock.stamp()
     for lecture in roll.lectures:
         here = records.settings.site.room or not lecture.room
-        due = stamp.trusted and lecture.starts_at <= stamp.at and not lecture.taken
+        due = stamp.trusted and lecture.starts_at <= stamp.at and not lecture.watched
         if here and due and arrival_status(records, lecture, stamp.at) == "present":
-            note_taken(records, lecture.id)
+            stored.note_watched(records, lecture.id)

@@ -1,5 +1,6 @@
 """Courses, and who is in each today."""
 
+import unicodedata
 from dataclasses import astuple, dataclass
 
 from rollmark.errors import InputError, NotFoundError
@@ -29,31 +30,42 @@ class Student:
 
 
 def get_course(records: Records, course: str) -> Course:
+    if found := find_course(records, course):
+        return found
+    raise NotFoundError(f"There is no course {course}. Importing its roster creates it.")
+
+
+def find_course(records: Records, course: str) -> Course | None:
+    """In whatever case it was typed. Of two that differ only in case, the exact one."""
     for row in records.rows("SELECT * FROM courses WHERE id = ?", [course]):
         return Course(*row)
-    raise NotFoundError(f"There is no course {course}. Importing its roster creates it.")
+    alike = (each for each in list_courses(records) if folded_code(each.id) == folded_code(course))
+    return next(alike, None)
+
+
+def folded_code(course: str) -> str:
+    return unicodedata.normalize("NFC", course).casefold()
 
 
 def list_courses(records: Records) -> list[Course]:
     return [Course(*row) for row in records.rows("SELECT * FROM courses ORDER BY id")]
 
 
-def course_exists(records: Records, course: str) -> bool:
-    return bool(records.value("SELECT 1 FROM courses WHERE id = ?", [course]))
-
-
 def ensure_course(records: Records, course: str) -> None:
     with records.writing():
-        if not course_exists(records, course):
+        if not find_course(records, course):
             save_course(records, Course(course))
 
 
-def save_course(records: Records, course: Course) -> None:
-    code = course.id
+def check_code(code: str) -> None:
     if not (0 < len(code) <= MAX_COURSE_ID and code.isprintable() and code == code.strip()):
         raise InputError(
             f"A course code has 1 to {MAX_COURSE_ID} characters, with no space at either end."
         )
+
+
+def save_course(records: Records, course: Course) -> None:
+    check_code(course.id)
     if not (0 <= course.early_minutes <= 240 and 0 <= course.late_minutes <= 1440):
         raise InputError("The door opens 0 to 240 minutes early; late is after 0 to 1,440 minutes.")
     if not 0 <= course.required_share <= 1:
@@ -75,7 +87,7 @@ def get_student(records: Records, student: str) -> Student:
 
 def list_students(records: Records, course: str, group: str = "") -> list[Student]:
     """Those now in the course, or in one of its groups, in the order they were imported."""
-    get_course(records, course)
+    course = get_course(records, course).id
     rows = records.rows(
         """SELECT s.* FROM memberships m JOIN students s ON s.id = m.student
         WHERE m.course = :course AND m.left_at IS NULL AND (:group = '' OR EXISTS (

@@ -12,12 +12,13 @@ from rollmark.records.audit import System
 from rollmark.records.clock import Stamp
 from rollmark.records.courses import get_course, get_student
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, get_lecture, note_taken
+from rollmark.records.lectures import Lecture, get_lecture
 
 Status = Literal["present", "late", "excused", "absent"]
 Method = Literal[
     "face and signature", "face", "signature", "card", "pin", "photo", "sheet", "lecturer"
 ]
+ATTENDED = ("present", "late")
 MAX_REASON = 500
 
 
@@ -45,11 +46,11 @@ class Mark(NamedTuple):
 COLUMNS = ", ".join(Mark._fields)
 
 # The marks that count, `m`, each with its lecture, `l`. Taken in the order of PRECEDENCE, the last
-# for a student is the one in force. No clock decides: a person's latest correction wins, then a
-# machine's present over its late, and ties fall the same way at every door.
+# for a student is the one in force. No clock decides: a person's latest correction wins, then the
+# status that is best for the student, and ties fall the same way at every door.
 COUNTING = """lectures l JOIN marks m ON m.lecture = l.id AND m.status != 'void'
     AND NOT EXISTS (SELECT 1 FROM marks newer WHERE newer.replaces = m.id)"""
-PRECEDENCE = "m.revision, m.status = 'present', m.id"
+PRECEDENCE = "m.revision, m.status = 'present', m.status = 'late', m.status = 'excused', m.id"
 
 _SELECT = "SELECT " + ", ".join(f"m.{name}" for name in Mark._fields)
 
@@ -100,7 +101,6 @@ def record_attendance(
         lecture = get_lecture(records, lecture).id
         if current_mark(records, lecture, student):
             return None
-        note_taken(records, lecture)
         _drop_review(records, lecture, student)
         return append_mark(records, lecture, student, status, method, who, confidence=confidence)
 
@@ -111,18 +111,49 @@ def correct(
     """Adds a person's correction. It outranks every earlier mark, and any later machine's mark."""
     if status not in get_args(Status):
         raise InputError(f"A status is one of {', '.join(get_args(Status))}, not {status}.")
-    if len(reason) > MAX_REASON:
-        raise InputError(f"A reason has at most {MAX_REASON} characters.")
     with records.writing():
         lecture = get_lecture(records, lecture).id
-        get_student(records, student)
-        if status in ("present", "late"):
-            note_taken(records, lecture)
         _drop_review(records, lecture, student)
-        seen = max((mark.revision for mark in history(records, lecture, student)), default=0)
-        return append_mark(
-            records, lecture, student, status, "lecturer", who, reason=reason, revision=seen + 1
-        )
+        return _overrule(records, lecture, student, status, who, reason)
+
+
+def clear(records: Records, lecture: str, student: str, *, who: str, reason: str = "") -> Mark:
+    """Takes back all of the student's marks, who may then check in again. The log keeps them."""
+    with records.writing():
+        return _overrule(records, get_lecture(records, lecture).id, student, "void", who, reason)
+
+
+def _overrule(
+    records: Records,
+    lecture: str,
+    student: str,
+    status: Status | Literal["void"],
+    who: str,
+    reason: str,
+) -> Mark:
+    """A person's word names every other word that it saw, so one that it did not see shows.
+
+    It can name only one itself. Each further one gets a void mark of revision 0. The central
+    function `overrule` does the same.
+    """
+    if len(reason) > MAX_REASON:
+        raise InputError(f"A reason has at most {MAX_REASON} characters.")
+    get_student(records, student)
+    log = history(records, lecture, student)
+    replaced = {mark.replaces for mark in log}
+    standing = [mark for mark in log if mark.id not in replaced]
+    check_ins = [mark for mark in standing if not mark.revision and mark.status != "void"]
+    entry = check_ins[0].lecture if check_ins else lecture  # so that the two are never parted
+    seen = [mark for mark in standing if mark.revision]
+    seen += [mark for mark in check_ins if status == "void" or mark.lecture != entry]
+    for mark in seen[1:]:
+        append_mark(records, mark.lecture, student, "void", "lecturer", who, replaces=mark.id)
+    return append_mark(
+        *(records, entry, student, status, "lecturer", who),
+        reason=reason,
+        revision=max((mark.revision for mark in log), default=0) + 1,
+        replaces=seen[0].id if seen else None,
+    )
 
 
 def _drop_review(records: Records, lecture: str, student: str) -> None:
@@ -211,11 +242,22 @@ def current_statuses(records: Records, lecture: str) -> dict[str, Status]:
     return cast("dict[str, Status]", found)
 
 
-def attended_lectures(records: Records, course: str) -> set[str]:
-    """Those at which any student was marked present or late."""
-    sql = f"""SELECT DISTINCT l.id FROM {COUNTING}
-        WHERE l.course = ? AND m.status IN ('present', 'late')"""
-    return {row[0] for row in records.rows(sql, [course])}
+def latest_marks(records: Records, lecture: str) -> dict[str, str]:
+    """The id of each student's last mark to arrive, in force or not. Any new one changes it."""
+    sql = """SELECT m.student, m.id, max(m.n) FROM lectures l JOIN marks m ON m.lecture = l.id
+        WHERE l.counts_as = ? GROUP BY m.student"""
+    return {student: mark for student, mark, _ in records.rows(sql, [lecture])}
+
+
+def held_lectures(records: Records, course: str) -> set[str]:
+    """Those with a record of who came or did not, even if it only awaits review."""
+    rows = records.rows(
+        f"""SELECT counts_as FROM lectures e WHERE course = ? AND (taken
+            OR EXISTS (SELECT 1 FROM {COUNTING} WHERE l.id = e.id AND m.status != 'excused')
+            OR EXISTS (SELECT 1 FROM reviews WHERE lecture = e.id))""",
+        [course],
+    )
+    return {lecture for (lecture,) in rows}
 
 
 def marks_after(records: Records, course: str, after: int, limit: int) -> list[tuple[int, Mark]]:
@@ -234,7 +276,7 @@ def count_marks(records: Records) -> int:
 
 def any_check_in(records: Records) -> bool:
     """Whether a machine has ever made a mark here."""
-    return bool(records.value("SELECT 1 FROM marks WHERE revision = 0 LIMIT 1"))
+    return bool(records.value("SELECT 1 FROM marks WHERE method != 'lecturer' LIMIT 1"))
 
 
 def latest_change(records: Records, lecture: str) -> tuple[object, ...]:

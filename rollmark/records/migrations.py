@@ -3,10 +3,13 @@
 import sqlite3
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from rollmark.errors import StorageError
+from rollmark.records.merging import merge_stored
 
 SCRIPTS = sorted(Path(__file__).with_name("schema").glob("*.sql"))
+_AFTERWARDS = {"0020_lectures": merge_stored}  # in the script's own transaction
 
 
 def is_current(connection: sqlite3.Connection) -> bool:
@@ -31,9 +34,13 @@ def migrate(connection: sqlite3.Connection, only: Collection[str] | None = None)
     db.enable_wal()
     migrations = Migrations("rollmark")
     for script in (each for each in SCRIPTS if only is None or each.stem in only):
-        migrations(name=script.stem)(
-            lambda db, script=script: db.executescript(script.read_text(encoding="utf-8"))
-        )
+        migrations(name=script.stem)(lambda db, script=script: _apply(script, db))
     with db.atomic():  # left to `apply`, a kill could come between this table and its index
         migrations.ensure_migrations_table(db)
     migrations.apply(db)
+
+
+def _apply(script: Path, db: Any) -> None:
+    db.executescript(script.read_text(encoding="utf-8"))
+    if script.stem in _AFTERWARDS:
+        _AFTERWARDS[script.stem](db.conn)

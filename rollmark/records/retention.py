@@ -87,12 +87,25 @@ def erase_sheet_signatures(records: Records, now: float) -> int:
 
 def erase_attendance(records: Records, before: float) -> int:
     """Empties the register of old lectures, which then count as not taken. Returns how many."""
-    old = "SELECT id FROM lectures WHERE ends_at < ?"
+    old = """SELECT id FROM lectures WHERE counts_as IN (
+        SELECT counts_as FROM lectures GROUP BY 1 HAVING max(ends_at) < ?)"""
     with records.writing() as sql:
+        count: int = records.value(
+            f"""SELECT count(DISTINCT counts_as) FROM lectures l WHERE id IN ({old})
+            AND (taken OR EXISTS (SELECT 1 FROM marks WHERE lecture = l.id))""",
+            [before],
+        )
         records.set_fact("expiring", "marks")
         for table in ("marks", "failed_tries", "reviews", "sheet_rows", "sheet_signatures"):
             sql.execute(f"DELETE FROM {table} WHERE lecture IN ({old})", [before])
         sql.execute("DELETE FROM held_attempts WHERE shown_at < ?", [before])
+        # Moodle keeps its copy, so this must not look like marks that were taken back.
+        sessions = f"SELECT session FROM moodle_sessions WHERE lecture IN ({old})"
+        sql.execute(f"DELETE FROM moodle_sent WHERE session IN ({sessions})", [before])
+        sql.execute(
+            f"""UPDATE lectures SET taken = NULL, watched = 0
+            WHERE (watched OR taken) AND id IN ({old})""",
+            [before],
+        )
         sql.execute("DELETE FROM site WHERE name = 'expiring'")
-        untake = "UPDATE lectures SET taken = 0 WHERE taken AND ends_at < ?"
-        return sql.execute(untake, [before]).rowcount
+        return count

@@ -20,8 +20,9 @@ class SealedColumn:
     optional: bool = False  # the row means something without it
 
 
+_SCRIPTS = SealedColumn("exam_scripts", lambda r, s: exams.Exam(r["course"], r["exam"]).label(s))
 SEALED = (
-    SealedColumn("exam_scripts", lambda row, s: exams.Exam(row["course"], row["exam"]).label(s)),
+    _SCRIPTS,
     SealedColumn("templates", lambda row, student: templates.label(student, row["kind"])),
     SealedColumn("exam_references", lambda _, student: templates.label(student, "handwriting")),
     SealedColumn("sheet_signatures", lambda row, student: sheets.label(student, row["lecture"])),
@@ -58,6 +59,16 @@ def relabel(records: Records, student: str, new_id: str) -> None:
         for row in _rows(records, sealed, student):
             old, new = ((records.key, sealed.label(row, id_)) for id_ in (student, new_id))
             _rewrite(records, sealed, row, old, new)
+
+
+def relabel_course(records: Records, course: str, new_code: str) -> None:
+    """Seals a course's exam scripts for its new code. The caller then changes the rows' codes."""
+    for (rowid,) in records.rows(
+        "SELECT rowid FROM exam_scripts WHERE course = ? AND sealed NOT NULL", [course]
+    ):
+        (row,) = records.rows("SELECT rowid AS n, * FROM exam_scripts WHERE rowid = ?", [rowid])
+        old, new = (exams.Exam(c, row["exam"]).label(row["student"]) for c in (course, new_code))
+        _rewrite(records, _SCRIPTS, row, (records.key, old), (records.key, new))
 
 
 def drop_sealed(records: Records) -> None:

@@ -39,13 +39,16 @@ def csv_bytes(records: Records, course: str) -> bytes:
     for row in register.rows:
         student = [
             _text(cell)
-            for cell in (course, row.student.id, row.student.name, row.student.email or "")
+            for cell in (
+                register.course.id,
+                row.student.id,
+                row.student.name,
+                row.student.email or "",
+            )
         ]
         writer.writerows(
-            (*student, *about, "cancelled" if lecture.cancelled else status)
-            for lecture, about, status in zip(
-                register.lectures, lectures, row.statuses, strict=True
-            )
+            (*student, *about, status)
+            for about, status in zip(lectures, row.statuses, strict=True)
             if status != "not expected"
         )
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles names

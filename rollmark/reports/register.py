@@ -1,29 +1,30 @@
 """Who was where: one lecture's roster and a course's register, with absence derived."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import compress
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import NamedTuple
 
 from rollmark.records.courses import Course, Student, get_course, get_student
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, get_lecture, list_lectures
-from rollmark.records.marks import (
-    Mark,
-    Status,
-    current_marks,
-    current_statuses,
-)
+from rollmark.records.lectures import Lecture, get_lecture, lectures_between, list_lectures
+from rollmark.records.marks import Mark, current_marks, current_statuses
 from rollmark.records.students import group_history, groups_by_student, spells
+from rollmark.reports.owing import Column, Member, Standing, columns, monday_of
 
-Standing = Status | Literal["not yet", "not taken", "cancelled", "not expected"]
+DAY_S = 86_400
 
 
 class RosterRow(NamedTuple):
     student: Student
     status: Standing
-    mark: Mark | None
+    mark: Mark | None  # the one in force, whether or not it counts
+
+
+class LectureView(NamedTuple):
+    column: Column
+    rows: list[RosterRow]  # of those who are expected or have a mark, in the list's order
+    others: list[Student]  # the rest of today's list
 
 
 class Tally(NamedTuple):
@@ -51,7 +52,7 @@ class RegisterRow:
     student: Student
     groups: tuple[str, ...]
     statuses: list[Standing]  # one for each lecture
-    tally: Tally  # cancelled lectures left out
+    tally: Tally
     left: bool
     below: bool  # still in the course, and under its required share
 
@@ -62,6 +63,7 @@ class Register:
     lectures: list[Lecture]
     rows: list[RegisterRow]
     totals: list[Tally]  # one for each lecture
+    columns: list[Column]  # likewise
 
     @property
     def below(self) -> list[RegisterRow]:
@@ -69,39 +71,9 @@ class Register:
         return sorted((row for row in self.rows if row.below), key=lambda row: row.tally.rate or 0)
 
 
-@dataclass(slots=True)
-class _Member:
-    student: Student
-    spells: list[tuple[float, float]] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
-    # Oldest first: when, the group, and whether they joined it.
-    group_changes: list[tuple[float, str, bool]] = field(default_factory=list)
-
-    def belongs(self, group: str, since: float, until: float) -> bool:
-        """Whether they were in the course for all of that time, and in the group at its start."""
-        for joined_at, left_at in self.spells:
-            if joined_at <= since and until <= left_at:
-                break
-        else:
-            return False
-        if not group:
-            return True
-        for at, changed, joined in self.group_changes:
-            if changed == group and at > since:
-                return not joined
-        return group in self.groups
-
-    def unmarked(self, lecture: Lecture, now: float) -> Standing:
-        over = lecture.ends_at <= now
-        # Until it is over, whoever is on today's list may still come.
-        since, until = (lecture.starts_at, lecture.ends_at) if over else (math.inf, math.inf)
-        if not self.belongs(lecture.group, since, until):
-            return "not expected"
-        if lecture.cancelled:
-            return "cancelled"
-        if not over:
-            return "not yet"
-        return "absent" if lecture.taken else "not taken"
+def rounded(share: float) -> float:
+    """As every rate is shown: to a tenth of a per cent, a half going up as in a spreadsheet."""
+    return math.floor(share * 1000 + 0.5 + 1e-9) / 1000
 
 
 def tally(statuses: list[Standing]) -> Tally:
@@ -111,54 +83,70 @@ def tally(statuses: list[Standing]) -> Tally:
 
 def lecture_roster(records: Records, lecture: str) -> list[RosterRow]:
     """Everyone who is expected at it or has a mark for it, in the order of the course's list."""
-    found = get_lecture(records, lecture)
-    marks = current_marks(records, found.id)
-    now = records.now()
-    rows = []
-    for student, member in _members(records, found.course, marks).items():
-        mark = marks.get(student)
-        status = mark.status if mark and mark.status != "void" else member.unmarked(found, now)
-        if status != "not expected":
-            rows.append(RosterRow(member.student, status, mark))
-    return rows
+    return lecture_view(records, lecture).rows
+
+
+def lecture_view(records: Records, lecture: str) -> LectureView:
+    found, zone = get_lecture(records, lecture), records.settings.site.zone
+    monday = datetime.combine(monday_of(found.starts_at, zone), time(), zone).timestamp()
+    near = lectures_between(records, found.course, monday - 2 * DAY_S, monday + 9 * DAY_S)
+    if not any(each.group for each in near):
+        near = []
+    near = sorted({each.id: each for each in (*near, found)}.values(), key=_in_time_order)
+    members, all_columns = _columns(records, found.course, near)
+    column, marks = all_columns[near.index(found)], current_marks(records, found.id)
+    view = LectureView(column, [], [])
+    for id_, member in members.items():
+        if (status := column.standing(id_)) != "not expected":
+            view.rows.append(RosterRow(member.student, status, marks.get(id_)))
+        elif not member.has_left:
+            view.others.append(member.student)
+    return view
 
 
 def term_register(records: Records, course: str) -> Register:
     """Students by lectures. One who has left stays in it only if they have a history here."""
     found = get_course(records, course)
-    lectures = list_lectures(records, course)
-    marked = [current_statuses(records, lecture.id) for lecture in lectures]
-    with_marks = {student: None for statuses in marked for student in statuses}
-    now = records.now()
-    held = [not lecture.cancelled for lecture in lectures]
+    lectures = list_lectures(records, found.id)
+    members, all_columns = _columns(records, found.id, lectures)
+    with_marks = set[str]().union(*(column.standings for column in all_columns))
+    grid = []
+    for column in all_columns:
+        cells = dict.fromkeys(column.owed, column.unmarked) | column.standings
+        grid.append([cells.get(student, "not expected") for student in members])
     rows = []
-    for student, member in _members(records, course, with_marks).items():
-        statuses = [
-            marks.get(student) or member.unmarked(lecture, now)
-            for lecture, marks in zip(lectures, marked, strict=True)
-        ]
-        counts = tally(list(compress(statuses, held)))
-        left = not member.belongs("", math.inf, math.inf)
+    for at, (student, member) in enumerate(members.items()):
+        statuses = [cells[at] for cells in grid]
+        counts, left = tally(statuses), member.has_left
         if student in with_marks or counts.absent or not left:
-            below = not left and counts.rate is not None and counts.rate < found.required_share
+            short = counts.rate is not None and rounded(counts.rate) < found.required_share - 1e-9
             groups = tuple(member.groups)
-            rows.append(RegisterRow(member.student, groups, statuses, counts, left, below))
-    totals = [
-        Tally() if lecture.cancelled else tally([row.statuses[index] for row in rows])
-        for index, lecture in enumerate(lectures)
-    ]
-    return Register(found, lectures, rows, totals)
+            rows.append(
+                RegisterRow(member.student, groups, statuses, counts, left, short and not left)
+            )
+    return Register(found, lectures, rows, [tally(cells) for cells in grid], all_columns)
 
 
-def _members(records: Records, course: str, marked: Iterable[str]) -> dict[str, _Member]:
+def _in_time_order(lecture: Lecture) -> tuple[float, str]:
+    return lecture.starts_at, lecture.id
+
+
+def _columns(
+    records: Records, course: str, lectures: list[Lecture]
+) -> tuple[dict[str, Member], list[Column]]:
+    marks = [current_statuses(records, lecture.id) for lecture in lectures]
+    members = _members(records, course, set[str]().union(*marks))
+    return members, columns(lectures, marks, members, records.now(), records.settings.site.zone)
+
+
+def _members(records: Records, course: str, marked: set[str]) -> dict[str, Member]:
     """All who were ever in the course, then any others who have a mark in it."""
-    members: dict[str, _Member] = {}
+    members: dict[str, Member] = {}
     for student, joined_at, left_at in spells(records, course):
-        member = members.setdefault(student.id, _Member(student))
+        member = members.setdefault(student.id, Member(student))
         member.spells.append((joined_at, math.inf if left_at is None else left_at))
-    for id_ in marked:
-        if id_ not in members:
-            members[id_] = _Member(get_student(records, id_))
+    for id_ in sorted(marked - members.keys()):
+        members[id_] = Member(get_student(records, id_))
     for id_, groups in groups_by_student(records, course).items():
         if id_ in members:
             members[id_].groups = groups

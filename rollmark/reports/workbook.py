@@ -15,6 +15,7 @@ WORDS = {
     "late": "Late",
     "absent": "Absent",
     "excused": "Excused",
+    "counted elsewhere": "Counted elsewhere",
     "not taken": "Not taken",
     "cancelled": "Cancelled",
 }

@@ -5,7 +5,8 @@ import hashlib
 import io
 import re
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,8 +40,13 @@ class FolderTarget:
             _claim(records, root, cursor, again=again, dry_run=dry_run)
         names = file_names([course.id for course in list_courses(records)])
 
+        if not dry_run:
+            for name in set(cursor.notes.get("names", ())) - set(names.values()):
+                _remove_course(root / name)
+            cursor.notes["names"] = sorted(names.values())
+
         def files(course: str) -> list[Path]:
-            return [root / names[course] / f"{names[course]}.{end}" for end in ("csv", "xlsx")]
+            return _register_files(root / names[course])
 
         def choose(changed: set[str]) -> list[str]:
             return [c for c in names if c in changed or not all(map(Path.exists, files(c)))]
@@ -127,6 +133,19 @@ def _write_course(
             file.unlink()
 
 
+def _remove_course(folder: Path) -> None:
+    """What was written for a course that has since been renamed or deleted, and nothing else."""
+    for file in (*folder.glob(f"moodle/{_LECTURE_FILES}"), *_register_files(folder)):
+        file.unlink(missing_ok=True)
+    with suppress(OSError):  # it holds somebody's own files
+        (folder / "moodle").rmdir()
+        folder.rmdir()
+
+
+def _register_files(folder: Path) -> list[Path]:
+    return [folder / f"{folder.name}.{end}" for end in ("csv", "xlsx")]
+
+
 def _moodle_files(records: Records, course: str) -> tuple[dict[str, bytes], list[str]]:
     """The files, and the ids left out: Moodle matches exactly, so no quote can guard one."""
     from rollmark.reports.register import term_register
@@ -136,13 +155,14 @@ def _moodle_files(records: Records, course: str) -> tuple[dict[str, bytes], list
     left_out = [row.student.id for row in register.rows if _FORMULA.search(row.student.id)]
     safe = [row for row in register.rows if row.student.id not in left_out]
     files: dict[str, bytes] = {}
+    by_lecture = defaultdict(list)
+    for row in safe:
+        for column, status in zip(register.columns, row.statuses, strict=True):
+            if status in acronyms:  # a visit goes where Moodle lists the student
+                lecture = column.stands_in_for.get(row.student.id, column.lecture)
+                by_lecture[lecture.id].append((row.student.id, acronyms[status]))
     for index, lecture in enumerate(register.lectures):
-        rows = [
-            (row.student.id, acronyms[row.statuses[index]])
-            for row in safe
-            if row.statuses[index] in acronyms
-        ]
-        if rows and not lecture.cancelled:
+        if rows := by_lecture[lecture.id]:
             name = (
                 f"{local(records, lecture.starts_at):%Y-%m-%d %H%M} {_safe(lecture.group)}".strip()
             )

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
+from rollmark.records.course_moves import latest_code
 from rollmark.records.database import Records
 from rollmark.records.marks import COUNTING
 from rollmark.settings import Settings
@@ -62,7 +63,8 @@ def backlog(records: Records, target: str) -> int:
     moodle = records.settings.sync.moodle
     behind: dict[str, int] = cursor.notes.get("behind", {})
     if target == "moodle" and moodle:
-        behind = {course: behind.get(course, cursor.marks) for course in moodle.activities}
+        courses = (latest_code(records, code) for code in moodle.activities)
+        behind = {course: behind.get(course, cursor.marks) for course in courses}
         count = 0
     else:
         count = records.value(f"SELECT count(*) FROM marks WHERE {UNSENT}", asdict(cursor))

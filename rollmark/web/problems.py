@@ -5,6 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.exceptions import HTTPException
 
+from rollmark.accounts.edits import StaleError
 from rollmark.errors import ForbiddenError, InputError, NotFoundError, RollmarkError
 from rollmark.importing.questions import Question
 from rollmark.web.rendering import page, url
@@ -32,7 +33,8 @@ def _explain(request: Request, error: Exception) -> Response:
 
     path, query = request.url.path, request.url.query
     if path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
-        return JSONResponse({"error": message}, status, headers)
+        newer = {"newer": error.newer} if isinstance(error, StaleError) else {}
+        return JSONResponse({"error": message, **newer}, status, headers)
     if status == 401:
         wanted = f"{path}?{query}" if query else path
         again = request.method == "GET" and wanted != "/"

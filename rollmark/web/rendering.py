@@ -12,6 +12,7 @@ from markupsafe import Markup
 from rollmark.messages import Message
 from rollmark.records.database import Records
 from rollmark.records.times import local
+from rollmark.reports.register import rounded
 from rollmark.web.guard import is_at_kiosk
 from rollmark.web.icons import icon
 
@@ -68,8 +69,7 @@ def environment(records: Records, links: list[Link]) -> Environment:
 
 
 def _percent(share: float | None) -> str:
-    """Rounded down, so that 79.6% never reads as the 80% that it misses."""
-    return "–" if share is None else f"{int(share * 100 + 1e-9)}%"
+    return "–" if share is None else f"{rounded(share) * 100:g}%"
 
 
 def page(request: Request, template: str, /, status: int = 200, **values: Any) -> HTMLResponse:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from markupsafe import escape
 from starlette.datastructures import State
 
 from rollmark.accounts.actor import Actor
@@ -11,14 +12,15 @@ from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture
 from rollmark.records.marks import Mark
 from rollmark.records.times import local
-from rollmark.reports.actions import show_roster
+from rollmark.reports.actions import show_lecture
+from rollmark.reports.register import RosterRow
 from rollmark.sync.actions import lecture_clashes, targets_in_use
-from rollmark.teaching.lectures import open_here
-from rollmark.teaching.marks import roster_version
+from rollmark.teaching.lectures import lecture_fields, open_here
+from rollmark.teaching.marks import mark_conflicts, mark_versions, roster_version
 from rollmark.teaching.reviews import waiting_attempts
 from rollmark.web.alerts import site_alerts
 
-Phase = Literal["upcoming", "open", "ended", "not taken", "cancelled"]
+Phase = Literal["upcoming", "open", "ended", "not taken", "nobody came", "cancelled"]
 Flag = tuple[str, Literal["info", "warn"]]  # a badge's words and its tone
 
 
@@ -32,6 +34,7 @@ class Row(NamedTuple):
     reason: str
     flags: tuple[Flag, ...]
     corrected: bool
+    version: str  # of the student's marks, which a tap sends back as what it saw
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,8 @@ def phase(lecture: Lecture, early_minutes: int, now: float) -> Phase:
         return "upcoming"
     if now < lecture.ends_at:
         return "open"
+    if lecture.is_in_question(now):
+        return "nobody came"
     return "ended" if lecture.taken else "not taken"
 
 
@@ -65,7 +70,7 @@ def describe(records: Records, mark: Mark) -> str:
     """Such as "09:02 · face and signature · 99%"."""
     when = f"{local(records, mark.at):%H:%M}"
     if mark.method == "lecturer":
-        return f"set by {mark.who} at {when}"
+        return f"{'cleared' if mark.status == 'void' else 'set'} by {mark.who} at {when}"
     words = [when, {"pin": "PIN", "photo": "class photo"}.get(mark.method, mark.method)]
     if mark.confidence is not None:
         words.append(f"{min(99, int(mark.confidence * 100))}% sure")  # a match is never certain
@@ -86,28 +91,56 @@ def lecture_board(state: State, lecture_id: str) -> Board:
         elsewhere = f"Also marked at {clash.other_place}, {local(records, clash.other_at):%H:%M}"
         flags.setdefault(clash.student, []).append((elsewhere, "warn"))
 
+    # Before the marks themselves: should one come between the two, a tap on its row is refused.
+    versions = mark_versions(rollmark, lecture.id)
+    view, conflicts = show_lecture(rollmark, lecture.id), mark_conflicts(rollmark, lecture.id)
+    for student_id, own in view.column.stands_in_for.items():
+        flags.setdefault(student_id, []).append((f"In place of {_named(records, own)}", "info"))
+    for student_id, other in view.column.counted_at.items():
+        flags.setdefault(student_id, []).append((f"At {_named(records, other)}", "info"))
+
     rows = {}
-    for student, status, mark in show_roster(rollmark, lecture.id):
-        own = flags.get(student.id, [])
-        if mark and mark.method in ("card", "pin"):
-            own.append(("Without biometrics", "info"))
-        if mark and not mark.clock_trusted:
-            own.append(("Clock was not set", "warn"))
+    others = (RosterRow(student, "not expected", None) for student in view.others)
+    for student, status, mark in (*view.rows, *others):
+        own_flags = flags.get(student.id, []) + _mark_flags(mark, conflicts.get(student.id, []))
         detail, reason = (describe(records, mark), mark.reason) if mark else ("", "")
-        corrected = bool(mark and mark.revision)
+        if mark and mark.status != status:
+            detail = f"marked {mark.status}, which does not count · {detail}"
+        corrected, version = bool(mark and mark.revision), versions.get(student.id, "")
         rows[student.id] = Row(
-            student.id, student.name, status, detail, reason, tuple(own), corrected
+            student.id, student.name, status, detail, reason, tuple(own_flags), corrected, version
         )
 
     parts = state.templates.get_template("lecture_parts.html").module
     now = phase(lecture, course.early_minutes, records.now())
-    shut = now == "open" and lecture not in open_here(rollmark, course.id)
+    is_open_here = lecture.id in {each.id for each in open_here(rollmark, course.id)}
+    now = "open" if is_open_here and now == "upcoming" else now  # somebody has started it early
+    seen = lecture_fields(rollmark, lecture)
     shown = {
-        "when": parts.when(lecture, now, shut and records.settings.site.room),
-        "controls": parts.controls(lecture, now),
+        "title": escape(lecture.title or course.title or course.id),
+        "when": parts.when(lecture, now, not is_open_here and records.settings.site.room),
+        "controls": parts.controls(lecture, now, seen),
+        "questions": parts.questions(lecture, now, seen, len(conflicts)),
         "reviews": parts.reviews(queue),
     }
     return Board(rows, shown)
+
+
+def _named(records: Records, lecture: Lecture) -> str:
+    starts = local(records, lecture.starts_at)
+    return f"{lecture.group or 'the lecture'}, {starts:%a} {starts.day} {starts:%b %H:%M}"
+
+
+def _mark_flags(mark: Mark | None, disputed: list[Mark]) -> list[Flag]:
+    flags: list[Flag] = []
+    for other in (each for each in disputed if each != mark):
+        said = "cleared" if other.status == "void" else other.status
+        flags.append((f"Conflict: {said} by {other.who}", "warn"))
+    if mark and mark.method in ("card", "pin"):
+        flags.append(("Without biometrics", "info"))
+    if mark and not mark.clock_trusted:
+        flags.append(("Clock was not set", "warn"))
+    return flags
 
 
 def site_parts(state: State) -> dict[str, str]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from starlette.datastructures import State
 
-from rollmark.errors import RollmarkError
+from rollmark.errors import NotFoundError, RollmarkError
 from rollmark.web.events import event
 from rollmark.web.roster import Board, fingerprint, lecture_board, site_parts
 
@@ -93,7 +93,10 @@ class Watcher:
         due = oldest if tick and now_s - oldest.read_s > REREAD_S else None
         changed = []
         for lecture, watch in watches.items():
-            board, latest = watch.board, fingerprint(self._state.rollmark, lecture)
+            try:
+                board, latest = watch.board, fingerprint(self._state.rollmark, lecture)
+            except NotFoundError:  # its course was deleted, which must not stop the other rosters
+                continue
             if board is None or latest != watch.fingerprint or watch is due:
                 board = lecture_board(self._state, lecture)
                 watch.fingerprint, watch.read_s = latest, now_s

@@ -66,7 +66,7 @@ def test_marks_from_other_doors_give_one_status_in_any_order(tmp_path_factory, c
         )
     ]
     marks.store_marks(records, [arriving[n] for n in order])
-    assert marks.current_mark(records, lecture.id, "ada").id == "m1"
+    assert marks.current_mark(records, lecture.id, "ada").id == "m0"
     assert marks.store_marks(records, arriving) == 0
 
 
@@ -97,8 +97,7 @@ def test_overlapping_lectures_from_two_doors_share_their_marks(records, lecture)
     other = replace(lecture, id="other-door", starts_at=lecture.starts_at + 120)
     lectures.save_lecture(records, other)
     marks.record_attendance(records, other.id, "ben", "present", "face")
-    lectures.merge_overlapping(records, "CS101")
-    assert lectures.list_lectures(records, "CS101") == [lecture]
+    assert [each.id for each in lectures.list_lectures(records, "CS101")] == [lecture.id]
     assert set(marks.current_marks(records, lecture.id)) == {"ben"}
     assert marks.record_attendance(records, other.id, "ben", "present", "face") is None
 

@@ -43,6 +43,17 @@ def register(records, course="CS101"):
     }
 
 
+def whole_register(records, course="CS101"):
+    """Every cell, with the lecture at which it is counted instead."""
+    found = term_register(records, course)
+    return {
+        (column.lecture.id, student): (column.standing(student), elsewhere and elsewhere.id)
+        for column in found.columns
+        for student in column.owed.union(column.standings)
+        for elsewhere in [column.counted_at.get(student)]
+    }
+
+
 def synced(*doors, **options):
     """Syncs each in turn, and returns the notes."""
     outcomes = [outcome for door in doors for outcome in sync(door, **options)]
@@ -140,6 +151,12 @@ class Campus:
         )
         assert len(rows) == len({row[:2] for row in rows})
         return {(lecture, student): status for lecture, student, status in rows}
+
+    def whole_register(self, course="CS101"):
+        sql = "SELECT lecture, student, status, counted_at FROM attendance WHERE course = %s"
+        rows = self.rows(sql, [course])
+        assert len(rows) == len({row[:2] for row in rows})
+        return {row[:2]: row[2:] for row in rows}
 
     def drop(self):
         self.central.close()

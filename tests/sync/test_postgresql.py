@@ -102,7 +102,7 @@ def test_a_transaction_that_commits_late_is_not_skipped(campus, doors):
     with campus.office() as office, office.transaction():
         office.execute("SELECT correct('week1', 'cem', 'excused')")
         office.execute("UPDATE students SET name = 'Ben King' WHERE id = 'ben'")
-        add_lecture(front, "week2", start=PAST + 60)
+        add_lecture(front, "week2", start=PAST + 3600)
         arrive(front, "ada", "week2")
         synced(front, back)
         assert current_mark(back, "week2", "ada")  # nor does the open transaction hold others up
@@ -237,7 +237,8 @@ def test_busy_doors_sync_at_once_in_small_batches(campus, doors, monkeypatch):
 
     def work(door):
         for turn in range(30):
-            add_lecture(door, f"{door.fact('door')}-{turn}")
+            start = PAST + (1 + 2 * turn + doors.index(door)) * 3600
+            add_lecture(door, f"{door.fact('door')}-{turn}", start=start)
             arrive(door, "ada", f"{door.fact('door')}-{turn}")
 
     with ThreadPoolExecutor(4) as pool:

@@ -1,4 +1,4 @@
-"""Courses and their thresholds."""
+"""Courses: their codes, titles and thresholds."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -15,7 +15,7 @@ from rollmark.cli.console import (
 
 app = typer.Typer(
     name="course",
-    help="List courses and set their thresholds.\n\nExample: rollmark course list",
+    help="List, change and delete courses.\n\nExample: rollmark course list",
     no_args_is_help=True,
 )
 
@@ -73,6 +73,30 @@ def set_(
         required_share=share,
     )
     print(
-        f"{course}: the door opens {new.early_minutes} minutes early, late is after "
+        f"{new.id}: the door opens {new.early_minutes} minutes early, late is after "
         f"{new.late_minutes} minutes, and {new.required_share * 100:g}% attendance is required."
     )
+
+
+@app.command("rename")
+def rename(
+    code: Annotated[str, typer.Argument(help="Its new code.")], course: CourseOption
+) -> None:
+    """Give a course another code. It keeps its students, lectures, marks and lecturers.
+
+    Example: rollmark course rename CS101-2026 --course CS101
+    """
+    from rollmark.teaching.courses import rename_course
+
+    print(f"{course} is now {rename_course(operator(), course, code).id}.")
+
+
+@app.command("delete")
+def delete(course: CourseOption) -> None:
+    """Delete a course that has no marks, with its list and its timetable.
+
+    Example: rollmark course delete --course CS11
+    """
+    from rollmark.teaching.courses import delete_course
+
+    print(f"Deleted {delete_course(operator(), course).id}.")

@@ -1,4 +1,4 @@
-"""One lecture: starting, watching, ending, moving and cancelling it."""
+"""One lecture: starting, watching, ending, moving and cancelling it, and whether it was taken."""
 
 import time
 from datetime import datetime
@@ -17,6 +17,7 @@ from rollmark.cli.lectures import DAY, LectureOption, describe, find_lecture, wh
 
 if TYPE_CHECKING:
     from rollmark.accounts.actor import Actor
+    from rollmark.reports.owing import Column
     from rollmark.reports.register import RosterRow
 
 app = typer.Typer(
@@ -35,7 +36,7 @@ def start(
     group: Annotated[str, typer.Option(help="Default: the whole course.")] = "",
     title: Annotated[str, typer.Option(help="Shown at the door.")] = "",
 ) -> None:
-    """Start a lecture now, with or without a timetable.
+    """Start a lecture now. If the class has one at this time, that one opens here.
 
     Example: rollmark lecture start --course CS101 --minutes 90
     """
@@ -43,12 +44,14 @@ def start(
 
     actor = operator()
     lecture = lectures.start(actor, course, minutes=minutes, group=group, title=title)
-    print(f"{course} is open until {when(actor, lecture.ends_at)}.")
+    print(f"{lecture.course} is open until {when(actor, lecture.ends_at)}.")
+    if not lecture.on_the_spot:
+        print(f"It is the timetable's lecture: {describe(actor, lecture)}.")
 
 
 @app.command("end")
 def end(course: CourseOption, lecture: LectureOption = None) -> None:
-    """Close the door on a lecture now. Whoever has no mark is then absent.
+    """Close the door on a lecture now. If anybody came, whoever has no mark is then absent.
 
     Example: rollmark lecture end --course CS101
     """
@@ -56,8 +59,12 @@ def end(course: CourseOption, lecture: LectureOption = None) -> None:
 
     actor = operator()
     found = find_lecture(actor, course, lecture)
-    lectures.end(actor, found.id)
-    print(f"Ended: {describe(actor, found)}.")
+    ended, now = lectures.end(actor, found.id), actor.records.now()
+    print(
+        f"{'Ended' if ended.ends_at <= now else 'Left to the timetable'}: {describe(actor, found)}."
+    )
+    if ended.is_in_question(now):
+        print("Nobody came, so it counts against nobody. If it should: rollmark lecture taken")
 
 
 @app.command("cancel")
@@ -73,9 +80,36 @@ def cancel(
     from rollmark.teaching import lectures
 
     actor = operator()
-    found = find_lecture(actor, course, lecture)
+    found = find_lecture(actor, course, lecture, cancelled=undo)
     lectures.cancel(actor, found.id, not undo)
     print(f"{'Restored' if undo else 'Cancelled'}: {describe(actor, found)}.")
+
+
+@app.command("not-taken")
+def not_taken(course: CourseOption, lecture: LectureOption = None) -> None:
+    """Say that attendance was not taken, so that having no mark is no absence.
+
+    Example: rollmark lecture not-taken --course CS101 --lecture 2026-10-05
+    """
+    _say_taken(course, lecture, False)
+
+
+@app.command("taken")
+def taken(course: CourseOption, lecture: LectureOption = None) -> None:
+    """Say that attendance was taken, so that whoever has no mark is absent, even if all are.
+
+    Example: rollmark lecture taken --course CS101 --lecture 2026-10-05
+    """
+    _say_taken(course, lecture, True)
+
+
+def _say_taken(course: str, lecture: str | None, was: bool) -> None:
+    from rollmark.teaching import lectures
+
+    actor = operator()
+    found = find_lecture(actor, course, lecture)
+    lectures.say_taken(actor, found.id, was)
+    print(f"Attendance was {'' if was else 'not '}taken: {describe(actor, found)}.")
 
 
 @app.command("move")
@@ -97,9 +131,11 @@ def move(
 
     actor = operator()
     found = find_lecture(actor, course, lecture)
-    times = day.date(), time_of_day(start), time_of_day(end)
-    moved = lectures.move(actor, found.id, *times, title=title or None, room=room)
-    print(f"Moved to: {describe(actor, moved)}.")
+    starts, ends = time_of_day(start), time_of_day(end)
+    moved, joined = lectures.edit(
+        actor, found.id, day=day.date(), starts=starts, ends=ends, title=title or None, room=room
+    )
+    print(f"Moved to: {describe(actor, moved)}.", *[lectures.JOINED] * joined)
 
 
 @app.command("show")
@@ -117,7 +153,7 @@ def show(
     from collections import Counter
 
     from rollmark.accounts.permissions import own_lecture
-    from rollmark.reports.actions import show_roster
+    from rollmark.reports.actions import show_lecture
     from rollmark.searching import matcher
 
     actor = operator()
@@ -126,14 +162,15 @@ def show(
     wanted = matcher(search)
     while True:
         over = own_lecture(actor, found.id).ends_at <= actor.records.now()
-        rows = show_roster(actor, found.id)
+        view = show_lecture(actor, found.id)
+        rows = view.rows
         news = [
             row
             for row in rows
             if row not in shown and wanted(f"{row.student.id} {row.student.name}")
         ]
         if news:
-            _print_rows(actor, news, as_json)
+            _print_rows(actor, news, view.column, as_json)
         if not as_json and (news or not watch):
             counts = Counter(row.status for row in rows)
             totals = ", ".join(f"{count} {status}" for status, count in counts.items())
@@ -144,19 +181,28 @@ def show(
         time.sleep(WATCH_EVERY_S)
 
 
-def _print_rows(actor: "Actor", rows: "list[RosterRow]", as_json: bool) -> None:
+def _print_rows(actor: "Actor", rows: "list[RosterRow]", column: "Column", as_json: bool) -> None:
     from rollmark.records.times import iso_utc
+    from rollmark.teaching.marks import mark_conflicts
 
-    table = []
+    table, conflicts = [], mark_conflicts(actor, column.lecture.id)
     for student, status, mark in rows:
         method, confidence = (mark.method, mark.confidence) if mark else (None, None)
+        counted_at, own = column.counted_at.get(student.id), column.stands_in_for.get(student.id)
         if as_json:
             about = {"id": student.id, "name": student.name, "status": status}
-            at = iso_utc(mark.at) if mark else None
-            print_json({**about, "at": at, "method": method, "confidence": confidence})
+            how = {"at": mark and iso_utc(mark.at), "method": method, "confidence": confidence}
+            links = {"counted_at": counted_at and counted_at.id, "stands_in_for": own and own.id}
+            print_json(about | how | links | {"conflict": student.id in conflicts})
         else:
             share = None if confidence is None else f"{confidence:.1%}"
-            at = when(actor, mark.at) if mark else None
-            table.append((student.id, student.name, status, at, method, share))
+            notes = [
+                counted_at and f"at {describe(actor, counted_at)}",
+                own and f"in place of {describe(actor, own)}",
+                student.id in conflicts and "conflict: see rollmark mark conflicts",
+            ]
+            how_marked = mark and when(actor, mark.at), method, share
+            note = "; ".join(each for each in notes if each)
+            table.append((student.id, student.name, status, *how_marked, note))
     if table:
-        print_table(["ID", "Name", "Status", "Marked", "Method", "Confidence"], table)
+        print_table(["ID", "Name", "Status", "Marked", "Method", "Confidence", ""], table)

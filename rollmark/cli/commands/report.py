@@ -79,4 +79,6 @@ def lectures(course: CourseOption, as_json: JsonOption = False) -> None:
 
 
 def _cells(tally: "Tally") -> list[object]:
-    return [*tally, None if tally.rate is None else f"{tally.rate:.1%}"]
+    from rollmark.reports.register import rounded
+
+    return [*tally, None if tally.rate is None else f"{rounded(tally.rate):.1%}"]

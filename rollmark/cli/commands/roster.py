@@ -83,9 +83,11 @@ def import_(
         return
     if roster.columns:
         print("Columns:", "; ".join(f"{key} from {at}" for key, at in roster.columns.items()))
+    details = {"renamed": dict(changes.renamings()), "regrouped": dict(changes.regroupings())}
     for what, students in lists.items():
         for student in students if dry_run else students[:MAX_LISTED]:
-            print(f"  {what}: {student.id} {student.name}")
+            detail = f" ({details[what][student]})" if what in details else ""
+            print(f"  {what}: {student.id} {student.name}{detail}")
         if len(students) > MAX_LISTED and not dry_run:
             print(f"  {what}: {len(students) - MAX_LISTED:,} more")
     for note in roster.notes:
@@ -116,6 +118,17 @@ def add_student(
         {"renamed": renamed},
     )
     print(f"{course}: {changes.summary}.")
+
+
+@app.command("remove")
+def remove(student: Annotated[str, typer.Argument(metavar="ID")], course: CourseOption) -> None:
+    """Take one student off a course's list. They keep their history in it.
+
+    Example: rollmark roster remove 0012345 --course CS101
+    """
+    from rollmark.teaching.courses import remove_student
+
+    print(f"{remove_student(operator(), course, student).name} has left {course}.")
 
 
 @app.command("list")

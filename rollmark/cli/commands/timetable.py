@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from rollmark.accounts.actor import Actor
     from rollmark.importing.questions import Answers
     from rollmark.importing.timetables import Slot
+    from rollmark.records.lectures import Lecture
 
 app = typer.Typer(
     name="timetable",
@@ -133,7 +134,7 @@ def weekly_(
     first: Annotated[datetime, typer.Option("--from", formats=DAY, help="The term's first day.")],
     last: Annotated[datetime, typer.Option("--until", formats=DAY, help="The term's last day.")],
     title: Annotated[str, typer.Option(help="Shown at the door.")] = "",
-    room: Annotated[str, typer.Option(help="Only that room's door opens them.")] = "",
+    room: Annotated[str, typer.Option(help="Only the doors of these rooms open them.")] = "",
     group: Annotated[str, typer.Option(help="Default: the whole course.")] = "",
     every: Annotated[int, typer.Option(help="2 for every other week.")] = 1,
     skip: Annotated[
@@ -172,7 +173,7 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
     Example: rollmark timetable list --course CS101 --json
     """
     from rollmark.records.times import iso_utc
-    from rollmark.teaching.lectures import course_lectures
+    from rollmark.teaching.lectures import course_lectures, room_warning
 
     actor = operator()
     lectures = course_lectures(actor, course)
@@ -185,15 +186,26 @@ def list_(course: CourseOption, as_json: JsonOption = False) -> None:
     rows = [
         (
             *(each.id[:SHORT_ID], when(actor, each.starts_at), when(actor, each.ends_at)[-5:]),
-            *(each.title, each.room, each.group, "cancelled" * each.cancelled),
+            *(each.title, each.room, each.group, _state(each, actor.records.now())),
         )
         for each in lectures
     ]
     print_table(["ID", "Starts", "Ends", "Title", "Room", "Group", ""], rows)
+    if warning := room_warning(actor, [course]):
+        print(warning)
+
+
+def _state(lecture: "Lecture", now: float) -> str:
+    return "cancelled" if lecture.cancelled else "nobody came" * lecture.is_in_question(now)
 
 
 def _apply(actor: "Actor", course: str, slots: "Sequence[Slot]", add: bool, dry_run: bool) -> None:
-    from rollmark.importing.timetables import Timetable, import_timetable, preview_timetable
+    from rollmark.importing.timetables import (
+        Timetable,
+        differences,
+        import_timetable,
+        preview_timetable,
+    )
 
     if dry_run:
         changes = preview_timetable(actor, course, slots, add=add)
@@ -204,7 +216,8 @@ def _apply(actor: "Actor", course: str, slots: "Sequence[Slot]", add: bool, dry_
         for lecture in lectures:
             print(f"  {what}: {describe(actor, lecture)}")
     for old, new in changes.moved:
-        print(f"  moved: {describe(actor, old)} -> {describe(actor, new)}")
+        what = "changed" if old.starts_at == new.starts_at else "moved"
+        print(f"  {what}: {describe(actor, old)} ({differences(actor, old, new)})")
     if isinstance(slots, Timetable) and slots.columns:
         print("Columns:", "; ".join(f"{key} from {at}" for key, at in slots.columns.items()))
     for note in changes.notes:

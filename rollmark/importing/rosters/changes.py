@@ -1,17 +1,19 @@
 """Actions that bring a course in line with a class list, with no history lost."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import NOTHING_SEEN, Seen, fingerprint, require_as_previewed
 from rollmark.accounts.permissions import claim_course, manageable, own_or_new_course
 from rollmark.errors import InputError
 from rollmark.importing.questions import NO_ANSWERS, Answers, Question
 from rollmark.importing.rosters.ids import known_ids
 from rollmark.importing.rosters.names import looks_like_someone_else, names_agree
 from rollmark.importing.rosters.roster import ListedStudent, Roster, merged
+from rollmark.records.audit import change
 from rollmark.records.courses import Course, Student, list_students, save_course
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, list_lectures, save_lecture
+from rollmark.records.lectures import Lecture, change_lecture, list_lectures
 from rollmark.records.students import (
     GroupMove,
     change_members,
@@ -36,11 +38,34 @@ class RosterChanges:
     regrouped: list[Student] = field(default_factory=list)
     unchanged: int = 0
     group_moves: list[GroupMove] = field(default_factory=list)
+    groups_before: dict[str, list[str]] = field(default_factory=dict)  # by student
     new_to_site: list[Student] = field(default_factory=list)  # of the joined
     # These two arise only for students whom the actor may not manage.
     refused: list[Student] = field(default_factory=list)  # the site has the id under another name
     not_renamed: list[Student] = field(default_factory=list)  # members whose name or email differs
     opened: list[Lecture] = field(default_factory=list)  # a section's, now the whole class's
+
+    @property
+    def seen(self) -> Seen:
+        """For the confirmation of a preview, which is refused if it would do anything else."""
+        return fingerprint(self.joined, self.left, self.renamed, self.group_moves)
+
+    def regroupings(self) -> list[tuple[Student, str]]:
+        """Each of the regrouped, with words such as "Lab A → Lab B"."""
+        after = {each.id: set(self.groups_before.get(each.id, ())) for each in self.regrouped}
+        for move in self.group_moves:
+            if move.student in after:
+                after[move.student] ^= {move.group}
+        sides = ((s, self.groups_before.get(s.id, ()), after[s.id]) for s in self.regrouped)
+        return [(s, change(", ".join(old), ", ".join(sorted(new)))) for s, old, new in sides]
+
+    def renamings(self) -> list[tuple[Student, str]]:
+        """Each of the renamed, with their old and new name or email."""
+        return [
+            (new, "; ".join(change(*pair) for pair in pairs if pair[0] != pair[1]))
+            for old, new in self.renamed
+            for pairs in [((old.name, new.name), (old.email, new.email))]
+        ]
 
     @property
     def summary(self) -> str:
@@ -80,15 +105,17 @@ def import_roster(
     add: bool = False,
     title: str = "",
     answers: Answers = NO_ANSWERS,
+    seen: Seen = NOTHING_SEEN,
 ) -> RosterChanges:
     """All or nothing. A course is created by its first import, and then takes the `title`."""
     records = actor.records
     with records.writing():
         new_course = own_or_new_course(actor, course) is None
-        claim_course(actor, course)
+        course = claim_course(actor, course).id
         if new_course and title:
             save_course(records, Course(course, title))
         changes = preview_roster(actor, course, roster, add=add)
+        require_as_previewed(seen, changes.seen)
         if changes.doubtful and answers.get("renamed") != SAME_PEOPLE:
             raise _same_people(changes.doubtful)
         renamed = [new for _, new in changes.renamed]
@@ -96,7 +123,7 @@ def import_roster(
         joining, leaving = ([each.id for each in some] for some in (changes.joined, changes.left))
         change_members(records, course, joining, leaving, changes.group_moves)
         for lecture in changes.opened:
-            save_lecture(records, replace(lecture, group=""))
+            change_lecture(records, lecture.id, group="")
         actor.audit("imported a roster", f"{course}: {changes.summary}")
         if not actor.is_administrator:  # from now on the lecturer sees these students' pages
             for student in sorted(set(joining) - {each.id for each in changes.new_to_site}):
@@ -119,6 +146,7 @@ def add_student(actor: Actor, course: str, student: ListedStudent) -> None:
 def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChanges:
     records = actor.records
     exists = own_or_new_course(actor, course)
+    course = exists.id if exists else course
     present = list_students(records, course) if exists else []
     members = {student.id: student for student in present}
     ids = known_ids(actor, roster, members)
@@ -131,7 +159,7 @@ def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChan
     known = known_students(records, listed)
     managed = manageable(actor, known)
     groups = groups_by_student(records, course)
-    changes = RosterChanges()
+    changes = RosterChanges(groups_before=groups)
     leaving = set() if add else members.keys() - listed
     if roster.changes_only:
         entries, changes.group_moves, leaving = _as_changes(

@@ -2,6 +2,7 @@
 
 from rollmark.importing.timetables.changes import (
     TimetableChanges,
+    differences,
     import_timetable,
     preview_timetable,
 )
@@ -12,6 +13,7 @@ __all__ = [
     "Slot",
     "Timetable",
     "TimetableChanges",
+    "differences",
     "import_timetable",
     "preview_timetable",
     "read_timetable",

@@ -104,7 +104,7 @@ def _slots(
             key += f" {day_of(event['RECURRENCE-ID'].dt)}"
         that_day[key] += 1
         title, room = _text(event, "SUMMARY"), _text(event, "LOCATION")
-        slots.append(Slot(f"{key} {that_day[key]}", starts_at, ends_at, title, room))
+        slots.append(Slot(f"{key} {that_day[key]}", starts_at, ends_at, title, room, is_event=True))
     check_count(name, len(slots))
     return slots
 

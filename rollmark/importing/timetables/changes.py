@@ -1,27 +1,36 @@
-"""Bringing a course's lectures in line with a timetable. A moved lecture keeps its id and marks."""
+"""Bringing a course's lectures in line with a timetable, and undoing nothing that a person did."""
 
-import hashlib
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import NOTHING_SEEN, Seen, fingerprint, require_as_previewed
 from rollmark.accounts.permissions import claim_course, own_or_new_course
 from rollmark.importing.timetables.groups import for_the_roster
+from rollmark.importing.timetables.pairing import Planned, pair, planned_lectures
 from rollmark.importing.timetables.slots import MAX_TEXT, Slot, Timetable, check_count
+from rollmark.records import rooms
+from rollmark.records.audit import change
 from rollmark.records.courses import list_groups
 from rollmark.records.database import Records
-from rollmark.records.lectures import (
-    Lecture,
-    dropped_lectures,
-    list_lectures,
-    save_lecture,
-    save_moved,
-    set_dropped,
+from rollmark.records.entries import (
+    Entry,
+    Listing,
+    course_entries,
+    derived_id,
+    is_in_use,
+    save_entries,
 )
-from rollmark.records.marks import attended_lectures
+from rollmark.records.lectures import Lecture, lecture_of
+from rollmark.records.marks import held_lectures
+from rollmark.records.merging import merge
 from rollmark.records.students import class_sizes
 from rollmark.records.times import local
+
+# A longer pause between lectures parts one timetable from the next: a week off, or with no
+# lecture in common to show that the file is a revision, a week.
+REVISED_PAUSE_S, UNRELATED_PAUSE_S = 15 * 86400, 8 * 86400
 
 
 @dataclass(slots=True)
@@ -29,9 +38,16 @@ class TimetableChanges:
     added: list[Lecture] = field(default_factory=list)  # or brought back
     moved: list[tuple[Lecture, Lecture]] = field(default_factory=list)  # or renamed; old, new
     cancelled: list[Lecture] = field(default_factory=list)
-    kept: list[Lecture] = field(default_factory=list)  # not in the timetable, but students came
+    kept: list[Lecture] = field(default_factory=list)  # not in the timetable, but it was held
     unchanged: int = 0
     notes: list[str] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list, repr=False)  # to save
+
+    @property
+    def seen(self) -> Seen:
+        """For the confirmation of a preview, which is refused if it would do anything else."""
+        shown = (*self.added, *self.cancelled, *(each for pair in self.moved for each in pair))
+        return fingerprint([replace(each, watched=False) for each in shown])
 
     @property
     def summary(self) -> str:
@@ -48,125 +64,155 @@ class TimetableChanges:
 def preview_timetable(
     actor: Actor, course: str, slots: Sequence[Slot], *, add: bool = False
 ) -> TimetableChanges:
-    """What importing would change. Lectures of the timetable's groups that it lacks are cancelled.
+    """What importing would change. Lectures of its groups and dates that it lacks are cancelled.
 
-    With `add`, nothing is cancelled.
+    With `add`, nothing is cancelled, and only a calendar's own events are moved or renamed.
     """
     check_count("The timetable", len(slots))
-    records, changes = actor.records, TimetableChanges()
-    exists = own_or_new_course(actor, course)
+    records, changes, now = actor.records, TimetableChanges(), actor.records.now()
+    course = found.id if (found := own_or_new_course(actor, course)) else course
     changes.notes += slots.notes if isinstance(slots, Timetable) else ()
-    wanted = _lectures(records, course, slots, changes.notes)
-    planned = [
-        each for each in (list_lectures(records, course) if exists else []) if not each.on_the_spot
-    ]
-    dropped, held = dropped_lectures(records), attended_lectures(records, course)
-    pairs, new, gone = _pair(records, planned, wanted, held, add)
-    for old, lecture in pairs:
-        by_hand = old.cancelled and old.id not in dropped
-        lecture = replace(lecture, id=old.id, taken=old.taken, cancelled=by_hand)
-        if old.taken and old.starts_at == lecture.starts_at and old.ends_at <= records.now():
-            lecture = replace(lecture, ends_at=old.ends_at)  # one that was ended early stays shut
-        if lecture == old:
-            changes.unchanged += 1
-        elif old.cancelled and not by_hand:
-            changes.added.append(lecture)
-        else:
-            changes.moved.append((old, lecture))
-    in_use = {each.id for each in planned}
-    for lecture in new:
-        while lecture.id in in_use:  # by the lecture that moved away from this time
-            lecture = replace(lecture, id=_lecture_id(course, lecture.id))
-        in_use.add(lecture.id)
-        changes.added.append(lecture)
-    groups = set() if add else {lecture.group for lecture in wanted}
-    for lecture in gone:
-        if lecture.group in groups and not lecture.cancelled:
-            (changes.kept if lecture.id in held else changes.cancelled).append(lecture)
+    wanted = _wanted(records, course, slots, changes.notes)
+    stored = course_entries(records, course)
+    planned = planned_lectures(stored, held_lectures(records, course))
+    pairs = pair(planned, wanted, records.settings.site.zone, add)
+    for at, old in sorted(pairs.items()):
+        _revise(changes, old, wanted[at], add and not old.is_event(wanted[at]), now)
+    ids: set[str] = set()
+    for entry in (each for at, each in enumerate(wanted) if at not in pairs):
+        while entry.id in ids or is_in_use(records, entry.id):  # by one that is elsewhere now
+            entry = replace(entry, id=derived_id(entry.id, entry.starts_at))
+        ids.add(entry.id)
+        changes.entries.append(entry)
+    paired = set(pairs.values())
+    gone = [each for each in planned if each not in paired and not each.first.cancelled]
+    for old in () if add else _within_reach(gone, wanted, bool(pairs), now):
+        (changes.kept if old.held else changes.cancelled).append(lecture_of(old.entries))
+        if not old.held:
+            standing = (each for each in old.entries if not each.cancelled)
+            changes.entries += (replace(e, cancelled=True, dropped=True) for e in standing)
+    _list_new(changes, stored, ids)
+    if by_hand := sum(each.first.cancelled and not each.is_dropped for each in paired):
+        changes.notes.append(
+            f"Lectures that stay cancelled, as a person cancelled them: {by_hand}."
+        )
+    if warning := rooms.warning(records.settings.site.room, {each.room for each in wanted}):
+        changes.notes.append(warning)
     return changes
 
 
 def import_timetable(
-    actor: Actor, course: str, slots: Sequence[Slot], *, add: bool = False
+    actor: Actor,
+    course: str,
+    slots: Sequence[Slot],
+    *,
+    add: bool = False,
+    seen: Seen = NOTHING_SEEN,
 ) -> TimetableChanges:
     """All or nothing. A course is created by its first import."""
-    records = actor.records
-    with records.writing():
-        claim_course(actor, course)
+    with actor.records.writing():
+        course = claim_course(actor, course).id
         changes = preview_timetable(actor, course, slots, add=add)
-        for lecture in changes.added:
-            save_lecture(records, lecture)
-            set_dropped(records, lecture.id, False)
-        for _, lecture in changes.moved:
-            save_moved(records, lecture)
-        for lecture in changes.cancelled:
-            save_lecture(records, replace(lecture, cancelled=True))
-            set_dropped(records, lecture.id, True)
+        require_as_previewed(seen, changes.seen)
+        save_entries(actor.records, changes.entries)
         actor.audit("imported a timetable", f"{course}: {changes.summary}")
         return changes
 
 
-def _lecture_id(course: str, key: str) -> str:
-    return hashlib.sha256(f"{course}\n{key}".encode()).hexdigest()[:32]
+def differences(actor: Actor, old: Lecture, new: Lecture) -> str:
+    """Such as "end 10:00 → 11:00; room LT1 → LT2"."""
+
+    def fields(lecture: Lecture) -> dict[str, str]:
+        starts, ends = (local(actor.records, at) for at in (lecture.starts_at, lecture.ends_at))
+        times = {"day": f"{starts:%a %Y-%m-%d}", "start": f"{starts:%H:%M}", "end": f"{ends:%H:%M}"}
+        return times | {"title": lecture.title, "room": lecture.room, "group": lecture.group}
+
+    before, after = fields(old), fields(new)
+    return "; ".join(f"{n} {change(was, after[n])}" for n, was in before.items() if was != after[n])
 
 
-def _lectures(
-    records: Records, course: str, slots: Sequence[Slot], notes: list[str]
-) -> list[Lecture]:
-    """The slots as lectures, under the roster's spelling of each group, and each only once."""
+def _wanted(records: Records, course: str, slots: Sequence[Slot], notes: list[str]) -> list[Entry]:
+    """Under the roster's spelling of each group. Rows that differ only in their room are one."""
     known, has_students = list_groups(records, course), course in class_sizes(records)
-    lectures = (
-        Lecture(
-            id=_lecture_id(course, slot.key),
-            course=course,
-            group=slot.group,
-            starts_at=slot.starts_at,
-            ends_at=slot.ends_at,
-            title=slot.title[:MAX_TEXT],
-            room=slot.room[:MAX_TEXT],
+    together = defaultdict(list)
+    for slot in for_the_roster(slots, known, has_students, notes):
+        together[slot.starts_at, slot.ends_at, slot.group].append(slot)
+    entries = []
+    for (starts_at, ends_at, group), alike in sorted(together.items()):
+        first = min(alike, key=lambda slot: slot.key)
+        title = next((slot.title[:MAX_TEXT] for slot in alike if slot.title), "")
+        room = rooms.joined(slot.room[:MAX_TEXT] for slot in alike)
+        event = derived_id(first.key) if first.is_event else ""
+        listed = Listing(starts_at, ends_at, title, room, event)
+        entries.append(
+            Entry(derived_id(course, first.key), course, group, *listed[:4], listed=listed)
         )
-        for slot in for_the_roster(slots, known, has_students, notes)
-    )
-    return list({replace(lecture, id=""): lecture for lecture in lectures}.values())
+    return entries
 
 
-def _pair(
-    records: Records, old: list[Lecture], new: list[Lecture], held: set[str], add: bool
-) -> tuple[list[tuple[Lecture, Lecture]], list[Lecture], list[Lecture]]:
-    """Pairs old lectures with new ones, surest sign first. Also returns the unpaired new and old.
+def _revise(
+    changes: TimetableChanges, old: Planned, new: Entry, only_add: bool, now: float
+) -> None:
+    """Takes from the file only what it has changed since it was last imported."""
+    was, listed, first = old.listing, new.listing, old.first
+    edits = {}
+    if only_add and not old.is_dropped:
+        edits = {"title": first.title or new.title, "room": rooms.joined([old.room, new.room])}
+        listed = was
+    else:
+        texts = {"title": (was.title, new.title), "room": (was.room, new.room)}
+        edits = {name: after for name, (before, after) in texts.items() if before != after}
+    runs_on = listed.starts_at == first.starts_at and now < first.ends_at
+    moves = listed[:2] != was[:2] and (runs_on or not old.held)
+    entries = []
+    for entry in old.entries:
+        entry = replace(entry, listed=listed, **edits)  # type: ignore[arg-type]
+        entry = entry.moved(*listed[:2]) if moves else entry
+        entry = entry if old.held else replace(entry, group=new.group)
+        entries.append(replace(entry, cancelled=False, dropped=False) if old.is_dropped else entry)
+    changes.entries += (each for each in entries if each not in old.entries)
+    before, after = lecture_of(old.entries), lecture_of(entries)
+    if old.is_dropped:
+        changes.added.append(after)
+    elif before == after:
+        changes.unchanged += 1
+    else:
+        changes.moved.append((before, after))
 
-    A spreadsheet's rows have no ids, so one that changes its day or hour is known by its week.
+
+def _within_reach(
+    gone: list[Planned], wanted: list[Entry], revises: bool, now: float
+) -> Iterator[Planned]:
+    """Those of the file's groups and dates, and any that run on from them, as a dropped last week.
+
+    Before its first day only those still to come: a file may well begin with today.
     """
-    signs: list[Callable[[Lecture], Hashable]] = [
-        lambda each: (each.id, each.starts_at, each.room),
-        lambda each: (each.group, each.starts_at, each.room),
-        lambda each: (each.group, each.starts_at),
-        lambda each: each.id,
-    ]
+    groups = {each.group for each in wanted}
+    gone = [each for each in gone if each.first.group in groups]
+    pause_s = REVISED_PAUSE_S if revises else UNRELATED_PAUSE_S
+    since = min((each.starts_at for each in wanted), default=now)
+    until = max((each.starts_at for each in wanted), default=now)
+    starts = sorted(each.listing.starts_at for each in gone)
+    for at in starts:
+        until = at if until < at <= until + pause_s else until
+    for at in reversed(starts):
+        since = at if max(since - pause_s, now) <= at < since else since
+    return (each for each in gone if since <= each.listing.starts_at <= until)
 
-    def week(lecture: Lecture) -> Hashable:
-        if lecture.id in held or lecture.cancelled:  # it stays on its day, so matches nothing
-            return lecture.id
-        return lecture.group, lecture.title, local(records, lecture.starts_at).isocalendar()[:2]
 
-    if not add:
-        signs += [
-            lambda each: (each.group, each.title, local(records, each.starts_at).date()),
-            week,
-        ]
-    pairs = []
-    for sign in signs:
-        waiting: defaultdict[Hashable, deque[Lecture]] = defaultdict(deque)
-        for lecture in old:
-            waiting[sign(lecture)].append(lecture)
-        unpaired = []
-        for lecture in new:
-            if same := waiting.get(sign(lecture)):
-                pairs.append((same.popleft(), lecture))
-            else:
-                unpaired.append(lecture)
-        new = unpaired
-        old = sorted(
-            (each for rest in waiting.values() for each in rest), key=lambda each: each.starts_at
-        )
-    return pairs, new, old
+def _list_new(changes: TimetableChanges, stored: dict[str, list[Entry]], new: set[str]) -> None:
+    """A new entry is a new lecture, or else a change to the one that it turns out to be part of."""
+    entries = {each.id: each for some in stored.values() for each in some}
+    entries |= {each.id: each for each in changes.entries}
+    for merged in merge(each.span for each in entries.values()) if new else ():
+        parts = sorted((entries[id_] for id_ in merged.entries), key=lambda e: e.id != merged.id)
+        earlier = [each for each in parts if each.id not in new and not each.cancelled]
+        if new.isdisjoint(merged.entries):
+            continue
+        if not earlier:
+            changes.added.append(lecture_of(parts))
+        elif (before := replace(lecture_of(earlier), id=merged.id)) == lecture_of(parts):
+            changes.unchanged += 1
+        else:
+            changes.moved.append((before, lecture_of(parts)))
+    changes.added.sort(key=lambda each: each.starts_at)

@@ -22,12 +22,13 @@ _CANCELLED = re.compile(
 
 
 class Slot(NamedTuple):
-    key: str  # the same wherever this timetable is read; a calendar's also survives a move
+    key: str  # the same wherever this timetable is read
     starts_at: float
     ends_at: float
     title: str = ""
     room: str = ""
     group: str = ""
+    is_event: bool = False  # a calendar's, so that its key names it wherever it has moved to
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,13 @@ def named_zone(name: str) -> ZoneInfo:
 
 
 def slot_on(
-    day: date, start: time, end: time, zone: tzinfo, title: str, room: str, group: str
+    day: date,
+    start: time,
+    end: time,
+    zone: tzinfo,
+    title: str = "",
+    room: str = "",
+    group: str = "",
 ) -> Slot:
     """An end before the start is on the next day."""
     if start == end:

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from rollmark.records.database import Records
@@ -88,7 +88,10 @@ def match_sessions(
     for lecture_id, name, group, session_id in _claims(records, activity, course, listing):
         # A lecture that was given to another group does not keep the first group's session.
         if not group_now.get(lecture_id) or group in (EVERYONE, group_now[lecture_id]):
-            matches[lecture_id].setdefault(group, session_id)
+            # Of two that a lecture had as two lectures, one may since have been deleted.
+            had = matches[lecture_id].get(group)
+            if had is None or (listing.exists(session_id) and not listing.exists(had)):
+                matches[lecture_id][group] = session_id
         served[session_id].add(name)
     near = list(_near(lectures, listing, groups))
     for sharing in (False, True):
@@ -101,6 +104,17 @@ def match_sessions(
                 own[session.groupid] = session.id
                 others.add(lecture.group)
     return {lecture.id: matches[lecture.id] for lecture in lectures}
+
+
+def claimed_sessions(
+    records: Records, activity: int, course: str, listing: Listing
+) -> Iterable[tuple[int, set[str]]]:
+    """Each readable session that a lecture has ever had, with those lectures."""
+    claimed = defaultdict(set)
+    for lecture, _, _, session in _claims(records, activity, course, listing):
+        if session in listing.sessions:
+            claimed[session].add(lecture)
+    return claimed.items()
 
 
 def _claims(

@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 
+from rollmark.records.course_moves import latest_code
 from rollmark.records.database import Records
 from rollmark.settings.sync import MoodleSettings
 from rollmark.sync.cursors import Cursor
@@ -32,18 +33,20 @@ class MoodleTarget:
         ca_file = site_file(site, mine.ca_file) if mine.ca_file else None
         moodle = Moodle(mine.url, read_secret(site, mine.token_file), ca_file)
 
+        activities = {latest_code(records, code): at for code, at in mine.activities.items()}
+
         def choose(changed: set[str]) -> list[str]:
-            stale = {c for c in mine.activities if abs(now - visited.get(c, 0)) > REVISIT_S}
-            return [course for course in mine.activities if course in changed | stale]
+            stale = {c for c in activities if abs(now - visited.get(c, 0)) > REVISIT_S}
+            return [course for course in activities if course in changed | stale]
 
         def send(course: str) -> None:
             def tell(note: str) -> None:
                 say(f"{course}: {note}")
 
-            activity = moodle.activity(mine.activities[course])
+            activity = moodle.activity(activities[course])
             everyone = moodle.students(activity.course)
             users = by_id_number(everyone, tell)
-            groups = read_groups(moodle, mine.activities[course], activity, everyone)
+            groups = read_groups(moodle, activities[course], activity, everyone)
             if mine.pull_roster and not dry_run:
                 numbers = {user.idnumber.strip().casefold() for user in everyone}
                 pull_roster(records, course, users, set(listed.get(course, ())) - numbers, tell)

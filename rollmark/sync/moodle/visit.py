@@ -5,21 +5,33 @@ from dataclasses import dataclass, field
 
 from rollmark.errors import SyncError
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, list_lectures
+from rollmark.records.lectures import Lecture
+from rollmark.records.marks import ATTENDED, current_mark
+from rollmark.records.students import spells
 from rollmark.records.times import local
-from rollmark.reports.register import lecture_roster
+from rollmark.reports.owing import Column
+from rollmark.reports.register import term_register
 from rollmark.settings.sync import MoodleSettings
 from rollmark.sync.moodle import marking
 from rollmark.sync.moodle.client import Activity, Moodle, Session, User
 from rollmark.sync.moodle.groups import EVERYONE, Groups
 from rollmark.sync.moodle.refusals import RefusalError
-from rollmark.sync.moodle.sessions import Listing, description, match_sessions, remember_sessions
+from rollmark.sync.moodle.sessions import (
+    Listing,
+    claimed_sessions,
+    description,
+    match_sessions,
+    remember_sessions,
+)
 from rollmark.sync.target import Say
 
 Statuses = dict[int, str]  # by Moodle's id of the user
 
 _BEST_FIRST = ("present", "late", "excused", "absent")
 _NOT_LISTED = "Marks left out, as Moodle does not list the student there"
+_TAKEN_BACK = "Set to excused, as they no longer count and Moodle cannot remove a status"
+_LEFT_OVER = "Statuses to remove in Moodle, as they no longer count"
+_SPARE = "Sessions to delete in Moodle, as their lecture was cancelled or has another"
 _DELETED = "Lectures left out, as their session was deleted in Moodle"
 
 
@@ -38,7 +50,8 @@ class Visit:
 
     def run(self, course: str, say: Say) -> None:
         records, instance = self.records, self.activity.instance
-        wanted = self._wanted(course)
+        columns = {each.lecture.id: each for each in term_register(records, course).columns}
+        wanted = self._wanted(columns)
         matches = match_sessions(records, instance, course, [*wanted], self.listing, self.groups)
         if not self.dry_run:
             remember_sessions(records, instance, matches)
@@ -47,6 +60,8 @@ class Visit:
             lecture: self._place(statuses, matches[lecture.id], placed)
             for lecture, statuses in wanted.items()
         }
+        if records.clock.stamp().trusted:
+            self._mend(course, columns, placed)
         for session, statuses in placed.items():
             self._mark(self.listing.sessions[session], statuses)
         # Adding comes last: an account that may not add sessions can still mark those there are.
@@ -60,21 +75,66 @@ class Visit:
         if self.problems:
             raise SyncError(self.problems[0])
 
-    def _wanted(self, course: str) -> dict[Lecture, Statuses]:
+    def _wanted(self, columns: dict[str, Column]) -> dict[Lecture, Statuses]:
+        """A visit goes to the lecture that it stands in for, whose session lists the student."""
         by_number = {user.idnumber.strip().casefold(): user.id for user in self.users.values()}
         # On a doubtful clock, a lecture that seems to be over may not be.
         absences = self.settings.send_absences and self.records.clock.stamp().trusted
         wanted: dict[Lecture, Statuses] = defaultdict(dict)
-        for lecture in list_lectures(self.records, course):
-            rows = [] if lecture.cancelled else lecture_roster(self.records, lecture.id)
-            for student, status, mark in rows:
-                if status not in _BEST_FIRST or not (mark or (absences and status == "absent")):
+        for column in columns.values():
+            for student in sorted(
+                column.owed.union(column.standings) if absences else column.standings
+            ):
+                if (status := column.standing(student)) not in _BEST_FIRST:
                     continue
-                if user := by_number.get(student.id.casefold()):
-                    wanted[lecture][user] = status
+                if user := by_number.get(student.casefold()):
+                    wanted[column.stands_in_for.get(student, column.lecture)][user] = status
                 else:
                     self.counts[_NOT_LISTED] += 1
         return wanted
+
+    def _mend(self, course: str, columns: dict[str, Column], placed: dict[int, Statuses]) -> None:
+        """Adds what takes the place of each status that was sent there and is no longer wanted."""
+        records = self.records
+        students = {
+            spell.student.id.casefold(): spell.student.id for spell in spells(records, course)
+        }
+        excused = records.settings.sync.acronyms.excused
+        for id_, lectures in claimed_sessions(
+            records, self.activity.instance, course, self.listing
+        ):
+            session, sent = self.listing.sessions[id_], marking.sent_to(records, id_)
+            neutral = {status.id for status in session.statuses if status.acronym == excused}
+            own = [columns[lecture] for lecture in lectures]
+            left = {
+                user: students[number]
+                for user, status in session.decided.items()
+                if status in sent.get(user, ()) and user in self.users and user not in placed[id_]
+                if (number := self.users[user].idnumber.strip().casefold()) in students
+            }
+            mended = {u: self._in_place_of(each, own, columns) for u, each in left.items()}
+            spare = any(each.lecture.cancelled for each in own) or any(mended.values())
+            self.counts[_SPARE] += spare and not placed[id_] and self.settings.send_absences
+            for user, status in mended.items():
+                if status:
+                    placed[id_][user] = status
+                elif not neutral:
+                    self.counts[_LEFT_OVER] += 1
+                elif session.decided[user] not in neutral:
+                    placed[id_][user] = "excused"
+                    self.counts[_TAKEN_BACK] += 1
+
+    def _in_place_of(self, student: str, own: list[Column], columns: dict[str, Column]) -> str:
+        """Their status at a session's lectures, or where those are counted. It may be empty."""
+        found: set[str | None] = set()
+        for column in own:
+            counted_at = column.counted_at.get(student, column.lecture)
+            found.add(columns[counted_at.id].standing(student))
+            if column.lecture.cancelled and student in column.standings:
+                # Moodle gives fewer points for excused, which must not befall one who came.
+                mark = current_mark(self.records, column.lecture.id, student)
+                found.add(mark.status if mark and mark.status in ATTENDED else None)
+        return next((status for status in _BEST_FIRST if status in found), "")
 
     def _place(
         self, statuses: Statuses, own: dict[int, int], placed: dict[int, Statuses]

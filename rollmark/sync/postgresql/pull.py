@@ -12,6 +12,7 @@ from rollmark.records.database import Records
 from rollmark.records.marks import Mark, store_marks
 from rollmark.sync.cursors import UNSENT, Cursor, newest, save_cursor
 from rollmark.sync.postgresql.connection import Central, value
+from rollmark.sync.postgresql.meeting import Meeting
 from rollmark.sync.postgresql.push import MARKS_A_BATCH, NAME, unsent_edits
 from rollmark.sync.postgresql.tables import COURSES, LECTURES, MEMBERSHIPS, STUDENTS, Row, Table
 
@@ -41,6 +42,7 @@ class Pull:
     central: Central
     cursor: Cursor
     courses: list[str] | None  # those that this door follows; None: all
+    has_mended: bool = False  # and so has something more to send
 
     def run(self, own_batches: set[str]) -> int:
         """Returns how many marks were new to this door."""
@@ -107,9 +109,13 @@ class Pull:
         with self.records.writing() as sql:
             # A row edited here since the push is left alone: the next push brings it back merged.
             edited = {tuple(edit)[3:] for edit in unsent_edits(self.records, self.cursor, table)}
+            rows = [row for row in rows if table.key_of(row) not in edited]
+            meeting = Meeting(self.records, rows) if table is LECTURES else None
             before = newest(self.records, "sync_edits")
-            table.write(self.records, [row for row in rows if table.key_of(row) not in edited])
+            table.write(self.records, rows)
             sql.execute("UPDATE sync_edits SET token = NULL WHERE n > ?", [before])
+            if meeting and meeting.mend():
+                self.has_mended = True
 
     def _marks(self, scope: dict[str, Any], own_batches: set[str]) -> int:
         batches = self.central.execute(

@@ -9,7 +9,7 @@ from typing import Any
 from rollmark.records.audit import System
 from rollmark.records.courses import Course, Student
 from rollmark.records.database import Records
-from rollmark.records.lectures import merge_overlapping
+from rollmark.records.entries import entry_of, save_entries
 from rollmark.records.students import save_students
 
 Row = dict[str, Any]
@@ -55,19 +55,7 @@ def _write_students(records: Records, rows: list[Row]) -> None:
 
 
 def _write_lectures(records: Records, rows: list[Row]) -> None:
-    sql = records.connection
-    sql.executemany(
-        """INSERT INTO lectures VALUES (:id, :course, :group_name, :starts_at, :ends_at, :title,
-            :room, :on_the_spot, :cancelled, :taken, :id)
-        ON CONFLICT DO UPDATE SET group_name = :group_name, starts_at = :starts_at,
-            ends_at = :ends_at, title = :title, room = :room, cancelled = :cancelled,
-            taken = :taken""",
-        rows,
-    )
-    sql.executemany("DELETE FROM dropped_lectures WHERE lecture = :id", rows)
-    sql.executemany("INSERT INTO dropped_lectures SELECT :id WHERE :dropped AND :cancelled", rows)
-    for course in {row["course"] for row in rows if row["on_the_spot"]}:
-        merge_overlapping(records, course)
+    save_entries(records, map(entry_of, rows))
 
 
 def _read_memberships(records: Records, keys: list[Key]) -> list[Row]:
@@ -168,13 +156,17 @@ MEMBERSHIPS = Table(
 LECTURES = Table(
     "lectures",
     columns={
-        **dict.fromkeys(["id", "course", "group_name", "title", "room"], "text"),
-        **dict.fromkeys(["starts_at", "ends_at"], "time"),
-        **dict.fromkeys(["on_the_spot", "cancelled", "dropped", "taken"], "boolean"),
+        **dict.fromkeys(["id", "course", "group_name", "title", "room", "listed"], "text"),
+        **dict.fromkeys(["starts_at", "ends_at", "due_end"], "time"),
+        **dict.fromkeys(["on_the_spot", "cancelled", "dropped", "watched", "taken"], "boolean"),
     },
     key={"id": "subject"},
-    blanks={"title": "''", "room": "''", "cancelled": "false", "taken": "false"},
-    read=_read("SELECT *, id IN (SELECT lecture FROM dropped_lectures) AS dropped FROM lectures"),
+    blanks={
+        **dict.fromkeys(["title", "room"], "''"),
+        **dict.fromkeys(["cancelled", "dropped", "watched"], "false"),
+        **dict.fromkeys(["taken", "listed"], "NULL"),
+    },
+    read=_read("SELECT * FROM lectures"),
     write=_write_lectures,
 )
 TABLES = (COURSES, STUDENTS, MEMBERSHIPS, LECTURES)  # each after those that it refers to

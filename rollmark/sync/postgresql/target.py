@@ -6,13 +6,17 @@ from rollmark.enrollment.readiness import KINDS, current_model
 from rollmark.enrollment.withdrawals import finish_erasing
 from rollmark.records.conflicts import open_conflicts
 from rollmark.records.consents import withdrawals_known
+from rollmark.records.course_moves import latest_code
+from rollmark.records.courses import folded_code
 from rollmark.records.database import Records
+from rollmark.records.disputes import new_disputes
 from rollmark.records.sealing import Key
 from rollmark.settings.sync import PostgresqlSettings
 from rollmark.sync.cursors import Cursor, newest, save_cursor
 from rollmark.sync.postgresql.administration import require_current
 from rollmark.sync.postgresql.conflicts import held_ids
 from rollmark.sync.postgresql.connection import Central, connect, value
+from rollmark.sync.postgresql.courses import exchange_moves
 from rollmark.sync.postgresql.pull import Pull
 from rollmark.sync.postgresql.push import NAME, push
 from rollmark.sync.postgresql.sharing import Sharing
@@ -40,10 +44,11 @@ class PostgresqlTarget:
             if dry_run:
                 return
             place = mine.place or site.site.room
-            central.execute("SELECT check_in(%s, %s)", [records.fact("door"), place])
-            own_batches = push(records, central, cursor)
-            if fetched := Pull(records, central, cursor, self._courses(records)).run(own_batches):
-                say(f"Marks fetched: {fetched:,}.")
+            whereabouts = [records.fact("door"), place, str(site.site.zone)]
+            central.execute("SELECT check_in(%s, %s, %s)", whereabouts)
+            if not exchange_moves(records, central, say):
+                cursor = Cursor(notes={"held": sorted(held)})
+            self._exchange_register(records, central, cursor, say)
             self._biometrics(records, central, cursor, say)
             for student, other_name in open_conflicts(records):
                 say(
@@ -51,11 +56,29 @@ class PostgresqlTarget:
                     "another door. They are held back: see `rollmark student conflicts`."
                 )
 
-    def _courses(self, records: Records) -> list[str] | None:
+    def _exchange_register(
+        self, records: Records, central: Central, cursor: Cursor, say: Say
+    ) -> None:
+        pull = Pull(records, central, cursor, self._courses(records, central))
+        before = newest(records, "marks")
+        fetched = pull.run(push(records, central, cursor))
+        if pull.has_mended:
+            fetched += pull.run(push(records, central, cursor))
+        if fetched:
+            say(f"Marks fetched: {fetched:,}.")
+            for course, count in new_disputes(records, before).items():
+                say(
+                    f"Conflict: {course} has corrections that disagree, for students: {count:,}. "
+                    f"See its lectures' pages, or `rollmark mark conflicts --course {course}`."
+                )
+
+    def _courses(self, records: Records, central: Central) -> list[str] | None:
         if not self.settings.courses:
             return None
         held = {row[0] for row in records.rows("SELECT id FROM courses")}
-        return sorted(held | set(self.settings.courses))
+        wanted = {folded_code(latest_code(records, course)) for course in self.settings.courses}
+        there = (course for (course,) in central.execute("SELECT id FROM courses"))
+        return sorted(held | {course for course in there if folded_code(course) in wanted})
 
     def _biometrics(self, records: Records, central: Central, cursor: Cursor, say: Say) -> None:
         key_file = self.settings.site_key_file

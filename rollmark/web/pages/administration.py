@@ -10,6 +10,7 @@ from rollmark.accounts.tokens import list_tokens, revoke_token
 from rollmark.accounts.trail import read_trail
 from rollmark.records.accounts import Role
 from rollmark.web.access import Me
+from rollmark.web.forms import SeenFields
 from rollmark.web.listing import PAGE_SIZE
 from rollmark.web.rendering import Link, page, redirect, url
 
@@ -39,19 +40,21 @@ def add(
 
 @router.get("/account")
 def one_account(request: Request, me: Me, name: str) -> Response:
-    account, theirs = management.show_account(me, name)
+    account, _ = management.show_account(me, name)
     tokens = [token for token in list_tokens(me) if token.account == account.name]
-    courses = own_courses(me)
-    return page(
-        request, "account.html", account=account, courses=courses, theirs=theirs, tokens=tokens
-    )
+    courses, seen = own_courses(me), management.course_ticks(me, name)
+    return page(request, "account.html", account=account, courses=courses, seen=seen, tokens=tokens)
 
 
 @router.post("/account/courses")
 def give_courses(
-    request: Request, me: Me, name: str, courses: Annotated[tuple[str, ...], Form()] = ()
+    request: Request,
+    me: Me,
+    name: str,
+    seen: SeenFields,
+    courses: Annotated[tuple[str, ...], Form()] = (),
 ) -> Response:
-    management.set_courses(me, name, courses)
+    management.edit_courses(me, name, courses, seen)
     return redirect(request, "/accounts", f"The courses of {name} are saved.")
 
 

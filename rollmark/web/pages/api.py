@@ -14,10 +14,10 @@ from rollmark.records.courses import Student
 from rollmark.records.lectures import Lecture
 from rollmark.records.marks import Mark
 from rollmark.records.times import iso_utc
-from rollmark.reports.actions import show_register, show_roster
+from rollmark.reports.actions import show_lecture, show_register
 from rollmark.teaching.courses import course_students
 from rollmark.teaching.lectures import course_lectures
-from rollmark.teaching.marks import mark_log
+from rollmark.teaching.marks import mark_conflicts, mark_log
 from rollmark.web.access import SiteRecords
 
 MAX_MARKS = 5000
@@ -58,10 +58,18 @@ def lectures(holder: Holder, course: str) -> JSONResponse:
 
 @public_router.get("/roster")
 def roster(holder: Holder, lecture: str) -> JSONResponse:
-    rows = show_roster(holder, lecture)
+    (column, rows, _), conflicts = show_lecture(holder, lecture), mark_conflicts(holder, lecture)
+
+    def shown(mark: Mark) -> dict[str, Any]:
+        return _mark(mark._replace(lecture=column.lecture.id))
+
     return JSONResponse(
         [
-            _student(student) | {"status": status, "mark": _mark(mark) if mark else None}
+            _student(student)
+            | {"status": status, "mark": mark and shown(mark)}
+            | {"counted_at": (other := column.counted_at.get(student.id)) and other.id}
+            | {"stands_in_for": (own := column.stands_in_for.get(student.id)) and own.id}
+            | {"conflicts": [shown(each) for each in conflicts.get(student.id, ()) if each != mark]}
             for student, status, mark in rows
         ]
     )

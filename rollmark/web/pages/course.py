@@ -7,8 +7,11 @@ from fastapi import APIRouter, Form, Request, Response
 from rollmark.enrollment.status import class_members
 from rollmark.errors import InputError
 from rollmark.reports.actions import show_register
-from rollmark.teaching.courses import change_course, course_groups
+from rollmark.teaching import courses
+from rollmark.teaching.courses import course_groups
+from rollmark.teaching.lectures import room_warning
 from rollmark.web.access import Me, OwnCourse
+from rollmark.web.forms import SeenFields, sent_text
 from rollmark.web.listing import listing
 from rollmark.web.rendering import page as render
 from rollmark.web.rendering import redirect, url
@@ -29,6 +32,7 @@ def lectures(request: Request, me: Me, course: OwnCourse) -> Response:
         "course_lectures.html",
         course=course,
         groups=course_groups(me, course.id),
+        warning=room_warning(me, [course.id]),
         coming=[row for row in rows if row[0].ends_at > now],
         past=[row for row in reversed(rows) if row[0].ends_at <= now],
     )
@@ -73,10 +77,22 @@ def add_student(
     )
 
 
+@router.post("/course/students/remove")
+def remove_student(request: Request, me: Me, course: OwnCourse, student: str) -> Response:
+    note = f"{courses.remove_student(me, course.id, student).name} has left the course."
+    return redirect(request, url("/course/students", course=course.id), note)
+
+
 @router.get("/course/settings")
 def course_settings(request: Request, me: Me, course: OwnCourse) -> Response:
-    groups = course_groups(me, course.id)
-    return render(request, "course_settings.html", course=course, groups=groups)
+    return render(
+        request,
+        "course_settings.html",
+        course=course,
+        groups=course_groups(me, course.id),
+        seen=courses.course_fields(course),
+        is_empty=courses.may_delete_course(me, course.id),
+    )
 
 
 @router.post("/course/settings")
@@ -84,17 +100,30 @@ def save_settings(
     request: Request,
     me: Me,
     course: OwnCourse,
-    early_minutes: Annotated[int, Form()],
-    late_minutes: Annotated[int, Form()],
-    required_percent: Annotated[float, Form()],
-    title: Annotated[str, Form(max_length=200)] = "",
+    seen: SeenFields,
+    title: Annotated[str | None, sent_text("title", 200)],
+    early_minutes: Annotated[int | None, Form()] = None,
+    late_minutes: Annotated[int | None, Form()] = None,
+    required_percent: Annotated[float | None, Form()] = None,
 ) -> Response:
-    change_course(
+    courses.change_course(
         me,
         course.id,
-        title=title.strip(),
+        title=title,
         early_minutes=early_minutes,
         late_minutes=late_minutes,
-        required_share=required_percent / 100,
+        required_share=None if required_percent is None else required_percent / 100,
+        seen=seen,
     )
     return redirect(request, url("/course/settings", course=course.id), "Saved.")
+
+
+@router.post("/course/rename")
+def rename(request: Request, me: Me, course: OwnCourse, code: Annotated[str, Form()]) -> Response:
+    code = courses.rename_course(me, course.id, code).id
+    return redirect(request, url("/course/settings", course=code), f"{course.id} is now {code}.")
+
+
+@router.post("/course/delete")
+def delete(request: Request, me: Me, course: OwnCourse) -> Response:
+    return redirect(request, "/", f"{courses.delete_course(me, course.id).id} is deleted.")

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from rollmark.enrollment.status import anyone_can_check_in
+from rollmark.teaching.lectures import room_warning
 from rollmark.teaching.overview import hide_guide, overview
 from rollmark.web.access import Me
 from rollmark.web.alerts import administrators_alerts, site_alerts
@@ -25,6 +26,9 @@ def home(request: Request, me: Me) -> Response:
         sizes=found.sizes,
         coming=list(zip(found.coming, phases, strict=True)),
         reviews=found.reviews,
+        conflicts=found.conflicts,
+        in_question=found.in_question,
+        warning=room_warning(me, found.courses) if me.is_administrator else "",
         steps=steps_done if found.shows_guide else [],
         first_course=next(iter(found.courses), None),
         alerts=site_alerts(request.app.state) + administrators_alerts(me),

@@ -7,8 +7,11 @@ from collections.abc import Callable, Mapping
 from datetime import date, time
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import own_course, own_or_new_course
@@ -18,12 +21,14 @@ from rollmark.records.courses import Course
 from rollmark.records.times import local
 from rollmark.teaching.courses import course_groups
 from rollmark.web.access import Me, OwnCourse
+from rollmark.web.forms import SeenFields
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import XLSX, download, page, redirect, url
 from rollmark.web.uploads import Upload
 
 if TYPE_CHECKING:
     from rollmark.importing.rosters import Roster
+    from rollmark.importing.timetables import Slot, TimetableChanges
 
 Kind = Literal["roster", "timetable", "workbook"]
 PREFIX = "answer-"
@@ -101,10 +106,10 @@ def take_file(
     title: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
     name = file.filename or "The file"
-    upload = Upload(me.name, course.strip(), name, file.file.read(), add, title.strip())
-    if not upload.course:
+    if not course.strip():
         raise InputError("Give the course a code, such as CS101.")
-    _course(me, kind, upload.course)
+    code = known.id if (known := _course(me, kind, course.strip())) else course.strip()
+    upload = Upload(me.name, code, name, file.file.read(), add, title.strip())
     request.app.state.uploads.keep(upload)
     return redirect(request, url("/import/preview", kind=kind, upload=upload.id))
 
@@ -143,7 +148,15 @@ def _timetable_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str,
         upload.content, me.records.settings.site.zone, upload.name, answers=answers
     )
     changes = preview_timetable(me, upload.course, slots, add=upload.add)
-    return {"timetable": slots, "changes": changes, "groups": course_groups(me, upload.course)}
+    groups = course_groups(me, upload.course)
+    return {"timetable": slots, "groups": groups, **_lecture_changes(me, changes)}
+
+
+def _lecture_changes(me: Actor, changes: "TimetableChanges") -> dict[str, Any]:
+    from rollmark.importing.timetables import differences
+
+    changed = [(new, differences(me, old, new)) for old, new in changes.moved]
+    return {"changes": changes, "changed": changed}
 
 
 def _workbook_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
@@ -176,6 +189,7 @@ def confirm(
     kind: Kind,
     upload: Waiting,
     answers: Answered,
+    seen: SeenFields,
     renamed: Annotated[str, Form()] = "",
 ) -> Response:
     from rollmark.importing.filling import fill_workbook
@@ -191,40 +205,87 @@ def confirm(
         return download(filled.content, copy, MEDIA_TYPES[filled.suffix])
     if kind == "timetable":
         slots = read_timetable(content, me.records.settings.site.zone, name, answers=answers)
-        summary = import_timetable(me, course, slots, add=upload.add).summary
+        summary = import_timetable(me, course, slots, add=upload.add, seen=seen).summary
     else:
         roster = _roster(me, upload, answers)
         agreed = {"renamed": renamed} if renamed else {}
         summary = import_roster(
-            me, course, roster, add=upload.add, title=upload.title, answers=agreed
+            me, course, roster, add=upload.add, title=upload.title, answers=agreed, seen=seen
         ).summary
     request.app.state.uploads.drop(upload)
     to = url("/course/students" if kind == "roster" else "/course", course=course)
     return redirect(request, to, f"Imported: {summary}.")
 
 
+class Pattern(BaseModel):
+    """The weekly form."""
+
+    start: time
+    end: time
+    first: date
+    last: date
+    days: list[int] = []
+    every: int = Field(1, ge=1, le=4)
+    title: str = Field("", max_length=200)
+    room: str = Field("", max_length=100)
+    group: str = Field("", max_length=100)
+
+
+def _weekly(me: Actor, pattern: Pattern) -> "list[Slot]":
+    from rollmark.importing.timetables import weekly
+
+    if not pattern.days or not set(pattern.days) <= set(range(7)):
+        raise InputError("Tick at least one day of the week.")
+    return weekly(zone=me.records.settings.site.zone, **pattern.model_dump())
+
+
 @router.post("/import/weekly")
 def add_weekly(
+    request: Request, me: Me, course: OwnCourse, pattern: Annotated[Pattern, Form()]
+) -> Response:
+    """Where it would do more than add lectures, that is shown first."""
+    from rollmark.importing.timetables import preview_timetable
+
+    changes = preview_timetable(me, course.id, _weekly(me, pattern), add=True)
+    if not (changes.moved or changes.notes):
+        return confirm_weekly(request, me, course, pattern, dict(changes.seen))
+    query = urlencode(pattern.model_dump(mode="json") | {"course": course.id}, doseq=True)
+    return redirect(request, f"/import/weekly/preview?{query}")
+
+
+def _queried(request: Request) -> Pattern:
+    fields = {**request.query_params, "days": request.query_params.getlist("days")}
+    try:
+        return Pattern.model_validate(fields)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+@router.get("/import/weekly/preview")
+def preview_weekly(
+    request: Request, me: Me, course: OwnCourse, pattern: Annotated[Pattern, Depends(_queried)]
+) -> Response:
+    from rollmark.importing.timetables import preview_timetable
+
+    changes = preview_timetable(me, course.id, _weekly(me, pattern), add=True)
+    return page(
+        request,
+        "import_weekly_preview.html",
+        upload={"name": "A weekly pattern", "course": course.id},
+        action=f"{request.url.path}?{request.url.query}",
+        **_lecture_changes(me, changes),
+    )
+
+
+@router.post("/import/weekly/preview")
+def confirm_weekly(
     request: Request,
     me: Me,
     course: OwnCourse,
-    start: Annotated[time, Form()],
-    end: Annotated[time, Form()],
-    first: Annotated[date, Form()],
-    last: Annotated[date, Form()],
-    days: Annotated[tuple[int, ...], Form()] = (),
-    every: Annotated[int, Form(ge=1, le=4)] = 1,
-    title: Annotated[str, Form(max_length=200)] = "",
-    room: Annotated[str, Form(max_length=100)] = "",
-    group: Annotated[str, Form(max_length=100)] = "",
+    pattern: Annotated[Pattern, Depends(_queried)],
+    seen: SeenFields,
 ) -> Response:
-    from rollmark.importing.timetables import import_timetable, weekly
+    from rollmark.importing.timetables import import_timetable
 
-    if not days or not set(days) <= set(range(7)):
-        raise InputError("Tick at least one day of the week.")
-    zone = me.records.settings.site.zone
-    slots = weekly(
-        days, start, end, first, last, zone, title=title, room=room, group=group, every=every
-    )
-    changes = import_timetable(me, course.id, slots, add=True)
+    changes = import_timetable(me, course.id, _weekly(me, pattern), add=True, seen=seen)
     return redirect(request, url("/course", course=course.id), f"Lectures: {changes.summary}.")

@@ -9,15 +9,24 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from rollmark.accounts.actor import Actor
-from rollmark.accounts.permissions import course_member, may_see_course, may_see_student, own_course
-from rollmark.records.marks import Status
+from rollmark.accounts.permissions import (
+    course_member,
+    may_see_lecture,
+    may_see_student,
+    own_course,
+)
+from rollmark.records.marks import MAX_REASON, Status
+from rollmark.reports.actions import show_roster
 from rollmark.searching import latin_spellings
 from rollmark.teaching import lectures, marks, reviews
 from rollmark.web.access import Me, OwnCourse, OwnLecture, request_galleries
 from rollmark.web.events import event_stream
+from rollmark.web.forms import SeenFields, sent_text
 from rollmark.web.guard import current_login
 from rollmark.web.rendering import page, redirect, url
 from rollmark.web.roster import Board, describe, lecture_board, site_parts
+
+MAX_TITLE, MAX_ROOMS = 300, 3000
 
 router = APIRouter()
 
@@ -30,6 +39,7 @@ def lecture_page(request: Request, me: Me, lecture: OwnLecture) -> Response:
         "lecture.html",
         lecture=lecture,
         course=own_course(me, lecture.course),
+        seen=lectures.lecture_fields(me, lecture),
         roster=Board(board.rows, {}).whole(),
         spellings=latin_spellings(),
         live=board.parts | site_parts(request.app.state),
@@ -42,9 +52,7 @@ async def lecture_events(request: Request, me: Me, lecture: OwnLecture) -> Respo
         async with aclosing(request.app.state.watcher.events(lecture.id)) as events:
             async for text in events:
                 login = current_login(request)
-                if not (
-                    login and may_see_course(Actor.of(me.records, login.account), lecture.course)
-                ):
+                if not (login and may_see_lecture(Actor.of(me.records, login.account), lecture.id)):
                     return
                 yield text
 
@@ -65,50 +73,68 @@ def start(
 
 
 @router.post("/lecture/end", status_code=204)
-def end(me: Me, lecture: OwnLecture) -> None:
-    lectures.end(me, lecture.id)
+def end(me: Me, lecture: OwnLecture, seen: SeenFields) -> None:
+    lectures.end(me, lecture.id, seen)
 
 
 @router.post("/lecture/cancel", status_code=204)
-def cancel(me: Me, lecture: OwnLecture, cancelled: bool = True) -> None:
-    lectures.cancel(me, lecture.id, cancelled)
+def cancel(me: Me, lecture: OwnLecture, seen: SeenFields, cancelled: bool = True) -> None:
+    lectures.cancel(me, lecture.id, cancelled, seen)
+
+
+@router.post("/lecture/taken", status_code=204)
+def say_taken(me: Me, lecture: OwnLecture, seen: SeenFields, taken: bool) -> None:
+    lectures.say_taken(me, lecture.id, taken, seen)
 
 
 @router.post("/lecture/move")
-def move(
+def edit(
     request: Request,
     me: Me,
     lecture: OwnLecture,
-    day: Annotated[date, Form()],
-    start: Annotated[time, Form()],
-    end: Annotated[time, Form()],
-    title: Annotated[str, Form(max_length=300)] = "",
-    room: Annotated[str, Form(max_length=300)] = "",
+    seen: SeenFields,
+    title: Annotated[str | None, sent_text("title", MAX_TITLE)],
+    room: Annotated[str | None, sent_text("room", MAX_ROOMS)],
+    day: Annotated[date | None, Form()] = None,
+    start: Annotated[time | None, Form()] = None,
+    end: Annotated[time | None, Form()] = None,
 ) -> Response:
-    lectures.move(me, lecture.id, day, start, end, title=title.strip(), room=room.strip())
-    return redirect(request, url("/lecture", lecture=lecture.id), "Saved.")
+    saved, joined = lectures.edit(
+        me, lecture.id, day=day, starts=start, ends=end, title=title, room=room, seen=seen
+    )
+    note = f"Saved. {lectures.JOINED}" if joined else "Saved."
+    return redirect(request, url("/lecture", lecture=saved.id), note)
 
 
-@router.post("/lecture/mark", status_code=204)
+@router.post("/lecture/mark")
 def set_status(
     me: Me,
     lecture: OwnLecture,
     student: str,
-    status: Annotated[Status, Form()],
-    reason: Annotated[str, Form()] = "",
-) -> None:
-    marks.set_status(me, lecture.id, student, status, reason)
+    seen: SeenFields,
+    status: Annotated[Status | Literal["clear"], Form()],
+    reason: Annotated[str | None, sent_text("reason", MAX_REASON)],
+) -> Response:
+    wanted = None if status == "clear" else status
+    version = marks.set_status(me, lecture.id, student, wanted, reason, seen).version
+    return Response(status_code=204, headers={"X-Mark": version})
 
 
 @router.get("/lecture/history")
 def mark_history(request: Request, me: Me, lecture: OwnLecture, student: str) -> Response:
+    # The version first: should a mark come between the two, the form is refused.
+    seen = {"mark": marks.mark_versions(me, lecture.id).get(student, "")}
     history = marks.mark_history(me, lecture.id, student)
+    rows = (row for row in show_roster(me, lecture.id) if row.student.id == student)
     return page(
         request,
         "lecture_history.html",
         lecture=lecture,
         student=course_member(me, lecture.course, student),
         has_page=may_see_student(me, student),
+        row=next(rows, None),
+        seen=seen,
+        disputed=marks.mark_conflicts(me, lecture.id).get(student, []),
         marks=[(mark, describe(me.records, mark)) for mark in reversed(history)],
     )
 

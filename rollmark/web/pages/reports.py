@@ -16,11 +16,11 @@ router = APIRouter()
 
 @router.get("/course/report")
 def report(request: Request, me: Me, course: OwnCourse) -> Response:
-    register, now = show_register(me, course.id), me.records.now()
+    register = show_register(me, course.id)
     held = [
         (lecture, totals)
         for lecture, totals in zip(register.lectures, register.totals, strict=True)
-        if totals.counted and lecture.taken and lecture.ends_at <= now
+        if totals.counted
     ]
     return render(
         request,

@@ -2,6 +2,7 @@
 
 const csrf = document.querySelector("meta[name=csrf]")?.content;
 const UNREACHABLE = "Rollmark cannot be reached. Check the connection, then try again.";
+const UNANSWERED = "Rollmark has not answered, so that may not be saved. Check the connection.";
 const SILENCE_MS = 12000; // streams speak oftener than this, so a quiet one is a lost one
 
 // The door screen sets this key, so that the kiosk's one tab finds its way back there.
@@ -12,22 +13,37 @@ function leave() {
   location.replace(wasDoor() ? "/door" : `/login?next=${here}`);
 }
 
-/** Posts a form, JSON or nothing. Resolves to the response, or throws the server's own words. */
-export async function send(url, body, headers = {}, method = "POST") {
+/**
+ * Posts a form, JSON or nothing. Resolves to the response, or throws the server's own words.
+ * An error's `newer` has the fields that somebody else changed first.
+ */
+export async function send(url, body, headers = {}, method = "POST", patienceMs = null) {
   if (csrf) headers["X-CSRF-Token"] = csrf;
   if (body && !(body instanceof FormData || body instanceof URLSearchParams)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const response = await fetch(url, { method, headers, body }).catch(() => {
-    throw new Error(UNREACHABLE);
+  const signal = patienceMs && AbortSignal.timeout(patienceMs);
+  const response = await fetch(url, { method, headers, body, signal }).catch(() => {
+    throw new Error(signal?.aborted ? UNANSWERED : UNREACHABLE);
   });
   if (response.status === 401 && csrf) leave();
   if (response.status >= 400) {
     const answer = await response.json().catch(() => ({}));
-    throw new Error(answer.error ?? `Rollmark answered with error ${response.status}.`);
+    const message = answer.error ?? `Rollmark answered with error ${response.status}.`;
+    throw Object.assign(new Error(message), { newer: answer.newer });
   }
   return response;
+}
+
+/** Shows these values in the form, and makes them what it has seen. With `keep`, edits stay. */
+export function see(form, fields, keep = false) {
+  const seen = JSON.parse(form.elements.seen.value);
+  for (const [name, value] of Object.entries(fields)) {
+    const input = form.elements[name];
+    if (input && !(keep && input.value !== seen[name])) input.value = value;
+  }
+  form.elements.seen.value = JSON.stringify({ ...seen, ...fields });
 }
 
 /** Calls `handlers[name](value)` for each event, and reconnects for as long as the page is open. */
@@ -115,6 +131,7 @@ document.addEventListener("submit", async (event) => {
     const response = await send(action, new FormData(form, submitter), { "X-Inline": "1" });
     location.assign(response.headers.get("Location"));
   } catch (error) {
+    if (error.newer) see(form, error.newer, true); // they have been told, so they may now insist
     const problem = banner(error.message, "problem bad");
     if (form.querySelector("label")) form.append(problem);
     else toast(error.message); // a lone button has no room for it
@@ -128,7 +145,9 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-print]")) print();
   if (target.closest("[data-close]")) target.closest("dialog").close();
   const opener = target.closest("[data-open]");
-  if (opener) document.getElementById(opener.dataset.open).showModal();
+  const dialog = opener && document.getElementById(opener.dataset.open);
+  if (opener?.dataset.seen) see(dialog.querySelector("form"), JSON.parse(opener.dataset.seen));
+  dialog?.showModal();
 });
 
 for (const link of document.querySelectorAll("[data-door-link]")) link.hidden = !wasDoor();
