@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import may_see_course, own_lecture
 from rollmark.errors import InputError, NotFoundError
+from rollmark.kiosk.roll import roll_of
 from rollmark.records import held_attempts
 from rollmark.records.audit import System
 from rollmark.records.clock import Stamp
 from rollmark.records.courses import Student, get_student, list_students
 from rollmark.records.database import Records
 from rollmark.records.held_attempts import HeldAttempt
-from rollmark.records.lectures import Lecture, lectures_after, note_taken, open_lectures
+from rollmark.records.lectures import Lecture, lectures_after, open_lectures
 from rollmark.records.marks import append_mark, arrival_status, current_mark
 from rollmark.records.students import courses_ever
 
@@ -45,11 +46,11 @@ def repair(records: Records) -> int:
     if not now.trusted or not held_attempts.undated_attempts(records, now.boot_id):
         return 0
     made = 0
-    classes: dict[str, set[str]] = {}
     with records.writing():
         for attempt in held_attempts.undated_attempts(records, now.boot_id):
             at = now.at - (now.monotonic_s - attempt.monotonic_s)
-            lecture = _their_lecture(records, attempt.student, at, classes)
+            roll = roll_of(records, open_lectures(records, at), at)
+            lecture = roll.lecture_of.get(attempt.student)
             if lecture is None and attempt.method:
                 held_attempts.save_true_time(records, attempt, at)
                 continue
@@ -118,7 +119,7 @@ def place(actor: Actor, batch: int, lecture: str) -> int:
     records = actor.records
     with records.writing():
         chosen = own_lecture(actor, lecture)
-        members = _members(records, chosen)
+        members = {student.id for student in list_students(records, chosen.course)}
         attempts = [each for each in own_batch(actor, batch).attempts if each.student in members]
         if not attempts:
             raise InputError("None of these students is in that lecture's class.")
@@ -134,27 +135,11 @@ def discard(actor: Actor, batch: int) -> None:
         actor.audit("discarded held check-ins", f"{len(found.attempts)} in {found.course}")
 
 
-def _members(records: Records, lecture: Lecture) -> set[str]:
-    return {student.id for student in list_students(records, lecture.course, lecture.group)}
-
-
-def _their_lecture(
-    records: Records, student: str, at: float, classes: dict[str, set[str]]
-) -> Lecture | None:
-    for lecture in open_lectures(records, at):
-        if lecture.id not in classes:
-            classes[lecture.id] = _members(records, lecture)
-        if student in classes[lecture.id]:
-            return lecture
-    return None
-
-
 def _mark(
     records: Records, attempt: HeldAttempt, lecture: Lecture, at: float, *, trusted: bool
 ) -> bool:
     if attempt.method is None or current_mark(records, lecture.id, attempt.student):
         return False
-    note_taken(records, lecture.id)
     append_mark(
         records,
         lecture.id,

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import edited
 from rollmark.accounts.management import add_account
 from rollmark.accounts.permissions import require_administrator
-from rollmark.errors import ForbiddenError, InputError
+from rollmark.errors import ForbiddenError
 from rollmark.records.accounts import Account, has_accounts
 from rollmark.records.audit import change
 from rollmark.settings import Settings, change_settings, load_settings, overriding_variables
@@ -40,21 +41,14 @@ def save_settings(actor: Actor, wanted: Values, seen: Mapping[str, str]) -> dict
     records = actor.records
     with records.writing():  # whatever fails, neither the file nor the audit trail changes alone
         now = show_settings(actor)
+        stored = {name: value_of(now.settings, name) for name in wanted}
+        seen = {name: value_of(records.settings, name) for name in wanted} | dict(seen)
         tables: dict[str, dict[str, Any]] = {}
         edits = {}
-        for name, value in wanted.items():
-            before = seen.get(name, value_of(records.settings, name))
-            stored = value_of(now.settings, name)
-            if str(value) == before.strip():
-                continue
-            if stored not in (before, str(value)):
-                raise InputError(
-                    f"Nothing was saved: {name} has been changed to “{stored}” since this page "
-                    "was opened. Reload it."
-                )
+        for name, value in edited(wanted, seen, stored).items():
             table, field = name.split(".")
             tables.setdefault(table, {})[field] = value
-            edits[name] = f"{name}: {change(before, value)}"
+            edits[name] = f"{name}: {change(seen[name], value)}"
         if edits:
             actor.audit("changed the settings", detail="; ".join(edits.values()))
         records.settings = change_settings(now.settings.home, tables) if edits else now.settings

@@ -6,7 +6,6 @@ from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
-from pydantic import TypeAdapter, ValidationError
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.logins import is_set_up
@@ -16,6 +15,7 @@ from rollmark.errors import InputError
 from rollmark.records.audit import System
 from rollmark.settings.door import Mode
 from rollmark.web.access import Me, SiteRecords, only_at_kiosk
+from rollmark.web.forms import SeenFields
 from rollmark.web.pages.login import log_in
 from rollmark.web.rendering import Link, page, redirect
 
@@ -45,14 +45,6 @@ def _site_form(
         "door.require_id": require_id,
         "privacy.contact": contact.strip(),
     }
-
-
-def _seen(seen: Annotated[str, Form()] = "{}") -> dict[str, str]:
-    """The values that the page showed, which tell an edited field from one left alone."""
-    try:
-        return TypeAdapter(dict[str, str]).validate_json(seen)
-    except ValidationError:
-        raise InputError("That page was damaged. Reload it and try again.") from None
 
 
 SiteForm = Annotated[Values, Depends(_site_form)]
@@ -106,7 +98,7 @@ def save_settings(
     request: Request,
     me: Me,
     wanted: SiteForm,
-    seen: Annotated[dict[str, str], Depends(_seen)],
+    seen: SeenFields,
     idle_minutes: Annotated[int, Form(ge=1, le=720)],
     phones: Annotated[bool, Form()] = False,
 ) -> Response:
