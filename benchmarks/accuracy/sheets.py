@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.sheet_site import Site, scratch_site
 from rollmark.errors import SampleError
-from rollmark.paper.cells.contents import Content
 from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.cells.sheet import Sheet
 from rollmark.paper.rows.ocr import read_rows
@@ -22,6 +21,7 @@ from training.image.writers import Writer, read_ink, split
 from training.sheets import filling, fonts, layouts
 from training.sheets.camera import photographed
 from training.sheets.hands import Hands
+from training.sheets.invented import Invented
 from training.sheets.own_pages import sign, sign_in_cell
 from training.sheets.page import Pen
 from training.sheets.scrawls import Scrawl
@@ -29,7 +29,7 @@ from training.sheets.words import pick
 from training.sheets.writers import real_hands
 
 SEED = 2026
-SHEETS_EACH = 8
+SHEETS_EACH = 12
 CLASS, CLASSES, LECTURES = 30, 3, 12
 REFERENCES, PROBES = 6, 6
 ACTS = {
@@ -40,43 +40,53 @@ ACTS = {
     "blank": 0.11,
     "absence": 0.07,
 }
-STATES = {Content.SIGNATURE: "signed", Content.BLANK: "blank", Content.ABSENCE: "absent-mark"}
+FULLY_PRINTED = (
+    layouts.six_rows, layouts.mirrored, layouts.register, layouts.in_and_out, layouts.two_lists,
+    layouts.weekly, layouts.exam_hall, layouts.signature_first,
+)  # fmt: skip
 
 
 def run(data: Path) -> Iterator[dict]:
-    hands = real_hands(data, held_out=True)
-    yield other_sheets("layouts tuned on", layouts.TUNED_ON, hands)
-    yield other_sheets("held-out layouts", layouts.HELD_OUT, hands)
+    hands = real_hands(data, "held out")
+    for name, chosen in (("tuned on", layouts.TUNED_ON), ("held out", layouts.HELD_OUT)):
+        total: Counter[str] = Counter()
+        for layout in chosen:
+            count = other_sheets(layout, hands)
+            total += count
+            yield _figures(layout.__name__.replace("_", " "), count)
+        yield _figures(f"all layouts {name}", total)
     yield own_sheets(split(data, "held out"), hands)
 
 
-def other_sheets(name: str, chosen: Sequence[layouts.Layout], hands: Hands) -> dict:
-    """Cells of a missed or misaligned table count as wrong. A note is right as unsure."""
+def other_sheets(layout: layouts.Layout, hands: Hands) -> Counter[str]:
+    """Cells of a refused or misaligned table count as wrong. A note is right as unsure."""
     count: Counter[str] = Counter()
-    for layout in chosen:
-        for n in range(SHEETS_EACH):
-            rng = np.random.default_rng([SEED, n, *layout.__name__.encode()])
-            invented = layouts.Invented(hands, pick(rng, fonts.PRINTED_HELD_OUT), rng)
-            layout(invented)
-            photo, found = np.rot90(photographed(invented.picture, rng), n % 4).copy(), []
-            with suppress(SampleError):
-                sheet = inspect_page(photo)
-                found = [column.states for column in sheet.columns]
-            shaped = [len(column) for column in found] == [
-                len(column) for column in invented.columns
-            ]
-            count.update(sheets=1, shaped=shaped)
-            for states, held in zip_longest(found, invented.columns, fillvalue=[]):
-                truths = [STATES.get(content, "unsure") for content in held]
-                for state, truth in zip_longest(states, truths):
-                    count.update(cells=1, right=state == truth, unsure=state == "unsure")
-                    count.update(unsigned=truth != "signed", wrongly=state == "signed" != truth)
-            if shaped and n < SHEETS_EACH // 2 and layout is not layouts.write_in:
-                count += _tied(sheet, invented)
+    for n in range(SHEETS_EACH):
+        invented = layouts.drawn(layout, hands, fonts.PRINTED_HELD_OUT, SEED, n)
+        photo, found = np.rot90(photographed(invented.picture, invented.rng), n % 4).copy(), []
+        with suppress(SampleError):
+            sheet = inspect_page(photo)
+            found = [column.states for column in sheet.columns]
+        truths = invented.states
+        shaped = list(map(len, found)) == list(map(len, truths))
+        all_blank = set(chain(*found)) == {"blank"} and "signed" in chain(*truths)
+        count.update(sheets=1, shaped=shaped, refused=not found, all_blank=all_blank)
+        for column in zip_longest(found, truths, fillvalue=[]):
+            for state, truth in zip_longest(*column):
+                count.update(cells=1, right=state == truth, unsure=state == "unsure")
+                count.update(unsigned=truth != "signed", wrongly=state == "signed" != truth)
+        if shaped and n < SHEETS_EACH // 2 and layout in FULLY_PRINTED:
+            count += _tied(sheet, invented)
+    return count
+
+
+def _figures(name: str, count: Counter[str]) -> dict:
     return {
         "name": f"sheets of others, {name}",
         "sheets": count["sheets"],
         "rows_and_columns_right": count["shaped"],
+        "refused": count["refused"],
+        "wrongly_all_blank": count["all_blank"],
         "cells": count["cells"],
         "cells_right": _share(count["right"], count["cells"]),
         "unsure": _share(count["unsure"], count["cells"]),
@@ -88,7 +98,7 @@ def other_sheets(name: str, chosen: Sequence[layouts.Layout], hands: Hands) -> d
     }
 
 
-def _tied(sheet: Sheet, invented: layouts.Invented) -> Counter[str]:
+def _tied(sheet: Sheet, invented: Invented) -> Counter[str]:
     roster = [Student(*pair) for pair in zip(invented.ids, invented.names, strict=True)]
     lists = dict.fromkeys(column.names for column in sheet.columns)
     tied = match_rows([row for names in lists for row in read_rows(sheet, names)], roster)

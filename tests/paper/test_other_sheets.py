@@ -17,17 +17,113 @@ from rollmark.records.courses import Student
 from tests.factories import operator
 from tests.paper.classroom import ADA, BEN, IDS, NAMES, invented, lecture, photo
 from training.sheets import layouts
+from training.sheets.hands import formed
+from training.sheets.page import INKS, Pen
 
 ROSTER = [Student(*pair) for pair in NAMES.items()]
+NAME, TO_SIGN = ("name", 50, "Name"), ("signed", 35, "Signature")
+EVERYONE, NOBODY = (1, 0, 0, 0, 0, 0), (0, 0, 1, 0, 0, 0)
+
+
+def drawn(*lists, rows=(8, 8), used=(None, None), shares=EVERYONE, boxes=False):
+    """A sheet of these lists of columns, side by side."""
+
+    def layout(sheet):
+        sheet.start(layouts.PORTRAIT)
+        top, left = sheet.header_boxes(12, 28, 170, [62, 97, 147]) if boxes else 30, 12
+        for columns, count, filled in zip(lists, rows, used, strict=False):
+            sheet.headings(left, top, 8, columns)
+            sheet.body(left, top + 8, [9] * count, columns, used=filled, shares=shares, spill=0.8)
+            left += sum(width for _, width, _ in columns)
+
+    return invented(layout, 1)
+
+
+def states(sheet):
+    return [column.states for column in inspect_page(photo(sheet.page)).columns]
+
+
+def signed(columns):
+    return [[state == "signed" for state in column] for column in columns]
 
 
 @pytest.mark.parametrize(("turns", "layout"), list(enumerate(layouts.TUNED_ON + layouts.HELD_OUT)))
 def test_signature_columns_are_found_any_way_up(turns, layout):
     sheet = invented(layout, turns)
-    found = inspect_page(np.rot90(photo(sheet.page), turns).copy()).columns
-    assert [len(column.states) for column in found] == [len(column) for column in sheet.columns]
-    signed = np.array([column.states for column in found]) == "signed"
-    assert (signed == (np.array(sheet.columns) == Content.SIGNATURE)).mean() > 0.8
+    found = [c.states for c in inspect_page(np.rot90(photo(sheet.page), turns).copy()).columns]
+    assert list(map(len, found)) == list(map(len, sheet.states))
+    assert (np.concatenate(signed(found)) == np.concatenate(signed(sheet.states))).mean() > 0.8
+
+
+@pytest.mark.parametrize("way", [1, -1], ids=["repeated", "mirrored"])
+def test_a_second_list_is_found_though_it_is_empty(way):
+    half = [NAME, ("signed", 35, "")]
+    sheet = drawn(half, half[::way], used=(2, 0), boxes=True)
+    assert states(sheet) == [["signed"] * 2 + ["blank"] * 6, ["blank"] * 8]
+
+
+def test_a_list_that_ends_early_is_read_to_its_own_end(records, galleries):
+    sheet = inspect_page(photo(drawn([NAME, TO_SIGN], [NAME, TO_SIGN], rows=(8, 6)).page))
+    assert [(len(c.states), c.names) for c in sheet.columns] == [(8, (0,)), (6, (2,))]
+    told = Directions(course="CS101", lectures=[lecture(records).id], roster_order=True)
+    assert len(Reader(operator(records), galleries, told).read(sheet).cells) == 14
+
+
+def test_four_columns_of_one_width_are_not_two_lists():
+    columns = [("name", 42, "Name"), ("signed", 42, "Signature")]
+    assert len(states(drawn([*columns, ("empty", 42, "Phone"), ("empty", 42, "Remarks")]))) == 1
+
+
+def test_a_stroke_through_every_cell_is_no_rule():
+    sheet = drawn([NAME, TO_SIGN], rows=[14], shares=NOBODY)
+    for row in range(14):
+        letter = formed(sheet.rng, "P").fitted((78 + row % 3 * 0.3, 42.5 + 9 * row), (5, 12))
+        sheet.page.write(letter, Pen(INKS["blue"], 0.4, 1))
+    found = inspect_page(photo(sheet.page))
+    assert len(found.table.xs) == 3
+    assert [column.states for column in found.columns] == [["signed"] * 14]
+
+
+@pytest.mark.parametrize(
+    ("kind", "others", "state"),
+    [
+        (Content.PRESENT, Content.PRESENT, "signed"),
+        (Content.PRESENT, Content.SIGNATURE, "unsure"),
+        (Content.TICK, Content.TICK, "unsure"),
+    ],
+)
+def test_a_letter_p_counts_only_in_a_roll_call(kind, others, state):
+    assert SignatureColumn(0, np.eye(len(Content))[[kind] + [others] * 9], ()).states[0] == state
+
+
+@pytest.mark.parametrize("heading", ["Signature", "Attendance"])
+def test_a_column_that_nobody_signed_is_all_blank(heading):
+    assert states(drawn([NAME, ("to come", 40, heading)])) == [["blank"] * 8]
+
+
+def test_a_column_that_nobody_signed_keeps_its_place_beside_another():
+    found = states(drawn([NAME, ("signed", 35, "Sign in"), ("to come", 35, "Sign out")]))
+    assert len(found) == 2 and found[1] == ["blank"] * 8
+
+
+def test_where_nobody_is_asked_to_sign_a_filled_row_is_signed():
+    columns = [("written name", 60, "Name"), ("written", 55, "Email"), ("empty", 45, "Comments")]
+    assert states(drawn(columns, used=[5])) == [["signed"] * 5 + ["blank"] * 3]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [NAME, ("box", 10, "Here"), ("empty", 40, "Remarks")],
+        [NAME, ("written", 50, "Phone"), ("empty", 40, "Remarks")],
+        [("empty", 50, "")] * 3,
+        [("empty", 8, "")] * 20,
+    ],
+    ids=["ticks", "writing", "bare table", "bare boxes"],
+)
+def test_a_sheet_that_is_not_understood_says_so(columns):
+    with pytest.raises(SampleError, match="not understood"):
+        states(drawn(columns))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Trains a sheet network on invented examples, and ships it."""
 
 import argparse
+from itertools import count
 from pathlib import Path
 
 import keras
@@ -9,13 +10,21 @@ import tensorflow as tf
 
 from rollmark.paper.cells import contents as cells
 from rollmark.paper.cells import lettering, shapes
+from rollmark.paper.table import turning
 from training.sheets import examples, networks
 from training.sheets.writers import real_hands
+
+NETWORKS = {
+    "cells": (networks.cell_network, examples.cell_examples, cells.NETWORK),
+    "shapes": (networks.shape_network, examples.shape_examples, shapes.NETWORK),
+    "lettering": (networks.lettering_network, examples.lettering_examples, lettering.NETWORK),
+    "turns": (networks.turn_network, examples.turn_examples, turning.NETWORK),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.sheets", description=__doc__)
-    parser.add_argument("network", choices=["cells", "lettering", "shapes"])
+    parser.add_argument("network", choices=NETWORKS)
     parser.add_argument(
         "weights", type=Path, help="a .weights.h5 file to continue from and save to"
     )
@@ -30,26 +39,15 @@ def main() -> None:
     keras.utils.set_random_seed(options.seed)
     keras.config.set_dtype_policy("mixed_bfloat16")
     rng = np.random.default_rng(options.seed)
-    if options.network == "cells":
-        build, shipped = networks.cell_network, cells.NETWORK
-        hands = real_hands(options.data, held_out=False)
-        scraps = options.examples // (examples.ROWS * examples.COLUMNS)
-        made = (zip(*examples.cell_examples(hands, rng), strict=True) for _ in range(scraps))
-        pairs = [pair for scrap in made for pair in scrap]
-    elif options.network == "shapes":
-        build, shipped = networks.shape_network, shapes.NETWORK
-        hands = real_hands(options.data, held_out=False)
-        pairs = [examples.shape_example(hands, rng) for _ in range(options.examples)]
-    else:
-        build, shipped = networks.lettering_network, lettering.NETWORK
-        pairs = [examples.lettering_example(rng) for _ in range(options.examples)]
-    views, labels = (np.array(part) for part in zip(*pairs, strict=True))
-    del pairs
+    build, draw, shipped = NETWORKS[options.network]
+    hands = real_hands(options.data, "learning")
+    drawn = (example for _ in count() for example in draw(hands, rng))
     network = build()
     if options.weights.is_file():
         network.load_weights(options.weights)
-    networks.learn(network, views, labels, options.steps, options.rate)
-    network.save_weights(options.weights)
+    for report in networks.learn(network, drawn, options.examples, options.steps, options.rate):
+        network.save_weights(options.weights)
+        print(report, flush=True)
     networks.export(build, options.weights, shipped)
 
 

@@ -1,13 +1,14 @@
 """Fills the cells of an invented sheet as a class and its lecturer would."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from rollmark.paper.cells.contents import Content
 from training.sheets import words
-from training.sheets.hands import Hands, formed
+from training.sheets.hands import Hands
 from training.sheets.page import Page, Pen, Rect
 from training.sheets.scrawls import Scrawl, curve, line
 from training.sheets.words import pick
@@ -24,15 +25,40 @@ KINDS = (
 USUAL = (0.76, 0.145, 0.075, 0.01, 0.01, 0)
 
 
+@dataclass(frozen=True, slots=True)
+class People:
+    """Who writes in a list, each as the seed of their habits."""
+
+    signers: list[int]  # of each row
+    lecturers: list[int]
+
+    @classmethod
+    def any(cls, rng: np.random.Generator, rows: int) -> Self:
+        signers = rng.integers(2**62, size=rows)
+        for_a_friend = rng.random(rows) < 0.02
+        signers[for_a_friend] = rng.choice(signers, for_a_friend.sum())
+        return cls(signers.tolist(), rng.integers(2**62, size=pick(rng, [1, 1, 2, 4])).tolist())
+
+
 def signature_column(
-    page: Page, hands: Hands, cells: Sequence[Rect], spill: float, shares: Sequence[float] = USUAL
+    page: Page,
+    hands: Hands,
+    cells: Sequence[Rect],
+    spill: float,
+    signers: Sequence[int],
+    lecturer: int,
+    shares: Sequence[float] = USUAL,
 ) -> list[Content]:
     """`spill` is the height of a usual signature, in rows."""
     rng = page.rng
-    held = [KINDS[n] for n in rng.choice(len(KINDS), len(cells), p=np.divide(shares, sum(shares)))]
-    lecturers = Pen.any(rng, red=0.45)
+    held = []
+    for signer in signers[: len(cells)]:
+        odds = np.array(shares, float)
+        odds[0] *= 0.15 if signer % 10 == 0 else 1.2  # some seldom come
+        held.append(KINDS[rng.choice(len(KINDS), p=odds / odds.sum())])
+    lecturers = Pen.any(rng, red=0.3)
     crossed = range(0)
-    if len(cells) > 3 and rng.random() < shares[1] * 0.7:
+    if len(cells) > 3 and rng.random() < shares[1] * 0.4:
         count = rng.integers(2, min(len(cells), 8))
         first = rng.integers(len(cells) - count + 1)
         crossed = range(first, first + count)
@@ -42,13 +68,18 @@ def signature_column(
         if row in crossed:
             held[row] = Content.ABSENCE
         elif held[row] == Content.SIGNATURE:
-            signature, roomy = hands.signature(rng), cell.height > 12 and rng.random() < 0.6
+            signature, roomy = (
+                hands.signature(rng, signers[row]),
+                cell.height > 12 and rng.random() < 0.6,
+            )
             signature = (
                 boxed(rng, signature, cell) if roomy else placed(rng, signature, cell, spill)
             )
             page.write(signature, Pen.any(rng))
         elif held[row] == Content.ABSENCE:
-            page.write(absence(rng, hands, cell), lecturers)
+            page.write(
+                absence(rng, hands, cell, lecturer if rng.random() < 0.88 else None), lecturers
+            )
         elif held[row] == Content.STRUCK:
             _strike(page, hands, cell, spill, lecturers)
         elif held[row] == Content.WRITING:
@@ -61,12 +92,76 @@ def signature_column(
     return held
 
 
+def lettered_column(
+    page: Page, hands: Hands, cells: Sequence[Rect], signers: Sequence[int], lecturer: int
+) -> list[Content]:
+    """The lecturer's letter is in every cell, often so tall that it touches the next.
+
+    Those absent get an "A". The others get a "P", or else sign, and the lecturer initials that.
+    """
+    rng, habit = page.rng, np.random.default_rng(lecturer)
+    pen, signing = Pen.any(rng, red=0.35), habit.random() < 0.5
+    letter = pick(habit, "PPPSRKJV") if signing else "P"
+    rows_high, across, absent = habit.uniform((0.6, 0.2, 0.05), (1.45, 0.8, 0.45))
+    held = []
+    for cell, signer in zip(cells, signers, strict=False):
+        came = rng.random() > absent
+        if came and signing:
+            page.write(placed(rng, hands.signature(rng, signer), cell, 0.9), Pen.any(rng))
+        mark = hands.letters(rng, np.random.default_rng(lecturer + 1), letter if came else "A")
+        height = min(rows_high * cell.height, 14) * rng.uniform(0.9, 1.1)
+        width = min(height * mark.size[0] / mark.size[1] * rng.uniform(0.7, 1.1), 0.9 * cell.width)
+        play = (across - 0.5 + rng.normal(0, 0.04)) * (cell.width - width)
+        centre = cell.centre + np.array([play, rng.normal(0, 0.07) * cell.height])
+        page.write(mark.wobbled(rng, 0.03).fitted(centre, (width, height)), pen)
+        present = Content.SIGNATURE if signing else Content.PRESENT
+        held.append(present if came else Content.ABSENCE)
+    return held
+
+
+def prompts(page: Page, cells: Sequence[Rect], font: str, style: str) -> None:
+    """What some forms print in the cell to be signed: "dots", a "number" or a "box"."""
+    rng = page.rng
+    side, dots = rng.integers(2), "." * pick(rng, [0, 8, 14])
+    for n, cell in enumerate(cells, 1):
+        if style == "dots":
+            page.type(cell._replace(y=cell.y + 0.2 * cell.height), "." * 40, font, 3.5)
+        elif style == "number":  # on the left and in the middle by turns, to leave more room
+            half = Rect(*cell.at(0.5 * (1 - n % 2), 0), cell.width / 2, min(cell.height, 7))
+            page.type(half, f"{n}.{dots}", font, 3)
+        else:
+            x, y = cell.at(side, 0.5)
+            page.frame(Rect(x + 1.5 - 6 * side, y - 1.5, 3, 3), 0.25)
+
+
+def roll_call(page: Page, hands: Hands, cells: Sequence[Rect], lecturer: int) -> list[Content]:
+    """A small "P" or "A" in each cell."""
+    rng, pen = page.rng, Pen.any(page.rng, red=0.15)
+    came = rng.random(len(cells)) < 0.8
+    for cell, present in zip(cells, came, strict=True):
+        mark = hands.letters(rng, np.random.default_rng(lecturer), "P" if present else "A")
+        page.write(_lettered(rng, mark.wobbled(rng, 0.03), cell), pen)
+    return [Content.PRESENT if present else Content.ABSENCE for present in came]
+
+
+def spell(page: Page, hands: Hands, boxes: Sequence[Rect], text: str) -> None:
+    """One character to a box."""
+    rng, pen, font = page.rng, Pen.any(page.rng), pick(page.rng, hands.fonts)
+    for box, character in zip(boxes, text, strict=False):
+        if character.isalnum():
+            mark = hands.text(rng, character, font=font)
+            zoom = (rng.uniform(0.5, 0.9) * np.array([box.width, box.height]) / mark.size).min()
+            page.write(mark.fitted(box.at(*rng.normal(0.5, 0.06, 2)), mark.size * zoom), pen)
+
+
 def placed(rng: np.random.Generator, signature: Scrawl, cell: Rect, spill: float) -> Scrawl:
     """Where and how large someone signs in this cell."""
     height = np.clip(spill * rng.lognormal(0, 0.22), 0.45, 2.5) * cell.height
+    if rng.random() < 0.3:  # keeps within the rules, as a mark of absence does
+        height = cell.height * rng.uniform(0.55, 1)
     height = min(height, rng.uniform(14, 22))
     natural = height * signature.size[0] / signature.size[1] * rng.uniform(0.85, 1.4)
-    width = min(max(natural, 9, 0.28 * cell.width), cell.width * rng.uniform(0.7, 1.2), 55)
+    width = min(max(natural, 6, 0.25 * cell.width), cell.width * rng.uniform(0.7, 1.2), 55)
     height = min(height, height * 2.8 * width / natural)
     across = rng.uniform(-0.5, 0.35) * max(cell.width - width, 0) + rng.normal(0, 0.04 * width)
     down = np.clip(rng.normal(0, 0.15), -0.33, 0.33) * cell.height
@@ -85,14 +180,16 @@ def boxed(rng: np.random.Generator, signature: Scrawl, cell: Rect) -> Scrawl:
     )
 
 
-def absence(rng: np.random.Generator, hands: Hands, cell: Rect) -> Scrawl:
-    style = rng.random()
-    if style < 0.66:
-        return _lettered(rng, hands.absence(rng), cell)
+def absence(
+    rng: np.random.Generator, hands: Hands, cell: Rect, lecturer: int | None = None
+) -> Scrawl:
+    style = rng.random() if lecturer is None else lecturer % 100 / 100
+    if style < 0.78:
+        return _lettered(rng, hands.absence(rng, lecturer), cell)
     half = min(rng.uniform(0.08, 0.47), 22 / cell.width)
     middle = 0.5 + rng.uniform(-0.6, 0.6) * (0.5 - half)
     left, right = middle - half, middle + half
-    if style < 0.8:
+    if style < 0.87:
         level = rng.uniform(0.35, 0.7)
         return line(
             rng, cell.at(left, level), cell.at(right, level + rng.normal(-0.03, 0.07)), 0.012
@@ -106,18 +203,16 @@ def absence(rng: np.random.Generator, hands: Hands, cell: Rect) -> Scrawl:
 
 
 def tick(rng: np.random.Generator) -> Scrawl:
-    if rng.random() < 0.2:
-        return formed(rng, "P")
     aims = np.array([(0, -3), (2, 0), (2, 0), (rng.uniform(6, 12), -8)]) + rng.normal(
         0, 0.4, (4, 2)
     )
     return Scrawl.of([curve(aims)])
 
 
-def tick_box(page: Page, cell: Rect, side: float, pen: Pen) -> None:
+def tick_box(page: Page, cell: Rect, side: float, pen: Pen, ticked: float = 0.5) -> None:
     box = Rect(*(cell.centre - side / 2), side, side)
     page.frame(box, 0.25)
-    if page.rng.random() < 0.5:
+    if page.rng.random() < ticked:
         mark = pick(page.rng, [tick(page.rng), cross_out(page.rng, box)])
         page.write(mark.fitted(cell.centre, side * page.rng.uniform(0.8, 1.5, 2)), pen)
 
@@ -149,8 +244,8 @@ def show_through(page: Page, hands: Hands, area: Rect, count: int) -> None:
 
 def _lettered(rng: np.random.Generator, mark: Scrawl, cell: Rect) -> Scrawl:
     mark = mark.turned(rng.normal(0.04, 0.09), rng.normal(0.1, 0.16))
-    height = min(cell.height * rng.uniform(0.45, 1.05), rng.uniform(4, 9))
-    width = min(height * mark.size[0] / mark.size[1] * rng.uniform(0.85, 1.45), 0.95 * cell.width)
+    height = min(cell.height * rng.uniform(0.45, 1.2), rng.uniform(4, 9))
+    width = min(height * mark.size[0] / mark.size[1] * rng.uniform(0.8, 1.6), 0.95 * cell.width)
     across = np.clip(rng.normal(-0.03, 0.2), -0.48, 0.48) * (cell.width - width)
     return mark.fitted(
         cell.centre + np.array([across, rng.normal(0, 0.08) * cell.height]), (width, height)

@@ -25,24 +25,41 @@ PRINTED_HELD_OUT = [
     ("OpenSans-Regular.ttf", "OpenSans-Bold.ttf"),
     ("DejaVuSerifCondensed.ttf", "DejaVuSerifCondensed-Bold.ttf"),
 ]
-WRITTEN = [
-    "BecauseWeBuild-Regular.otf", "BecauseWeConnect-Regular.otf", "BecauseWeCreate-Regular.otf",
-    "BecauseWeLearn-Regular.otf", "BecauseWeMentor-Regular.otf", "ComicNeue-Italic.otf",
-    "DancingScript-Regular.otf", "KaushanScript-Regular.otf", "Ecolier-court.ttf", "dkg.ttf",
-    "Humor-Sans.ttf", "Kristi.ttf", "Delphine.ttf",
-]  # fmt: skip
-WRITTEN_HELD_OUT = [
-    "Breip.ttf",
-    "SteveHand.ttf",
-    "Rufscript010.ttf",
-    "BecauseWeOrganize-Regular.otf",
+# A file, and the first and last code point of its letters.
+OTHER_SCRIPTS = [
+    ("NotoSansDevanagari-Regular.ttf", 0x915, 0x939),
+    ("NotoSansBengali-Regular.ttf", 0x995, 0x9A8),
+    ("NotoSansSinhala-Regular.ttf", 0xD9A, 0xDB1),
+    ("NotoSansThai-Regular.ttf", 0xE01, 0xE2E),
+    ("DejaVuSans.ttf", 0xFE8D, 0xFEF4),
+    ("DejaVuSans.ttf", 0x430, 0x44F),
 ]
+# By the role of the hands that write in them. A name with no suffix is a package of Fontsource's.
+WRITTEN = {
+    "learning": """BecauseWeBuild-Regular.otf BecauseWeConnect-Regular.otf
+        BecauseWeCreate-Regular.otf BecauseWeLearn-Regular.otf BecauseWeMentor-Regular.otf
+        ComicNeue-Italic.otf DancingScript-Regular.otf KaushanScript-Regular.otf Ecolier-court.ttf
+        dkg.ttf Humor-Sans.ttf Kristi.ttf Delphine.ttf annie-use-your-telescope bad-script caveat
+        cedarville-cursive gaegu homemade-apple indie-flower licorice liu-jian-mao-cao long-cang
+        marck-script mr-de-haviland nanum-brush-script reenie-beanie rock-salt sacramento
+        shadows-into-light sue-ellen-francisco swanky-and-moo-moo whisper""",
+    "calibration": """architects-daughter chilanka gloria-hallelujah mansalva ms-madi
+        nanum-pen-script vibur""",
+    "held out": """Breip.ttf SteveHand.ttf Rufscript010.ttf BecauseWeOrganize-Regular.otf
+        covered-by-your-grace handlee kalam oooh-baby schoolbell the-girl-next-door
+        zhi-mang-xing""",
+}
 
 
 @cache
-def open_font(file: str, size_px: int) -> ImageFont.FreeTypeFont:
+def open_font(name: str, size_px: int) -> ImageFont.FreeTypeFont:
+    file = name if "." in name else f"{name}-latin-400-normal.woff"
     try:
         return ImageFont.truetype(file, size_px, layout_engine=ImageFont.Layout.BASIC)
     except OSError:
-        packages = " ".join(PACKAGES.split())
-        raise SystemExit(f"{file} is missing. On Debian: apt-get install {packages}") from None
+        from_npm = (font for font in " ".join(WRITTEN.values()).split() if "." not in font)
+        raise SystemExit(
+            f"{file} is missing. On Debian:\napt-get install {' '.join(PACKAGES.split())}\n"
+            "npm install --prefix ~/.local/share/fonts/fontsource "
+            + " ".join(f"@fontsource/{font}" for font in from_npm)
+        ) from None

@@ -1,138 +1,17 @@
-"""Whole sheets as other institutions print them, filled in, with the right answers."""
+"""Whole sheets as other institutions print them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
 from rollmark.paper.cells.contents import Content
-from rollmark.samples import Image
 from training.sheets import filling, words
 from training.sheets.hands import Hands
-from training.sheets.page import BLACK, WHITE, Colour, Page, Pen, Rect
+from training.sheets.invented import LANDSCAPE, PORTRAIT, Column, Invented, edges
+from training.sheets.page import Rect
 from training.sheets.words import pick
 
-PX_PER_MM = 6.5
-PORTRAIT, LANDSCAPE = (210, 297), (297, 210)
-Column = tuple[str, float, str]  # what it holds, its width in millimetres and its heading
-
-
-@dataclass
-class Invented:
-    """A sheet as it is being made."""
-
-    hands: Hands
-    font: tuple[str, str]
-    rng: np.random.Generator
-    ids: Sequence[str] = ()
-    names: Sequence[str] = ()
-    columns: list[list[Content]] = field(default_factory=list)  # the answers
-    listed: int = 0
-    page: Page = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.ids = self.ids or words.index_numbers(self.rng, 100)
-        self.names = self.names or [words.name(self.rng) for _ in self.ids]
-        self.rule_mm = self.rng.uniform(0.13, 0.35)
-        self.rule_colour: Colour = (pick(self.rng, [20, 20, 20, 110]),) * 3
-
-    @property
-    def picture(self) -> Image:
-        return self.page.pixels
-
-    def start(self, size: tuple[int, int]) -> None:
-        self.page = Page.blank(*size, PX_PER_MM, self.rng)
-        for top, type_mm in ((8, 5.5), (16, 3.8)):
-            title = " ".join(words.word(self.rng) for _ in range(5))
-            self.page.type(Rect(15, top, size[0] - 30, 8), title, self.font[1], type_mm, 0.5)
-
-    def grid(self, xs: Sequence[float], ys: Sequence[float]) -> None:
-        for y in ys:
-            self.page.rule(Rect(xs[0], y, xs[-1] - xs[0], 0), self.rule_mm, self.rule_colour)
-        for x in xs:
-            self.page.rule(Rect(x, ys[0], 0, ys[-1] - ys[0]), self.rule_mm, self.rule_colour)
-
-    def headings(
-        self, left: float, top: float, height: float, columns: Sequence[Column], shade: int = 255
-    ) -> None:
-        xs = _edges(left, columns)
-        self.page.fill(Rect(left, top, xs[-1] - left, height), (shade,) * 3)
-        self.grid(xs, [top, top + height])
-        for x, (_, width, heading) in zip(xs, columns, strict=False):
-            cell = Rect(x, top, width, height)
-            if heading == "written date":
-                date = self.hands.text(self.rng, words.date(self.rng))
-                filling.write_in(self.page, date, cell, Pen.any(self.rng))
-            elif heading:
-                self.page.type(
-                    cell, heading, self.font[1], 3.7, 0.5, WHITE if shade < 120 else BLACK
-                )
-
-    def body(
-        self,
-        left: float,
-        top: float,
-        heights: Sequence[float],
-        columns: Sequence[Column],
-        *,
-        used: int | None = None,
-        striped: bool = False,
-        spill: float = 1,
-    ) -> None:
-        """Only the first `used` rows are filled in."""
-        xs, ys = _edges(left, columns), np.cumsum([top, *heights])
-        for upper, lower in list(pairwise(ys))[::2] if striped else []:
-            self.page.fill(Rect(left, upper, xs[-1] - left, lower - upper), (228, 220, 214))
-        self.grid(xs, ys)
-        for x, (kind, width, _) in zip(xs, columns, strict=False):
-            cells = [Rect(x, y, width, height) for y, height in zip(ys, heights, strict=False)]
-            held = []
-            if kind == "signed":
-                held = filling.signature_column(self.page, self.hands, cells[:used], spill)
-            if kind in ("signed", "to come"):
-                self.columns.append(held + [Content.BLANK] * (len(cells) - len(held)))
-            else:
-                self._fill(kind, cells if kind == "serial" else cells[:used])
-        self.listed += len(heights)
-
-    def _fill(self, kind: str, cells: list[Rect]) -> None:
-        page, rng, pen, detail = self.page, self.rng, Pen.any(self.rng), self.rng.integers(4)
-        for n, cell in enumerate(cells, self.listed):
-            printed = {"serial": str(n + 1), "id": self.ids[n], "name": self.names[n]}
-            printed |= {"title": pick(rng, ["Mr", "Ms"]), "group": pick(rng, ["A1", "B2"])}
-            if kind in printed:
-                page.type(cell, printed[kind], self.font[0], 3.5, 0 if kind == "name" else 0.5)
-            elif kind == "barcode":
-                page.type(cell._replace(height=cell.height / 2), self.names[n], self.font[0], 3.2)
-                page.barcode(Rect(*cell.at(0.04, 0.52), 0.7 * cell.width, 0.36 * cell.height))
-            elif kind == "box":
-                filling.tick_box(page, cell, 3.5, pen)
-            elif kind == "written name":
-                filling.write_in(page, self.hands.name(rng), cell, Pen.any(rng))
-            elif kind == "written":
-                filling.write_in(
-                    page, self.hands.text(rng, words.detail(rng, detail)), cell, Pen.any(rng)
-                )
-            elif kind == "remarks" and rng.random() < 0.15:
-                filling.write_in(page, self.hands.text(rng, pick(rng, words.NOTES)), cell, pen)
-
-    def lecturers_table(self, left: float, top: float, width: float) -> None:
-        parts = (
-            ("written", 0.2, "Date"),
-            ("written", 0.18, "Time"),
-            ("written name", 0.37, "Lecturer"),
-            ("signed", 0.25, "Signature"),
-        )
-        columns = [(kind, share * width, heading) for kind, share, heading in parts]
-        self.headings(left, top, 6, columns)
-        self.body(left, top + 6, [9], columns)
-        self.columns.pop()
-        self.listed -= 1
-
-
-def _edges(left: float, columns: Sequence[Column]) -> np.ndarray:
-    return np.cumsum([left, *(width for _, width, _ in columns)])
+FEW = (0.12, 0, 0.88, 0, 0, 0)  # shares of a thinly attended list
 
 
 def six_rows(sheet: Invented) -> None:
@@ -249,6 +128,227 @@ def weekly(sheet: Invented) -> None:
     sheet.headings(13, 44 + sum(rows), 8, [("", 64, "Total present"), *[("", 24, "")] * 5])
 
 
+def _side_by_side(
+    sheet: Invented, kind: str, shares: Sequence[float] = filling.USUAL, lists: int = 2
+) -> None:
+    """Lists that repeat across the page, mostly under a block of header boxes."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT if lists == 2 else LANDSCAPE)
+    serial, number = ("serial", 9, pick(rng, ["No", "Sr.", "#"])), ("id", 24, "Roll No")
+    name, written = ("name", 48, "Name"), ("written name", 48, "Name")
+    naming = pick(rng, [[serial, name], [number, name], [serial, number, name], [number], [name]])
+    naming = [serial, written] if kind != "to come" and rng.random() < 0.15 else naming
+    heading = pick(rng, [*words.SIGNATURE_HEADINGS, *10 * ["Attendance", "Present", ""]])
+    columns = [*naming, (kind, rng.uniform(20, 45), heading)]
+    columns += [("remarks", 22, "Remarks")] * (rng.random() < 0.12)
+    gap, width = pick(rng, [0, 0, 0, 2, 5, 10]), rng.uniform(172, 190) * (1 if lists == 2 else 1.42)
+    zoom = (width - gap * (lists - 1)) / lists / edges(0, columns)[-1]
+    uneven, parts, left = pick(rng, [0, 0, 0.03, 0.08]), [], 10.0
+    for _ in range(lists):
+        part = [(its, size * zoom * rng.normal(1, uneven), text) for its, size, text in columns]
+        parts.append((left, part))
+        left = edges(left, part)[-1] + gap
+    walls, top = np.concatenate([edges(*part) for part in parts]), 28.0
+    if rng.random() < 0.85:
+        top = sheet.header_boxes(10, top, walls[-1] - 10, walls) + pick(rng, [0, 0, 2, 5, 10])
+    row, shade = rng.uniform(6, 11), pick(rng, [255, 255, 255, 205])
+    most = int((len(sheet.picture) / sheet.page.px_per_mm - top - 22) / row)
+    count, ending = rng.integers(min(8, most - 1), most), rng.random()
+    for n, (x, part) in enumerate(parts, 1):
+        fewer = rng.integers(1, count) if n == lists else 0
+        rows = count - min(fewer, 3) * (ending < 0.15)
+        sheet.headings(x, top, 8, part, shade)
+        used = count - fewer * (ending > 0.6)
+        sheet.body(x, top + 8, [row] * rows, part, used=used, shares=shares)
+
+
+def boxed_lists(sheet: Invented) -> None:
+    """Two lists under a block of header boxes, well or thinly attended."""
+    _side_by_side(sheet, "signed", pick(sheet.rng, [filling.USUAL, (0.6, 0, 0.4, 0, 0, 0), FEW]))
+
+
+def lettered_lists(sheet: Invented) -> None:
+    """The same, with a lecturer's letter through every cell."""
+    _side_by_side(sheet, "lettered")
+
+
+def sparse_mirrored(sheet: Invented) -> None:
+    """Mirrored lists with barcodes under header boxes, and about two rows signed."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT)
+    headed, gap, row = rng.random() < 0.5, pick(rng, [0, 0, 2, 6]), rng.uniform(9, 15)
+    half = [("barcode", rng.uniform(40, 50), "Nom"), ("box", rng.uniform(6, 10), "")]
+    half.append(("signed", rng.uniform(25, 36), pick(rng, ["Signature", "Émargement", ""])))
+    width = 2 * edges(0, half)[-1] + gap
+    left = 105 - width / 2
+    top = sheet.header_boxes(left, 27, width, edges(left, half)) + pick(rng, [0, 2, 5, 10])
+    count = rng.integers(6, (280 - top) // row)
+    named = rng.random() < 0.6  # or else only the first rows have a student
+    shares = (1.2 / count, 0, 1, 0, 0, 0) if named else (1, 0, 0.1, 0, 0, 0)
+    for x, columns in ((left, half), (105 + gap / 2, half[::-1])):
+        if headed:
+            sheet.headings(x, top, 7, columns)
+        used = None if named else rng.integers(1, 3)
+        sheet.body(x, top + 7 * headed, [row] * count, columns, used=used, spill=0.8, shares=shares)
+
+
+def letter_boxes(sheet: Invented) -> None:
+    """One box for each letter of a name and a number, and nowhere to sign."""
+    rng, page = sheet.rng, pick(sheet.rng, [PORTRAIT, PORTRAIT, LANDSCAPE])
+    sheet.start(page)
+    side = rng.uniform(5, 9)
+    row, apart = side * rng.uniform(0.85, 1.6), pick(rng, [0, 0, 0, 2.5, 4])
+    serial, gap, digits = pick(rng, [0, 10]), pick(rng, [0, 0, 4]), rng.integers(5, 10)
+    letters = int((page[0] - 28 - serial - gap) / side) - digits - rng.integers(3)
+    fields = [("Student ID", digits), ("Name", letters)][:: pick(rng, [1, -1])]
+    count = rng.integers(8, (page[1] - 55) // (row + apart))
+    filled = (np.arange(count) < rng.integers(3, count + 3)) & (rng.random(count) < 0.95)
+    tops, left, ruled_heading = (
+        42 + np.arange(count) * (row + apart),
+        14 + serial,
+        rng.random() < 0.6,
+    )
+    for n, top in enumerate(tops if serial else [], 1):
+        sheet.headings(14, top, row, [("", serial, str(n))])
+    for caption, boxes in fields:
+        if ruled_heading:
+            sheet.headings(left, 34 - apart, 8, [("", boxes * side, caption)])
+        else:
+            sheet.page.type(Rect(left, 34, boxes * side, 7), caption, sheet.font[1], 3.7)
+        xs = left + side * np.arange(boxes + 1)
+        for n, top in enumerate(tops):
+            sheet.grid(xs, [top, top + row])
+            text = sheet.names[n].upper() if caption == "Name" else str(rng.integers(10**8, 10**9))
+            row_of_boxes = [Rect(x, top, side, row) for x in xs[:-1]]
+            filling.spell(sheet.page, sheet.hands, row_of_boxes, text * int(filled[n]))
+        left = xs[-1] + gap
+    sheet.columns.append([Content.SIGNATURE if each else Content.BLANK for each in filled])
+
+
+def small_register(sheet: Invented) -> None:
+    """Ten dates on an upright page, so that cells are small, and many marks of absence."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT)
+    width, row = rng.uniform(11.5, 13.5), rng.uniform(5, 8)
+    people = [("serial", 7, "Sr"), ("id", 16, "Roll No"), ("name", 167 - 10 * width, "Name")]
+    heading = pick(rng, ["written date", ""])
+    dates = [("signed", width, heading or words.date(rng)) for _ in range(10)]
+    sheet.headings(10, 32, 9, [*people, *dates])
+    rows, shares = [row] * rng.integers(20, 31), (0.72, 0.24, 0.035, 0.005, 0, 0)
+    sheet.body(10, 41, rows, [*people, *dates], spill=rng.uniform(0.8, 1.2), shares=shares)
+
+
+def month(sheet: Invented) -> None:
+    """A roll call in "P" and "A", with a narrow column for each day."""
+    rng = sheet.rng
+    sheet.start(LANDSCAPE)
+    days, width = rng.integers(16, 32), rng.uniform(5.8, 6.8)
+    held = rng.integers(6, days + 1)
+    columns: list[Column] = [("serial", 9, "No"), ("name", 52, "Name")]
+    columns += [("called" if n < held else "to come", width, str(n + 1)) for n in range(days)]
+    sheet.headings(11, 30, 8, columns, pick(rng, [255, 210]))
+    sheet.body(11, 38, [rng.uniform(6, 8)] * rng.integers(10, 20), columns)
+
+
+def no_signatures(sheet: Invented) -> None:
+    """People write their name and details, and nobody is asked to sign."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT)
+    columns = [("serial", 9, "#")] * (rng.random() < 0.5) + [("written name", 62, "Name")]
+    columns += [("written", 55, pick(rng, ["Email", "Phone", "Student ID"]))]
+    columns += [(pick(rng, ["written", "empty"]), 45, pick(rng, ["Class", "Comments"]))]
+    count = rng.integers(12, 24)
+    used = rng.integers(4, count + 1)
+    sheet.headings(16, 30, 9, columns, pick(rng, [255, 200]))
+    sheet.body(16, 39, [rng.uniform(8, 10)] * count, columns, used=used)
+    sheet.columns.append([Content.SIGNATURE] * used + [Content.BLANK] * (count - used))
+
+
+def prompted(sheet: Invented) -> None:
+    """A number, dots or a box is printed in each cell that is to be signed."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT)
+    columns = [("serial", 10, "No"), ("id", 30, "NIM"), ("name", 70, "Nama")]
+    columns.append(("signed", rng.uniform(40, 65), pick(rng, ["Tanda Tangan", "Paraf", "Hadir"])))
+    row, count = rng.uniform(7, 10), rng.integers(10, 24)
+    sheet.headings(16, 30, 9, columns, pick(rng, [255, 205]))
+    cells = [Rect(126, 39 + n * row, columns[-1][1], row) for n in range(count)]
+    filling.prompts(sheet.page, cells, sheet.font[0], pick(rng, ["dots", "number", "box"]))
+    sheet.body(16, 39, [row] * count, columns, shares=(0.7, 0.05, 0.25, 0, 0, 0))
+
+
+def nobody_signed(sheet: Invented) -> None:
+    """One list or two, with a signature column that stayed empty."""
+    rng = sheet.rng
+    if rng.random() < 0.4:
+        return _side_by_side(sheet, "to come")
+    sheet.start(PORTRAIT)
+    columns = pick(rng, [[("serial", 10, "No"), ("id", 28, "Index")], [("id", 28, "Index")], []])
+    columns.append(("name", rng.uniform(50, 70), "Name"))
+    if rng.random() < 0.3:
+        columns += [("signed", 35, "Sign in"), ("to come", 35, "Sign out")]
+    else:
+        columns.append(("to come", rng.uniform(30, 70), pick(rng, ["Signature", "Attendance"])))
+    sheet.headings(14, 30, 8, columns, pick(rng, [255, 200]))
+    return sheet.body(14, 38, [rng.uniform(7, 10)] * rng.integers(3, 24), columns)
+
+
+def three_lists(sheet: Invented) -> None:
+    """Three lists across a wide page."""
+    _side_by_side(sheet, "signed", lists=3)
+
+
+def exam_hall(sheet: Invented) -> None:
+    """Tall rows with a photo and a booklet's number, under header boxes."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT)
+    columns = [("serial", 10, "Seat"), ("photo", 18, "Photo"), ("id", 28, "Roll No")]
+    columns += [("name", 52, "Candidate"), ("written", 32, "Booklet"), ("signed", 42, "Signature")]
+    top = sheet.header_boxes(14, 27, 182, edges(14, columns)) + pick(rng, [0, 4])
+    sheet.headings(14, top, 9, columns, pick(rng, [255, 210]))
+    sheet.body(14, top + 9, [rng.uniform(15, 19)] * rng.integers(6, 11), columns, spill=0.6)
+
+
+def clocked(sheet: Invented) -> None:
+    """A time and a signature on arriving, and again on leaving."""
+    rng = sheet.rng
+    sheet.start(LANDSCAPE)
+    columns = [("serial", 10, "No"), (pick(rng, ["name", "written name"]), 65, "Name")]
+    for when in ("Time in", "Time out"):
+        columns += [("time", 24, when), ("signed", 46, "Signature")]
+    columns.append(("remarks", 45, "Remarks"))
+    sheet.headings(16, 30, 9, columns, pick(rng, [255, 190, 70]))
+    rows = [rng.uniform(8, 10)] * rng.integers(9, 16)
+    sheet.body(16, 39, rows, columns, striped=rng.random() < 0.4)
+
+
+def signature_first(sheet: Invented) -> None:
+    """The signature stands before the name, and the lecturer signs in boxes below."""
+    rng = sheet.rng
+    sheet.start(PORTRAIT)
+    columns = [
+        ("signed", 48, pick(rng, ["Signature", "Firma", "Present"])),
+        ("name", 70, "Student"),
+    ]
+    columns += [("id", 30, "ID"), ("group", 16, "Group")]
+    rows = [rng.uniform(7, 9)] * rng.integers(8, 20)
+    sheet.headings(22, 30, 8, columns)
+    sheet.body(22, 38, rows, columns, shares=pick(rng, [filling.USUAL, FEW]))
+    sheet.header_boxes(22, 38 + sum(rows) + pick(rng, [0, 6]), 164, edges(22, columns))
+
+
 Layout = Callable[[Invented], None]
-TUNED_ON: list[Layout] = [six_rows, mirrored, register, write_in]
-HELD_OUT: list[Layout] = [in_and_out, two_lists, weekly]
+TUNED_ON: list[Layout] = [
+    six_rows, mirrored, register, write_in, in_and_out, two_lists, weekly, boxed_lists,
+    lettered_lists, sparse_mirrored, letter_boxes, small_register, month, no_signatures,
+    prompted, nobody_signed,
+]  # fmt: skip
+HELD_OUT: list[Layout] = [three_lists, exam_hall, clocked, signature_first]
+
+
+def drawn(layout: Layout, hands: Hands, printed: Sequence[tuple[str, str]], *seed: int) -> Invented:
+    """A sheet of this layout, in one of these fonts."""
+    rng = np.random.default_rng([*seed, *layout.__name__.encode()])
+    sheet = Invented(hands, pick(rng, printed), rng)
+    layout(sheet)
+    return sheet

@@ -9,7 +9,7 @@ from rollmark.paper import form
 from rollmark.paper.form import ENROLMENT, SIGN_IN, SIGN_IN_ROWS, Form
 from rollmark.simulation.signatures import invented_signature
 from training.sheets import filling
-from training.sheets.layouts import PX_PER_MM
+from training.sheets.invented import PX_PER_MM
 from training.sheets.page import Page, Pen, Rect
 from training.sheets.scrawls import Scrawl
 

@@ -99,6 +99,11 @@ class Page:
         x, y, *size = (max(1, round(length * self.px_per_mm)) for length in rect)
         self._blend(cv2.resize(bars[None], size, interpolation=cv2.INTER_AREA), x, y, BLACK)
 
+    def portrait(self, rect: Rect) -> None:
+        """Blotches in place of a student's photo."""
+        x, y, *size = (round(length * self.px_per_mm) for length in rect)
+        self._blend(cv2.resize(self.rng.random((7, 5), np.float32), size), x, y, BLACK)
+
     def write(self, scrawl: Scrawl, pen: Pen, blur_mm: float = 0) -> None:
         points = scrawl.points * self.px_per_mm
         x, y = np.floor(points.min(axis=0)).astype(int) - 6

@@ -14,6 +14,8 @@ SIGNATURE_HEADINGS = 8 * ["Signature"] + [
     "Student Signature", "Student's Signature", "Signature of Student", "Signature:",
     "Émargement", "Emargement", "Firma", "Firma", "Assinatura", "Unterschrift", "Handtekening",
     "Podpis", "İmza", "Tanda Tangan", "Tandatangan", "Paraf", "TTD", "Semnătura", "Initials",
+    "Sign.", "Signature de l'étudiant", "Candidate's Signature", "Firma del alumno", "Rubrica",
+    "Lagda", "Sahihi", "Underskrift", "Allekirjoitus", "Aláírás", "Potpis", "T. Tangan",
 ]  # fmt: skip
 HEADINGS = [
     "No", "No.", "S.No", "#", "Name", "Name", "Full Name", "Student Name", "Student No", "Surname",
@@ -26,6 +28,7 @@ HEADINGS = [
     "Sex", "Year", "Programme", "Registration Number", "%", "Sum", "Day",
     "Lecture", "Week", "Sl. No.",
 ]  # fmt: skip
+CAPTIONS = ["Course", "Lecturer", "Date", "Room", "Subject", "Time", "Class", "Topic", "Semester"]
 NOTES = ["medical leave", "came late", "left at 10.30", "on leave", "sick today", "see me", "9.45"]
 
 

@@ -21,7 +21,8 @@ USUAL_INK, FAINTEST_INK = 180, 60  # of 255
 # A wrong "signed" marks an absent student, so it needs more than a majority.
 SIGNED_CHANCE = 0.7
 UNSIGNED_CHANCE = 0.7
-NAMES_SHARE = 0.2  # where this much of a column is plain writing, that is how this class signs
+# Where this much of a column is plain writing, or a roll call's "P", that is how it is kept.
+CUSTOM_SHARE = 0.2
 
 State = Literal["signed", "blank", "absent-mark", "unsure"]
 Chances = NDArray[np.float32]  # (..., one for each `Content`), summing to one
@@ -35,6 +36,10 @@ class Content(IntEnum):
     WRITING = 4
     PRINT = 5
     TICK = 6  # a tick, or a printed box to put one in
+    PRESENT = 7  # the "P" of a roll call
+
+
+MARKS = [Content.SIGNATURE, Content.ABSENCE, Content.PRESENT]  # of who came and who did not
 
 
 def evened(dark: Image) -> Image:
@@ -69,13 +74,17 @@ def contents(dark: Image, xs: Sequence[int], ys: Sequence[int]) -> Chances:
 
 def states(column: Chances) -> list[State]:
     """The reading of each cell of one signature column."""
-    names = column[:, Content.WRITING].sum()
-    signed_by_name = names > max(1.5, NAMES_SHARE * (names + column[:, Content.SIGNATURE].sum()))
-    return [_state(cell, signed_by_name) for cell in column]
+    counts = column.sum(axis=0)
+    signing = [Content.SIGNATURE] + [
+        kind
+        for kind in (Content.WRITING, Content.PRESENT)
+        if counts[kind] > max(1.5, CUSTOM_SHARE * (counts[kind] + counts[Content.SIGNATURE]))
+    ]
+    return [_state(cell, signing) for cell in column]
 
 
-def _state(cell: Chances, signed_by_name: bool) -> State:
-    if cell[Content.SIGNATURE] + signed_by_name * cell[Content.WRITING] > SIGNED_CHANCE:
+def _state(cell: Chances, signing: list[Content]) -> State:
+    if cell[signing].sum() > SIGNED_CHANCE:
         return "signed"
     if cell[Content.BLANK] + cell[Content.ABSENCE] > UNSIGNED_CHANCE:
         return "blank" if cell[Content.BLANK] > cell[Content.ABSENCE] else "absent-mark"

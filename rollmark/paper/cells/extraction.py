@@ -49,9 +49,10 @@ def lift_ink(sheet: Sheet) -> dict[Place, Image]:
 
 def cell_box(sheet: Sheet, place: Place) -> tuple[int, int, int, int]:
     """The cell's x, y, width and height in the table's picture."""
-    column, row = sheet.columns[place[0]].place, sheet.rows[place[1]]
-    xs, ys = sheet.table.xs, sheet.table.ys
-    return xs[column], ys[row], xs[column + 1] - xs[column], ys[row + 1] - ys[row]
+    column, row = sheet.columns[place[0]], sheet.rows[place[1]]
+    left, right = sheet.table.xs[column.place], sheet.table.xs[column.place + column.span]
+    top, bottom = sheet.table.ys[row : row + 2]
+    return left, top, right - left, bottom - top
 
 
 def _without_rules(dark: Image, levels: list[int]) -> Image:

@@ -1,4 +1,4 @@
-"""What the shape of a cell's print tells without OCR: upside down, a number, or "Signature"."""
+"""What the shape of a cell's print tells without OCR: a number, or "Signature"."""
 
 from enum import IntEnum
 
@@ -19,8 +19,7 @@ RULE_SHARE = 0.9  # a row or column of pixels this full is what is left of a rul
 class Lettering(IntEnum):
     OTHER = 0
     SIGNATURE_HEADING = 1
-    UPSIDE_DOWN = 2
-    NUMBER = 3  # an index number, a date or a numbered lecture
+    NUMBER = 2  # an index number, a date or a numbered lecture
 
 
 def print_in(cell: Image) -> Image:

@@ -1,7 +1,7 @@
 """A second look at each cell's own ink, lifted off the sheet: is it a signature, or "AB"?
 
 The cell network sees colour and surroundings, but letters at any size. This one sees only shape,
-always at one size, and their mistakes differ.
+always at one size, and their mistakes differ. It also tells which inks of a sheet are alike.
 """
 
 from dataclasses import replace
@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from rollmark.models.weights import SHIPPED, calibration, shared_network
-from rollmark.paper.cells.contents import Chances
+from rollmark.paper.cells.contents import BATCH, MARKS, Chances
 from rollmark.paper.cells.extraction import lift_ink
 from rollmark.paper.cells.sheet import Place, Sheet
+from rollmark.paper.table.ruled_lines import Mask
 from rollmark.samples import Image
 
 NETWORK = SHIPPED / "sheet-shapes.onnx"
@@ -21,6 +22,8 @@ VIEW = (32, 80)
 STRAY_SHARE = 0.01  # of the ink at each end does not count towards its size
 MOST_STRETCH = 2.5
 LEAST_CHANCE = 1e-3
+LIKENESS_SPREAD = 0.1  # of a cosine, as in training
+FARTHEST_KIN = 0.05
 
 
 def view(ink: Image) -> Image:
@@ -45,18 +48,40 @@ def view(ink: Image) -> Image:
 
 
 def cues(sheet: Sheet, inks: dict[Place, Image]) -> Chances:
-    """For each ink, the logarithms of both networks' chances."""
+    """For each ink, the logarithms of both networks' chances, and what the inks like it are."""
     views = np.stack([view(ink) for ink in inks.values()])[..., None].astype(np.float32)
-    held = [sheet.columns[column].held[row] for column, row in inks]
-    both = np.hstack([held, shared_network(NETWORK).run(None, {"views": views})[0]])
-    return np.asarray(np.log(both + LEAST_CHANCE), np.float32)
+    batches = np.array_split(views, -(-len(views) // BATCH))
+    answers = zip(*(shared_network(NETWORK).run(None, {"views": b}) for b in batches), strict=True)
+    shaped, directions = map(np.concatenate, answers)
+    held = np.array([sheet.columns[column].held[row] for column, row in inks])
+    lists = [column.names for column in sheet.columns]
+    people = np.array([(lists.index(lists[column]), row) for column, row in inks])
+    kin = _kin((held + shaped) / 2, directions, (people[:, None] == people).all(axis=2))
+    return np.hstack([np.log(np.hstack([held, shaped]) + LEAST_CHANCE), kin], dtype=np.float32)
+
+
+def _kin(chances: Chances, directions: Chances, same_row: Mask) -> Chances:
+    """How like each ink is to others, in its own row and in the rest, and what those are.
+
+    A student's initials recur along one row of a register. The lecturer's "AB" recurs in many.
+    """
+    unit = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    nearness = np.exp((unit @ unit.T - 1) / LIKENESS_SPREAD)
+    np.fill_diagonal(nearness, 0)
+    found = []
+    for weights in (nearness * same_row, nearness * ~same_row):
+        found.append(np.log1p(weights @ chances[:, MARKS] / FARTHEST_KIN))
+        found.append(
+            weights @ chances[:, MARKS] / (weights.sum(axis=1, keepdims=True) + FARTHEST_KIN)
+        )
+    return np.hstack(found)
 
 
 def second_look(sheet: Sheet) -> Sheet:
     """The sheet with its ink lifted, and its chances revised. Those of print and ticks stay."""
     inks = lift_ink(sheet)
-    if not inks:
-        return sheet
+    if not inks or sheet.columns[0].filled_in:
+        return replace(sheet, inks=inks)
     blend = calibration(BLEND)
     odds = np.exp(cues(sheet, inks) @ np.transpose(blend["weights"]) + blend["offsets"])
     held, revised = [column.held.copy() for column in sheet.columns], blend["contents"]

@@ -14,8 +14,10 @@ Place = tuple[int, int]  # of a signature column among the sheet's, and of a bod
 @dataclass(frozen=True)
 class SignatureColumn:
     place: int  # among all the table's columns
-    held: Chances  # for each body row
+    held: Chances  # for each body row; the last of several lists may have fewer
     names: tuple[int, ...]  # the columns that say whose its rows are; several dates share them
+    span: int = 1  # in the table's columns: more where each letter has a box
+    filled_in: bool = False  # the form asks for no signature, so "signed" is a row filled in
 
     @cached_property
     def states(self) -> list[State]:

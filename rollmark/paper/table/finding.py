@@ -28,7 +28,9 @@ LONG_SIDE_PX = 2000
 MOST_ZOOM = 2
 MARGIN_PX = 48
 DRIFT_PX = 3  # that a rule may still wander once the page is flat
+WAVER_PX = 0.9  # from one run to the next: invented rules keep under 0.1, and letters pass 1.5
 CLOSEST_PX = 12  # two rules nearer than this are one double rule
+STRIDE = 4  # along a line, only every so many pixels need looking at
 FEWEST_CELLS = 3
 LARGEST_CELL = 0.04  # of the picture's area
 LONGEST_CELL = 0.6  # of its width or height; a longer strip is a margin
@@ -73,7 +75,7 @@ def working_size(photo: Image) -> Image:
 
 
 def find_table(photo: Image) -> Table:
-    """The photo's main table. It may be upside down or sideways: `layout` turns it upright."""
+    """The photo's main table. It may be upside down or sideways: `turning` sets it upright."""
     picture = working_size(photo)
     picture = deskewed(picture, grey(picture))
     rules = RuledLines.of(grey(picture))
@@ -93,6 +95,7 @@ def find_table(photo: Image) -> Table:
         _candidates(rules.across, y, height, x, width),
         _candidates(rules.down, x, width, y, height),
     )
+    ys, xs = _straight(rules.across, ys, x, width), _straight(rules.down, xs, y, height)
     for _ in range(2):
         ys = _drawn(across, ys, xs)
         xs = _drawn(down, xs, ys)
@@ -163,13 +166,16 @@ def _worth_as_cells(
 
 def _long_lines(strength: Image) -> Image:
     """The long lines, lengthened a little so that rules meet although a corner is faint."""
-    lines = runs(strength, RUN_PX)
-    level = max(FAINTEST, 0.15 * np.percentile(strength[lines], 70)) if lines.any() else FAINTEST
+    lines = strength[:, ::STRIDE][runs(strength, RUN_PX)[:, ::STRIDE]]
+    level = max(FAINTEST, 0.15 * np.percentile(lines, 70)) if lines.size else FAINTEST
     pieces = widened(runs(strength, RUN_PX, level).view(np.uint8), 1, 9)
-    labels, boxes = islands(pieces)
-    long = boxes[:, cv2.CC_STAT_WIDTH] >= 3 * RUN_PX + 9
+    labels, boxes = islands(np.ascontiguousarray(pieces[:, ::STRIDE]))
+    long = boxes[:, cv2.CC_STAT_WIDTH] * STRIDE >= 3 * RUN_PX + 9
     long[0] = False
-    return np.asarray(long.view(np.uint8).take(labels), np.uint8)
+    kept = cv2.resize(
+        long.view(np.uint8).take(labels), pieces.shape[::-1], interpolation=cv2.INTER_NEAREST
+    )
+    return np.asarray(pieces & widened(np.asarray(kept, np.uint8), 1, STRIDE + 1), np.uint8)
 
 
 def _candidates(strength: Image, first: int, span: int, start: int, length: int) -> list[int]:
@@ -186,6 +192,22 @@ def _candidates(strength: Image, first: int, span: int, start: int, length: int)
     if len(found) < 2:
         raise SampleError(NO_TABLE)
     return sorted(found)
+
+
+def _straight(strength: Image, levels: list[int], start: int, length: int) -> list[int]:
+    """Drops the lines that waver more than the rest: tall letters that touch from cell to cell."""
+    offsets = np.arange(-2 * DRIFT_PX + 1, 2 * DRIFT_PX)
+    wavering = []
+    for level in levels:
+        band = strength[:, start : start + length : FLAT_RUN_PX // 4].take(
+            level + offsets, 0, mode="clip"
+        )
+        mass = band[:, band.max(axis=0) >= FAINTEST].astype(float) ** 2
+        middles = offsets @ mass / mass.sum(axis=0)
+        steps = np.abs(middles[4:] - middles[:-4])
+        wavering.append(np.median(steps) if len(steps) else 0)
+    most = max(WAVER_PX, 3 * np.percentile(wavering, 25))
+    return [level for level, its in zip(levels, wavering, strict=True) if its <= most]
 
 
 def _darkness_of_sides(strength: Image, levels: list[int], stops: list[int]) -> NDArray[np.float64]:

@@ -1,0 +1,47 @@
+"""Forms with one box for each letter, where filling in a row is how a student signs."""
+
+import numpy as np
+
+from rollmark.paper.cells.contents import Chances, Content
+from rollmark.paper.cells.grid import Grid
+
+FEWEST_BOXES = 5
+WIDEST_BOX = 1.7  # of a row's height
+FILLED_LETTERS = 3
+
+
+def letter_boxes(grid: Grid) -> list[int]:
+    """The columns that are such boxes. A month's roll call has them too, but few letters."""
+    narrow = [c for c in grid.columns if grid.widths[c] < WIDEST_BOX * grid.row_height]
+    boxes = [c for run in grid.even_runs(narrow) if len(run) >= FEWEST_BOXES for c in run]
+    held = grid.held[grid.rows[1:]][:, boxes]
+    counts = np.bincount(held.argmax(axis=2).ravel(), minlength=len(Content))
+    named = any(
+        grid.widths[c] > 3 * grid.row_height and grid.held[grid.rows, c, Content.BLANK].mean() < 0.7
+        for c in grid.columns
+    )
+    if not named:
+        return boxes
+    return boxes if counts[Content.WRITING] > 0.4 * (counts.sum() - counts[Content.BLANK]) else []
+
+
+def boxed_rows(grid: Grid, boxes: list[int]) -> list[int]:
+    """The rows of boxes, below any that are printed in."""
+    rows = np.flatnonzero(grid.table.walls[:, boxes].mean(axis=1) > 0.3)
+    held = grid.held[rows][:, boxes]
+    printed = (
+        held[..., Content.PRINT].sum(axis=1)
+        > 0.7 * (1 - held[..., Content.BLANK]).sum(axis=1) + 0.5
+    )
+    return [int(row) for row in rows[np.argmin(printed) :]]
+
+
+def filled_in(held: Chances) -> Chances:
+    """From (rows, boxes, contents) to each row's: signed, blank, or unsure if barely begun."""
+    letters = (held[..., Content.BLANK] + held[..., Content.ABSENCE] < 0.5).sum(axis=1)
+    kinds = np.select(
+        [letters >= FILLED_LETTERS, letters > 1],
+        [Content.SIGNATURE, Content.WRITING],
+        Content.BLANK,
+    )
+    return np.asarray(np.eye(len(Content))[kinds], np.float32)
