@@ -69,6 +69,17 @@ def test_a_list_that_ends_early_is_read_to_its_own_end(records, galleries):
     assert len(Reader(operator(records), galleries, told).read(sheet).cells) == 14
 
 
+def test_lists_whose_rows_do_not_line_up_are_refused():
+    def layout(sheet):
+        sheet.start(layouts.PORTRAIT)
+        for left, row in ((12, 8), (105, 10)):
+            sheet.headings(left, 30, 8, [NAME, TO_SIGN])
+            sheet.body(left, 38, [row] * (160 // row), [NAME, TO_SIGN])
+
+    with pytest.raises(SampleError, match="not understood"):
+        states(invented(layout, 0))
+
+
 def test_four_columns_of_one_width_are_not_two_lists():
     columns = [("name", 42, "Name"), ("signed", 42, "Signature")]
     assert len(states(drawn([*columns, ("empty", 42, "Phone"), ("empty", 42, "Remarks")]))) == 1

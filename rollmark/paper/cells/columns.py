@@ -37,8 +37,9 @@ class Columns:
         self._printed = shares[:, Content.PRINT] > np.maximum(0.5 * entries, 1.5 * self._one_row)
         self._listed = bool((self._printed & (self._rows_wide > 2)).any())
         boxed = shares[:, Content.PRINT] + shares[:, Content.TICK] > 0.5
+        boxed &= (self._headed < 0.7) | (self._rows_wide < 2)
         self._free = [c for c in grid.columns if not self._printed[c] and not boxed[c]]
-        self._ticked = [c for c in grid.columns if boxed[c] and not self._printed[c]]
+        self._ticked = [c for c in grid.columns if boxed[c] and shares[c, Content.PRINT] < 0.25]
 
     def evident(self, besides: list[int]) -> list[int]:
         """The columns that a date, a heading or their signatures show to be signed in."""
@@ -85,7 +86,8 @@ class Columns:
     def unsigned(self) -> list[int]:
         """On a printed list that bears no signature and no other writing, the last empty column."""
         roomy = self._roomy()
-        written = self._shares[roomy][:, [*HANDWRITING, Content.TICK]].sum() > 0.7 * self._one_row
+        others = self._shares[self._free][:, [*HANDWRITING, Content.TICK, Content.PRESENT]]
+        written = others.sum(axis=1).max(initial=0) > 0.7 * self._one_row
         if not self._listed or written or self._ticked:
             return []
         return self._with_twins(

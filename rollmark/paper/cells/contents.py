@@ -19,8 +19,8 @@ VIEW = (CELL[0] + 2 * MARGIN, CELL[1] + 2 * MARGIN)
 BATCH = 16
 USUAL_INK, FAINTEST_INK = 180, 60  # of 255
 # A wrong "signed" marks an absent student, so it needs more than a majority.
-SIGNED_CHANCE = 0.7
-UNSIGNED_CHANCE = 0.7
+SIGNED_CHANCE = 0.75
+UNSIGNED_CHANCE = 0.6
 # Where this much of a column is plain writing, or a roll call's "P", that is how it is kept.
 CUSTOM_SHARE = 0.2
 

@@ -119,7 +119,7 @@ class Grid:
         ruled = floors.sum(axis=1)
         from_the_left = (floors == (np.arange(len(self.columns)) < ruled[:, None])).all(axis=1)
         shorter = from_the_left & (ruled >= 2) & (ruled <= len(self.columns) - 2)
-        walled = self.table.walls[:, self.columns] >= floors
+        walled = self.table.walls[:, np.add(self.columns, 1)] == floors
         return np.asarray(np.logical_and.accumulate((shorter & walled.all(axis=1))[::-1])[::-1])
 
     def _ruled_rows(self) -> list[int]:

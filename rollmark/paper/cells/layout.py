@@ -14,8 +14,8 @@ NOT_UNDERSTOOD = (
     "Mark its students yourself, or use a sheet that Rollmark prints."
 )
 NO_COLUMN = NOT_UNDERSTOOD.format("it is not clear which column people sign in")
-UNEVEN = NOT_UNDERSTOOD.format("the cells to sign in do not line up with the rows")
-LEAST_RULED = 0.6  # of a signature column's floors
+UNEVEN = NOT_UNDERSTOOD.format("its lists have rows at different heights")
+LEAST_SHARED = 0.55  # of the level rules of two signature columns
 
 
 def lay_out(table: Table) -> Sheet:
@@ -34,7 +34,8 @@ def lay_out(table: Table) -> Sheet:
     found = []
     for place in places:
         rows, names = grid.rows_of(place, body), columns.names_for(place, places)
-        if not rows or table.floors[rows, place].mean() < LEAST_RULED:
+        floors = table.floors[rows][:, [places[0], place]]
+        if not rows or floors.any(axis=1).sum() * LEAST_SHARED > floors.all(axis=1).sum():
             raise SampleError(UNEVEN)
         held = grid.held[rows, place]
         if written:

@@ -2,32 +2,37 @@
 
 import numpy as np
 
-from rollmark.paper.cells.contents import Chances, Content
+from rollmark.paper.cells.contents import MARKS, Chances, Content
 from rollmark.paper.cells.grid import Grid
 
 FEWEST_BOXES = 5
 WIDEST_BOX = 1.7  # of a row's height
 FILLED_LETTERS = 3
+WALLED = 0.3  # of a row's boxes: walls so short are often missed
 
 
 def letter_boxes(grid: Grid) -> list[int]:
     """The columns that are such boxes. A month's roll call has them too, but few letters."""
     narrow = [c for c in grid.columns if grid.widths[c] < WIDEST_BOX * grid.row_height]
     boxes = [c for run in grid.even_runs(narrow) if len(run) >= FEWEST_BOXES for c in run]
+    if not boxes or not (grid.table.walls[:, boxes].mean(axis=1) > WALLED).any():
+        return []
     held = grid.held[grid.rows[1:]][:, boxes]
     counts = np.bincount(held.argmax(axis=2).ravel(), minlength=len(Content))
     named = any(
         grid.widths[c] > 3 * grid.row_height and grid.held[grid.rows, c, Content.BLANK].mean() < 0.7
         for c in grid.columns
     )
-    if not named:
-        return boxes
-    return boxes if counts[Content.WRITING] > 0.4 * (counts.sum() - counts[Content.BLANK]) else []
+    inked = counts.sum() - counts[Content.BLANK]
+    spelt = counts[Content.WRITING] > 0.4 * inked if named else counts[MARKS].sum() <= 0.75 * inked
+    return boxes if spelt else []
 
 
 def boxed_rows(grid: Grid, boxes: list[int]) -> list[int]:
     """The rows of boxes, below any that are printed in."""
-    rows = np.flatnonzero(grid.table.walls[:, boxes].mean(axis=1) > 0.3)
+    walled = np.flatnonzero(grid.table.walls[:, boxes].mean(axis=1) > WALLED)
+    rows = np.arange(walled[0], walled[-1] + 1)
+    rows = rows[grid.heights[rows] > 0.8 * np.median(grid.heights[walled])]  # and not the gaps
     held = grid.held[rows][:, boxes]
     printed = (
         held[..., Content.PRINT].sum(axis=1)

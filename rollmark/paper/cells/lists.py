@@ -31,9 +31,12 @@ def lists_in(grid: Grid, header: list[int], body: list[int]) -> Lists:
     printed, written, marked, ticked = (counts / (counts.sum(axis=1, keepdims=True) + 0.5)).T
     naming = (printed > 0.5) | (written > 0.35)
 
+    # The row above the list may be the last of some header boxes, which have walls of their own.
+    headed = bool(header) and grid.table.walls[header[-1], grid.columns[1:]].all()
+
     @cache
     def heading(column: int) -> Floats | None:
-        if not header or grid.held[header[-1], column, Content.BLANK] > 0.5:
+        if not headed or grid.held[header[-1], column, Content.BLANK] > 0.5:
             return None
         cell = view(grey(grid.table.cell(header[-1], column, INSET_PX)))
         soft = cv2.GaussianBlur(cell.astype(float), (0, 0), 2).ravel()
@@ -51,7 +54,7 @@ def lists_in(grid: Grid, header: list[int], body: list[int]) -> Lists:
         first, second = heading(a), heading(b)
         if first is not None and second is not None:
             cost += float(np.interp(np.mean(first * second), (0.5, 0.9), (HEADINGS, -HEADINGS)))
-        return cost - 0.2 * float(printed[a] * printed[b])
+        return cost - 0.2 * float(printed[a] * printed[b] + ticked[a] * ticked[b])
 
     def cost(lists: Lists) -> float:
         twins = np.transpose(lists)

@@ -29,6 +29,7 @@ MOST_ZOOM = 2
 MARGIN_PX = 48
 DRIFT_PX = 3  # that a rule may still wander once the page is flat
 WAVER_PX = 0.9  # from one run to the next: invented rules keep under 0.1, and letters pass 1.5
+OUT_OF_LINE_PX = 7
 CLOSEST_PX = 12  # two rules nearer than this are one double rule
 STRIDE = 4  # along a line, only every so many pixels need looking at
 FEWEST_CELLS = 3
@@ -114,8 +115,8 @@ def find_table(photo: Image) -> Table:
         flat[top : ys[-1] + 2 * MARGIN_PX, left : xs[-1] + 2 * MARGIN_PX],
         [x - left for x in xs],
         [y - top for y in ys],
-        _sides(down, xs, ys).T,
-        _sides(across, ys, xs),
+        _sides(rules.down, xs, ys).T,
+        _sides(rules.across, ys, xs),
     )
 
 
@@ -139,9 +140,11 @@ def _largest_mesh(rules: RuledLines) -> Mask:
     starts, ends = spans[:, :2], spans[:, :2] + spans[:, 2:4]
     shared = np.minimum(ends, ends[best]) - np.maximum(starts, starts[best])
     in_line = (shared > 0.7 * np.maximum(spans[:, 2:4], spans[best, 2:4])).any(axis=1)
-    chosen = cv2.dilate(
-        (in_line & (scores >= 0.45 * scores[best])).view(np.uint8).take(labels), brush(5, 5)
-    )
+    # A second list is as wide as the first, but may be much shorter.
+    as_wide = np.abs(spans[:, 2:4] / spans[best, 2:4] - 1) < 0.2
+    shorter = ((shared > 0.9 * spans[:, 2:4]) & as_wide[:, ::-1]).any(axis=1)
+    alike = scores >= np.select([shorter, in_line], [0.3, 0.45], np.inf) * scores[best]
+    chosen = cv2.dilate(alike.view(np.uint8).take(labels), brush(5, 5))
     whole = cv2.resize(chosen, level.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return np.asarray(whole, np.uint8).view(bool)
 
@@ -220,7 +223,9 @@ def _darkness_of_sides(strength: Image, levels: list[int], stops: list[int]) -> 
 
 
 def _sides(strength: Image, levels: list[int], stops: list[int]) -> Mask:
-    return _darkness_of_sides(strength, levels, stops) >= FAINTEST
+    """Where rules are drawn. Those of two tables side by side may be a little out of line."""
+    near = widened(strength, 2 * OUT_OF_LINE_PX + 1, 1)
+    return _darkness_of_sides(near, levels, stops) >= FAINTEST
 
 
 def _drawn(strength: Image, levels: list[int], stops: list[int]) -> list[int]:
