@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.sheet_site import Site, scratch_site
-from rollmark.errors import SampleError
+from rollmark.errors import InputError, SampleError
 from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.cells.sheet import Sheet
 from rollmark.paper.rows.ocr import read_rows
@@ -165,11 +165,10 @@ def _lecture(
     count = Counter(acts, cells=CLASS)
     try:
         sheet = inspect_page(np.rot90(photographed(page.pixels, rng), rng.integers(4)).copy())
-    except SampleError:
+        reader = Reader(operator(site.galleries.records), site.galleries, Directions())
+        entries = reader.read(sheet).cells
+    except InputError:
         return count + Counter(pages_refused=1)
-    entries = (
-        Reader(operator(site.galleries.records), site.galleries, Directions()).read(sheet).cells
-    )
     for entry, act, friend in zip(entries, acts, friends, strict=True):
         signed = act not in ("blank", "absence")
         count[f"{act} {entry.verdict}"] += 1

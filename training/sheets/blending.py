@@ -20,7 +20,7 @@ from training.sheets.camera import photographed
 from training.sheets.hands import Hands
 from training.sheets.writers import real_hands
 
-SHEETS_EACH = 24
+SHEETS_EACH = 16
 # Taking either for a signature marks a student who may not have come.
 COSTLIER = {Content.STRUCK: 3, Content.WRITING: 2}
 

@@ -55,6 +55,9 @@ def _millimetres(photo: Image) -> NDArray[np.float64] | None:
     settings = cv2.aruco.DetectorParameters()
     settings.adaptiveThreshWinSizeMin, settings.adaptiveThreshWinSizeMax = 13, 33
     settings.adaptiveThreshWinSizeStep = 20
+    # Reads each square of a marker at its middle, since a scanning app thickens the ink.
+    settings.perspectiveRemovePixelPerCell = 8
+    settings.perspectiveRemoveIgnoredMarginPerCell = 0.25
     settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     corners, ids, _ = cv2.aruco.ArucoDetector(markers(), settings).detectMarkers(small)
     seen = [
