@@ -160,7 +160,7 @@ def test_more_signatures_than_heads_and_a_signed_spare_row_are_warned_of(records
 
 def test_an_enrolment_page_enrols_only_those_who_ticked_and_signed(records, galleries):
     _, page = printed_pages(
-        enrolment_sheets(operator(records), "CS101").pdf, np.random.default_rng(1)
+        enrolment_sheets(operator(records), "CS101").pdf, np.random.default_rng(2)
     )
     for student, count, agrees in (
         (ADA, 6, True),

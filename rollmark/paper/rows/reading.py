@@ -116,7 +116,7 @@ class Reader:
             (column, row.row): (lectures[n], row.student)
             for row in rows
             for n, column in enumerate(lists[row.names])
-            if n in lectures
+            if n in lectures and row.row < len(sheet.columns[column].held)
         }
         return replace(self._checked(sheet, owners), rows=rows)
 
