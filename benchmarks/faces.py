@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,14 +37,19 @@ class FaceSite:
         ran = subprocess.run(words, env=environment, stdout=subprocess.PIPE, check=True)
         return [json.loads(line) for line in ran.stdout.splitlines()]
 
+    def import_roster(self, course: str, students: Iterable[str]) -> None:
+        roster = self.home.with_name("roster.csv")
+        roster.write_text("id,name\n" + "".join(f"{name},A Student\n" for name in students))
+        self.command("roster", "import", roster, "--course", course)
+
     def trials(self, trials: Sequence[dict], *command: str) -> list[dict]:
         file = self.home / "trials.jsonl"
         file.write_text("".join(json.dumps(trial, default=str) + "\n" for trial in trials))
         return self.command(*command, "--trials", file)
 
-    def photo(self, files: Sequence[Path]) -> list[list[dict]]:
+    def photo(self, files: Sequence[Path], course: str = COURSE) -> list[list[dict]]:
         """The faces of each file."""
-        lines = self.command("photo", "--course", COURSE, "--dry-run", *files)
+        lines = self.command("photo", "--course", course, "--dry-run", *files)
         return [line["faces"] for line in lines]
 
 
@@ -52,14 +57,13 @@ class FaceSite:
 def face_site(students: Mapping[str, Sequence[Path]]) -> Iterator[FaceSite]:
     """A class enrolled in bulk from each student's first photos."""
     with tempfile.TemporaryDirectory() as scratch:
-        roster, folder = Path(scratch, "roster.csv"), Path(scratch, "photos")
-        roster.write_text("id,name\n" + "".join(f"{name},A Student\n" for name in students))
+        folder = Path(scratch, "photos")
         for name, photos in students.items():
             (folder / name).mkdir(parents=True)
             for number, photo in enumerate(photos[:ENROLLING]):
                 shutil.copy(photo, folder / name / f"face{number}{photo.suffix}")
         site = FaceSite(Path(scratch, "home"), [])
-        site.command("roster", "import", roster, "--course", COURSE)
+        site.import_roster(COURSE, students)
         lines = site.command("enroll", "--from", folder, "--consent-given")
         site.refused.extend(line["id"] for line in lines if not line["enrolled"])
         yield site

@@ -5,25 +5,55 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
-from benchmarks.faces import ENROLLING, FaceSite, draw_class_photo, face_site
+from benchmarks.faces import COURSE, ENROLLING, FaceSite, draw_class_photo, face_site
 from rollmark.models.face.geometry import centre
 from rollmark.samples import Box
 from training.datasets import dataset
-from training.face.unseen import Photos, unseen_people
+from training.face.unseen import unseen_people
 
-CLASS_SIZE, PRESENT, STRANGERS = 200, 30, 30  # the last two in each photo
 ROOMS = ((4000, (60, 180)), (2000, (30, 60)))  # the width, and that of the back and front faces
+LARGE_CLASS, PRESENT, STRANGERS = 200, 30, 30  # the last two in each photo
+SMALL_CLASS = 24
+SMALL_SEATINGS = ((24, 0), (20, 4))  # students and strangers
+
+Room = list[tuple[str | None, Path]]  # each head's student, if it is one's, and its photo
 
 
 def run(data: Path) -> Iterator[dict]:
     students, strangers = unseen_people(data)
-    students = dict(list(students.items())[:CLASS_SIZE])
-    with face_site(students) as site:
+    names = list(students)[:LARGE_CLASS]
+    visitors: Room = [(None, photos[0]) for photos in strangers.values()]
+    with face_site({name: students[name] for name in names}) as site:
         yield _real_groups(site, dataset(data, "groups.cmu-mit"))
-        for width, face_px in ROOMS:
-            yield _made_up_classes(site, students, strangers, width, face_px)
+        present: Room = [(name, students[name][ENROLLING]) for name in names]
+        rooms = [
+            (COURSE, some + others)
+            for some, others in zip(
+                _parts(present, PRESENT), _parts(visitors, STRANGERS), strict=False
+            )
+        ]
+        yield from _made_up(site, f"{PRESENT} of {LARGE_CLASS} and {STRANGERS} strangers", rooms)
+        courses = {f"C{n}": some for n, some in enumerate(_parts(names, SMALL_CLASS))}
+        for course, members in courses.items():
+            site.import_roster(course, members)
+        for came, others in SMALL_SEATINGS:
+            visiting = iter(visitors)
+            rooms = [
+                (
+                    course,
+                    [(n, students[n][probe]) for n in members[:came]] + [*islice(visiting, others)],
+                )
+                for course, members in courses.items()
+                for probe in (ENROLLING, ENROLLING + 1)
+            ]
+            yield from _made_up(site, f"{came} of {SMALL_CLASS} and {others} strangers", rooms)
+
+
+def _parts(items: list, size: int) -> list[list]:
+    return [items[n : n + size] for n in range(0, len(items) - size + 1, size)]
 
 
 def _real_groups(site: FaceSite, folder: Path) -> dict:
@@ -42,31 +72,29 @@ def _real_groups(site: FaceSite, folder: Path) -> dict:
     return {"name": "class photo: CMU+MIT", **tally}
 
 
-def _made_up_classes(
-    site: FaceSite, students: Photos, strangers: Photos, width: int, face_px: tuple[int, int]
-) -> dict:
-    """Each student and each stranger sits in one photo at most."""
-    present = [(name, photos[ENROLLING]) for name, photos in students.items()]
-    visiting = [(None, photos[0]) for photos in strangers.values()]
-    files, seatings = [], []
-    for number in range(min(len(present) // PRESENT, len(visiting) // STRANGERS)):
-        room = present[number * PRESENT :][:PRESENT] + visiting[number * STRANGERS :][:STRANGERS]
-        random.Random(number).shuffle(room)
-        files.append(site.home / f"{number}.jpg")
-        seats = draw_class_photo([photo for _, photo in room], files[-1], width, face_px)
-        seatings.append((room, seats))
-    tally: Counter[str] = Counter()
-    for file, (room, seats) in zip(files, seatings, strict=True):
-        # One run each, or a student's own face elsewhere would hide a stranger named as them.
-        faces = _seated(site.photo([file])[0], seats)
-        tally.update(faces=len(room), found=len(faces), students=PRESENT, strangers=STRANGERS)
-        named = [(room[n][0], face["candidate"]) for n, face in faces.items() if face["accepted"]]
-        tally.update(
-            named=sum(who == said for who, said in named),
-            misnamed=sum(who not in (said, None) for who, said in named),
-            strangers_named=sum(who is None for who, _ in named),
-        )
-    return {"name": "class photo: LFW faces {} to {} px wide".format(*face_px), **tally}
+def _made_up(site: FaceSite, who: str, rooms: list[tuple[str, Room]]) -> Iterator[dict]:
+    """Each of `rooms` is a photo of a course. Each size of face gives a result."""
+    for width, face_px in ROOMS:
+        tally: Counter[str] = Counter()
+        for number, (course, heads) in enumerate(rooms):
+            room, file = list(heads), site.home / "class.jpg"
+            random.Random(number).shuffle(room)
+            seats = draw_class_photo([photo for _, photo in room], file, width, face_px)
+            # One run each, or a student's own face elsewhere would hide a stranger named as them.
+            faces = _seated(site.photo([file], course)[0], seats)
+            strangers = sum(name is None for name, _ in room)
+            named = [(room[n][0], f["candidate"]) for n, f in faces.items() if f["accepted"]]
+            tally.update(
+                photos=1,
+                faces=len(room),
+                found=len(faces),
+                students=len(room) - strangers,
+                strangers=strangers,
+                named=sum(name == said for name, said in named),
+                misnamed=sum(name not in (said, None) for name, said in named),
+                strangers_named=sum(name is None for name, _ in named),
+            )
+        yield {"name": "class photo: {}, LFW faces {} to {} px wide".format(who, *face_px), **tally}
 
 
 def _seated(faces: Sequence[dict], boxes: Sequence[Box]) -> dict[int, dict]:

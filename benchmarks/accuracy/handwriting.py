@@ -1,20 +1,16 @@
-"""Handwriting and the exam's three modules, cross-validated over writers. About 15 minutes."""
+"""Handwriting, cross-validated over writers. About 15 minutes."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from rollmark.models.handwriting.model import shipped_model
 from training.handwriting.pages import read_pages
-from training.handwriting.results import page_results, signature_results, vote_results
-from training.handwriting.signers import read_signatures
+from training.handwriting.results import page_results
 from training.handwriting.trials import unseen_alphabets, unseen_writers
 
 
 def run(data: Path) -> Iterator[dict]:
-    model = shipped_model()  # only for its vocabularies and prompts, which saw no tested writer
+    model = shipped_model()  # only for its vocabularies, which saw no tested writer
     pages = read_pages(data, model.vocabularies)
     known, strange = unseen_writers(pages), unseen_alphabets(pages)
     yield from page_results(known, strange)
-    signed = read_signatures(data)
-    yield from signature_results(signed, model.drawn.prompts)
-    yield from vote_results(known, strange, signed, model.drawn.prompts)

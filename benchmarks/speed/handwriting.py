@@ -19,7 +19,6 @@ from rollmark.exams.results import script_results
 from rollmark.models.handwriting.encoder_input import SIDE_PX
 from rollmark.models.handwriting.encoders import DINOV2
 from rollmark.models.handwriting.engine import HandwritingEngine
-from rollmark.models.signature.image import clean
 from rollmark.records.consents import record_consent
 from rollmark.records.database import Records
 from rollmark.records.exams import Exam, open_scripts, save_script
@@ -63,16 +62,6 @@ def run(data: Path) -> Iterator[dict]:
 
         yield race("exam script, web", upload, PEER, _tiles, scripts[:3], clock)
         yield _command(records, folder, scripts)
-        signature = clean(read_photo(people(data, "signatures-offline.cedar").popitem()[1][0]))
-        engine.drawn_llr(signature)
-        yield race(
-            "cover signature",
-            lambda _: engine.drawn_llr(signature),
-            PEER,
-            _tiles,
-            scripts[:1],
-            clock,
-        )
         for count in CLASSES:
             yield _ranking(records, engine, count, page["ms"])
         records.close()

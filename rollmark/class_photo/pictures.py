@@ -9,22 +9,25 @@ from rollmark.class_photo.search import ClassPhoto, SeenFace, Sightings
 from rollmark.models.face.geometry import View, clipped
 from rollmark.samples import Box, Image
 
-_MATCHED, _UNMATCHED, _WHITE = (74, 138, 22), (150, 150, 150), (255, 255, 255)  # BGR
+_MATCHED, _UNMATCHED, _WHITE = (74, 138, 22), (110, 110, 110), (255, 255, 255)  # BGR
 _BLOCKS = 4  # across a hidden face
 _THUMBNAIL_PX, _THUMBNAIL_FACE_PX = 144, 100
 
 
 def annotated(sightings: Sightings) -> Iterator[bytes]:
-    """Each photo, with matched faces numbered as in `matched` and all the others hidden."""
-    numbers = {student: str(number) for number, student in enumerate(sightings.matched, 1)}
-    for photo in sightings.photos:
+    """Each photo, its faces numbered as in `matched` and `unnamed`, and the unnamed hidden."""
+    numbers = {student: number for number, student in enumerate(sightings.matched, 1)}
+    unnamed = sightings.unnamed
+    for index, photo in enumerate(sightings.photos):
         picture = photo.preview.copy()
-        for face in sorted(photo.faces, key=lambda face: face.accepted):
-            box = clipped(_in_preview(photo, face), picture)
+        hidden = {n: _in_preview(photo, face) for n, (at, face) in unnamed.items() if at == index}
+        for box in hidden.values():
+            _hide(picture, box)
+        for number, box in hidden.items():
+            _label(picture, box, number, _UNMATCHED)
+        for face in photo.faces:
             if face.candidate and (face.accepted or face.repeat):
-                _label(picture, box, numbers[face.candidate])
-            elif box[2] and box[3]:
-                _hide(picture, box)
+                _label(picture, _in_preview(photo, face), numbers[face.candidate], _MATCHED)
         yield _jpeg(picture)
 
 
@@ -42,32 +45,29 @@ def thumbnails(sightings: Sightings) -> dict[str, bytes]:
 
 def _in_preview(photo: ClassPhoto, face: SeenFace) -> Box:
     x, y, width, height = (round(length * photo.preview_scale) for length in face.box)
-    return x, y, width, height
+    return clipped((x, y, width, height), photo.preview)
 
 
 def _hide(picture: Image, box: Box) -> None:
     x, y, width, height = box
     face = picture[y : y + height, x : x + width]
+    if not face.size:
+        return
     blocks = cv2.resize(face, (_BLOCKS, _BLOCKS), interpolation=cv2.INTER_AREA)
     face[:] = np.asarray(cv2.resize(blocks, (width, height), interpolation=cv2.INTER_NEAREST))
-    cv2.rectangle(picture, box, _UNMATCHED, _line_px(picture))
 
 
-def _label(picture: Image, box: Box, text: str) -> None:
-    line_px = _line_px(picture)
+def _label(picture: Image, box: Box, number: int, colour: tuple[int, int, int]) -> None:
+    text, line_px = str(number), max(round(int(max(picture.shape)) / 650), 1)
     font = cv2.FONT_HERSHEY_SIMPLEX
     size = cv2.getFontScaleFromHeight(font, 7 * line_px + 4, line_px)
     (width, height), _ = cv2.getTextSize(text, font, size, line_px)
     tab_width, tab_height = width + 4 * line_px, height + 4 * line_px
     x, y = box[0], max(box[1] - tab_height, 0)
-    cv2.rectangle(picture, box, _MATCHED, line_px)
-    cv2.rectangle(picture, (x, y, tab_width, tab_height), _MATCHED, cv2.FILLED)
+    cv2.rectangle(picture, box, colour, line_px)
+    cv2.rectangle(picture, (x, y, tab_width, tab_height), colour, cv2.FILLED)
     corner = x + 2 * line_px, y + 2 * line_px + height
     cv2.putText(picture, text, corner, font, size, _WHITE, line_px, cv2.LINE_AA)
-
-
-def _line_px(picture: Image) -> int:
-    return max(round(int(max(picture.shape)) / 650), 1)
 
 
 def _jpeg(picture: Image) -> bytes:

@@ -1,6 +1,6 @@
 """Who is in a few photos of the whole class. Nothing is recorded until a lecturer confirms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import InputError
 from rollmark.models.face import FaceEngine, FaceGallery
 from rollmark.models.face.geometry import clipped, scaled
+from rollmark.models.face.seating import seated
 from rollmark.models.fusion import SHORTLIST, Candidate, decide
 from rollmark.records.consents import consenting
 from rollmark.samples import Box, Image
@@ -41,12 +42,25 @@ class ClassPhoto:
 class Sightings:
     photos: list[ClassPhoto]
     searched: list[str]  # the students who could have been recognised
+    not_searched: list[str]
 
     @property
     def matched(self) -> dict[str, SeenFace]:
         """By student, in the order that the annotated pictures number them."""
         faces = (face for photo in self.photos for face in photo.faces)
         return {face.candidate: face for face in faces if face.accepted and face.candidate}
+
+    @property
+    def not_found(self) -> list[str]:
+        matched = self.matched
+        return [student for student in self.searched if student not in matched]
+
+    @property
+    def unnamed(self) -> dict[int, tuple[int, SeenFace]]:
+        """By the numbers that follow the matched faces': each face, after its photo's index."""
+        faces = ((n, face) for n, photo in enumerate(self.photos) for face in photo.faces)
+        left = (pair for pair in faces if not (pair[1].accepted or pair[1].repeat))
+        return dict(enumerate(left, len(self.matched) + 1))
 
     @property
     def heads(self) -> int:
@@ -57,7 +71,7 @@ class Sightings:
 def find_students(
     actor: Actor,
     galleries: Galleries,
-    students: Iterable[str],
+    students: Collection[str],
     photos: Iterable[tuple[str, Image]],
 ) -> Sightings:
     """Searches (name, picture)s for those of the students who agreed to class photos."""
@@ -72,7 +86,12 @@ def find_students(
         faces = _faces(galleries.matchers.face, bgr, searched, gallery, door)
         scale = min(PREVIEW_PX / max(bgr.shape), 1)
         read.append(ClassPhoto(name, faces, scaled(bgr, scale), scale))
-    return Sightings(_each_student_once(read), searched)
+    found = set(searched)
+    return Sightings(
+        _each_student_once(read),
+        [each for each in students if each in found],
+        [each for each in students if each not in found],
+    )
 
 
 def _faces(
@@ -82,16 +101,20 @@ def _faces(
     gallery: FaceGallery | None,
     settings: DoorSettings,
 ) -> list[SeenFace]:
+    faces = engine.detect_all(bgr)
+    boxes = [clipped(face.box, bgr) for face in faces]
+    if gallery is None or not faces:
+        return list(map(SeenFace, boxes))
+    llrs = np.array([engine.scores([engine.embed(bgr, f, alone=True)], gallery) for f in faces])
     seen = []
-    for face in engine.detect_all(bgr):
-        box = clipped(face.box, bgr)
-        if gallery is None:
-            seen.append(SeenFace(box))
-            continue
-        scores = engine.scores([engine.embed(bgr, face, alone=True)], gallery)
+    for box, scores in zip(boxes, llrs, strict=True):
         best = [Candidate(students[n], float(scores[n])) for n in np.argsort(-scores)[:SHORTLIST]]
         said = decide(best, ["face"], len(students), settings)
         seen.append(SeenFace(box, said.student, said.score, said.confidence, said.accepted))
+    sure = [face.score or 0 for face in seen if face.accepted]
+    for n, (student, chance) in seated(llrs, sure, settings.false_accept_rate).items():
+        if chance >= settings.min_confidence:
+            seen[n] = SeenFace(boxes[n], students[student], float(llrs[n, student]), chance, True)
     return seen
 
 

@@ -1,6 +1,7 @@
 """What students are told before they agree, and at the door."""
 
 from rollmark.records.reviews import PICTURE_DAYS
+from rollmark.records.sheet_reviews import KEPT_HOURS
 from rollmark.settings import Settings
 
 OWN_NOTICE = "notice.txt"
@@ -34,7 +35,8 @@ def notice(settings: Settings) -> list[str]:
         f"the face and the signature is kept until it is settled, for {PICTURE_DAYS} days at most. "
         "A failed check never makes you absent by itself.",
         "If you agree but have not enrolled, your signatures on paper sheets are kept encrypted "
-        f"for {SHEET_SIGNATURE_DAYS} days, to compare them with each other.",
+        f"for {SHEET_SIGNATURE_DAYS} days, to compare them with each other. A picture of a sheet "
+        f"is kept encrypted while your lecturer checks it, for {KEPT_HOURS} hours at most.",
         "Two further uses each need your agreement: finding you in a photo of the class, and "
         "comparing your handwriting with an exam script for an examiner.",
         f"Templates are erased {privacy.template_days_after_course} days after your last lecture, "

@@ -12,9 +12,10 @@ from rollmark.accounts.permissions import course_member, own_course
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.reading import CORES
 from rollmark.errors import SampleError
-from rollmark.exams.files import File
+from rollmark.exams.class_hand import class_engine
+from rollmark.exams.files import File, names_of
 from rollmark.exams.references import open_references
-from rollmark.exams.results import class_engine, stored_results
+from rollmark.exams.results import stored_results
 from rollmark.exams.scripts import Script, read_script, read_signature
 from rollmark.records.consents import consented
 from rollmark.records.exams import Exam, StoredScript, fingerprints, open_scripts, save_script
@@ -22,6 +23,8 @@ from rollmark.records.templates import enrolment_ids
 
 Result = TypeVar("Result")
 NO_REFERENCE = "No handwriting is enrolled for this student, so the script was not read."
+NOT_AGREED = "The signature was not read: the student has not agreed to its use."
+NO_SIGNATURES = "The signature was not read: the student has no enrolled one to compare it with."
 
 
 class Checker:
@@ -69,18 +72,23 @@ class Checker:
         reference = open_references(self._records, self._engine, [student]).get(student)
         if reference is None:
             raise SampleError(NO_REFERENCE)
-        script = read_script(self._engine, files, reference)
+        script = replace(
+            read_script(self._engine, files, reference.hand),
+            files=names_of(files),
+            reference_files=reference.files,
+        )
         cover = next((file for file in files if file.is_signature), None)
         if cover is None:
             return script
         if "signature" not in consented(self._records, student):
-            note = "The signature was not read: the student has not agreed to its use."
-            return replace(script, notes=[note])
-        verifier, enrolled = self._galleries.matchers.signature, self._galleries.signature(student)
+            return replace(script, notes=[NOT_AGREED])
+        if (enrolled := self._galleries.signature(student)) is None:
+            return replace(script, notes=[NO_SIGNATURES])
         try:
-            return replace(script, signed=read_signature(self._engine, verifier, cover, enrolled))
+            signed = read_signature(self._galleries.matchers.signature, cover, enrolled)
         except SampleError as error:
             return replace(script, notes=[f"The signature was left out. {error}"])
+        return replace(script, signed=signed)
 
     def _fingerprint(self, student: str, files: Sequence[File]) -> str:
         enrolments = enrolment_ids(self._records, student)

@@ -76,6 +76,11 @@ def pages_of(files: Iterable[File]) -> Iterator[Image]:
         yield page
 
 
+def names_of(files: Iterable[File]) -> list[str]:
+    """For a report. Bytes of a name that are no text become question marks."""
+    return [file.name.encode(errors="replace").decode() for file in files]
+
+
 def _page_order(file: File) -> str:
     """Page 10 comes after page 9."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), file.name)

@@ -3,6 +3,7 @@
 The cleaned ink of its pages is sealed with it, so that new weights can measure it again.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from rollmark.enrollment.consent import Consent, enrollable_student, require_unb
 from rollmark.enrollment.folders import digest_of
 from rollmark.enrollment.readiness import model_state, readiness_of
 from rollmark.errors import StorageError
-from rollmark.exams.files import File, pages_of
+from rollmark.exams.files import File, names_of, pages_of
 from rollmark.models.handwriting.cleaning import TooLittleWritingError, handwriting_on
 from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.models.handwriting.hand import Hand
@@ -43,16 +44,19 @@ PAGES_KEPT = 4  # the fullest
 class Reference:
     hand: Hand
     pages: list[bytes]  # PNG; format 1 kept none, and is rebuilt from the hand's excerpt
+    files: list[str]  # their names; format 1 kept none
 
     def to_bytes(self) -> bytes:
         pages = {f"page.{n}": as_array(page) for n, page in enumerate(self.pages)}
-        return pack_template("handwriting", {"hand": as_array(self.hand.to_bytes()), **pages})
+        whole = {"hand": as_array(self.hand.to_bytes()), "files": as_array(json.dumps(self.files))}
+        return pack_template("handwriting", whole | pages)
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> "Reference":
         arrays = unpack_template("handwriting", blob)
         hand = Hand.from_bytes(blob if arrays["format"] == 1 else arrays["hand"].tobytes())
-        return cls(hand, [page.tobytes() for page in within("page.", arrays).values()])
+        files = json.loads(arrays["files"].tobytes()) if "files" in arrays else []
+        return cls(hand, [page.tobytes() for page in within("page.", arrays).values()], files)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +94,7 @@ def enrol_handwriting(
     enrollable_student(actor, student, ["handwriting"])
     pages, reference = _read(engine, files)
     old = open_references(records, engine, [student]).get(student) if bulk else None
-    if old and np.array_equal(old.traits, reference.hand.traits):
+    if old and np.array_equal(old.hand.traits, reference.hand.traits):
         return EnrolledHandwriting(0, [])
     hands, notes = list(pages.values()), []
     if reference.hand.length < AMPLE_LENGTH:
@@ -112,19 +116,18 @@ def enrol_handwriting(
 
 def open_references(
     records: Records, engine: HandwritingEngine, students: Iterable[str]
-) -> dict[str, Hand]:
+) -> dict[str, Reference]:
     """Those of other weights are rebuilt, and stored so."""
-    hands = {}
+    references = {}
     for student, (_, edition, model) in stored_templates(records, "handwriting", students).items():
         usable = model_state(records.settings, "handwriting", model) != "must enrol again"
         if usable and (blob := open_template(records, student, "handwriting")):
-            reference = _by_todays_weights(engine, model, blob)
-            hands[student] = reference.hand
+            references[student] = reference = _by_todays_weights(engine, model, blob)
             if model != engine.model_id:
                 with suppress(StorageError):  # then it is rebuilt again next time
                     rebuilt = engine.model_id, reference.to_bytes()
                     refresh_template(records, student, "handwriting", edition, *rebuilt)
-    return hands
+    return references
 
 
 def replaced_reference(records: Records, engine: HandwritingEngine, enrolment: str) -> Hand | None:
@@ -160,4 +163,4 @@ def _read(engine: HandwritingEngine, files: Sequence[File]) -> tuple[dict[int, H
         raise TooLittleWritingError
     # 16 greys pack far smaller.
     inks = [cv2.imencode(".png", each.ink & 0xF0)[1].tobytes() for each in fullest]
-    return hands, Reference(Hand.together(list(hands.values())), inks)
+    return hands, Reference(Hand.together(list(hands.values())), inks, names_of(files))

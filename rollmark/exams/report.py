@@ -13,10 +13,12 @@ from rollmark.atomic import replacing
 from rollmark.errors import InputError
 from rollmark.exams.drawings import Excerpt, foreign_shapes, recurring_shapes
 from rollmark.exams.results import ScriptResult, questioned
-from rollmark.exams.sentences import compare_traits, odds
+from rollmark.exams.sentences import MEANINGS, compare_traits, odds
 from rollmark.models.handwriting.model import NAME
+from rollmark.models.handwriting.weighing import DIFFERENT_LLR, SAME_LLR
 from rollmark.models.weights import calibration
 from rollmark.records.exams import Exam
+from rollmark.records.times import local
 
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 DRAWN_TRAITS = 4
@@ -24,7 +26,7 @@ DRAWN_TRAITS = 4
 
 def report(actor: Actor, exam: Exam, result: ScriptResult) -> str:
     """It shows the student's handwriting, so making one is audited."""
-    own_course(actor, exam.course)
+    course = own_course(actor, exam.course)
     compared = result.compared
     if compared is None:
         raise InputError(f"There is no report on {result.student.id}. {result.problem}")
@@ -36,13 +38,20 @@ def report(actor: Actor, exam: Exam, result: ScriptResult) -> str:
     habitual = [each for each in traits if each.trait in ("slant", "word spacing")]
     return _template().render(
         policy=CONTENT_POLICY,
+        institution=actor.records.settings.site.name,
+        course=course,
+        made=local(actor.records, actor.records.now()),
+        checked=local(actor.records, result.checked_at),
         exam=exam,
         result=result,
         evidence=compared.evidence,
         signed=compared.script.signed,
         pages=(compared.script.change or compared.script).pages,
         excerpts={"script": script, "reference": reference},
+        same=SAME_LLR,
+        different=DIFFERENT_LLR,
         traits=traits,
+        meanings=MEANINGS,
         notable=notable,
         drawn=notable[:DRAWN_TRAITS] or habitual,
         recurring=list(recurring_shapes(script, reference)),
@@ -71,6 +80,7 @@ def _template() -> Template:
     templates.filters.update(
         odds=odds,
         png=lambda content: f"data:image/png;base64,{b64encode(content).decode()}",
+        day=lambda moment: f"{moment.day} {moment:%B %Y}",
         percent=lambda share: f"{share:.1%}",
     )
     return templates.get_template("report.html")

@@ -8,6 +8,7 @@ import numpy as np
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import own_course
+from rollmark.exams.class_hand import class_engine
 from rollmark.exams.references import open_references, remeasured, replaced_reference
 from rollmark.exams.scripts import Script
 from rollmark.models.handwriting.engine import HandwritingEngine
@@ -15,6 +16,7 @@ from rollmark.models.handwriting.habits import Habits
 from rollmark.models.handwriting.hand import Hand
 from rollmark.models.handwriting.weighing import SAME_LLR, Answer, Evidence
 from rollmark.models.odds import comparison_confidence
+from rollmark.records.consents import answers
 from rollmark.records.courses import Student, get_student, list_students
 from rollmark.records.database import Records
 from rollmark.records.exams import Exam, StoredScript, open_scripts
@@ -22,7 +24,8 @@ from rollmark.records.templates import stored_templates
 
 ONE_HAND_LLR = float(np.log(1000))  # a class has thousands of pairs, so the bar is high
 MOST_PARTNERS = 5
-CLASS_SAMPLE = 60  # references, which give the class's average hand closely enough
+MISSING = "The script is missing: none has been checked for this student."
+ERASED = "The script is missing, or was erased when the student withdrew consent."
 NO_LONGER = "The handwriting that it was checked against is no longer kept."
 REPLACED = (
     "The student's handwriting has been enrolled again since. This is against the earlier one."
@@ -52,6 +55,8 @@ class ScriptResult:
     compared: Compared | None
     problem: str = ""  # why it was not compared
     partners: list[Partner] = field(default_factory=list)
+    checked_at: float = 0
+    missing: bool = False  # the student is in the course, and has no script
 
     @property
     def answer(self) -> Answer | None:
@@ -74,7 +79,7 @@ class ScriptResult:
             pages = f"page{'s' * (len(change.pages) > 1)} {', '.join(map(str, change.pages))}"
             remarks.append(f"The hand changes: {pages} and the rest seem to be by two writers.")
         remarks += [
-            f"It seems to share a hand with the script of {p.student.name} ({p.student.id})."
+            f"It seems to have the same writer as the script of {p.student.name} ({p.student.id})."
             for p in self.partners
         ]
         if doubt := self.compared.evidence.doubt:
@@ -84,7 +89,7 @@ class ScriptResult:
     def as_json(self) -> dict[str, Any]:
         line = {"id": self.student.id, "name": self.student.name, "answer": self.answer}
         if not self.compared:
-            return line | {"score": None, "error": self.problem}
+            return line | {"score": None, "error": self.problem, "missing": self.missing}
         script, evidence = self.compared.script, self.compared.evidence
         return line | {
             "score": evidence.llr,
@@ -103,24 +108,19 @@ class ScriptResult:
         }
 
 
-def class_engine(records: Records, course: str) -> HandwritingEngine:
-    engine, members = (
-        HandwritingEngine(),
-        [student.id for student in list_students(records, course)],
-    )
-    enrolled = stored_templates(records, "handwriting", members)
-    students = [student for student in members if student in enrolled][:CLASS_SAMPLE]
-    engine.learn_class(list(open_references(records, engine, students).values()))
-    return engine
-
-
 def script_results(actor: Actor, exam: Exam) -> list[ScriptResult]:
-    """The most doubtful first, and last those that could not be compared."""
+    """The most doubtful first, then those not compared, and last the students with no script."""
+    records = actor.records
     own_course(actor, exam.course)
-    stored = open_scripts(actor.records, exam)
-    return sorted(
-        stored_results(actor.records, class_engine(actor.records, exam.course), stored), key=_rank
-    )
+    stored = open_scripts(records, exam)
+    results = stored_results(records, class_engine(records, exam.course), stored)
+    sat = {row.student for row in stored}
+    missing = [each for each in list_students(records, exam.course) if each.id not in sat]
+    said = answers(records, (student.id for student in missing))
+    for student in missing:
+        withdrew = False in (said[student.id].get(use) for use in ("handwriting", "signature"))
+        results.append(ScriptResult(student, None, ERASED if withdrew else MISSING, missing=True))
+    return sorted(results, key=_rank)
 
 
 def stored_results(
@@ -129,7 +129,7 @@ def stored_results(
     """In the same order. Each script is weighed against the reference that it was checked with."""
     students = {row.student: get_student(records, row.student) for row in stored}
     enrolled = stored_templates(records, "handwriting", students)
-    references = open_references(records, engine, students)
+    references = {s: r.hand for s, r in open_references(records, engine, students).items()}
     compared = {}
     for row in stored:
         if not (row.script and row.reference):
@@ -151,6 +151,7 @@ def stored_results(
             compared.get(row.student),
             "" if row.student in compared else row.problem or NO_LONGER,
             [Partner(students[other], llr) for other, llr in partners.get(row.student, [])],
+            row.at,
         )
         for row in stored
     ]
@@ -195,6 +196,6 @@ def _compare(engine: HandwritingEngine, script: Script, reference: Hand) -> Comp
     return Compared(script, known, evidence)
 
 
-def _rank(result: ScriptResult) -> tuple[bool, bool, float, str]:
+def _rank(result: ScriptResult) -> tuple[bool, bool, bool, float, str]:
     llr = result.compared.evidence.llr if result.compared else 0
-    return not result.compared, not result.worth_a_look, llr, result.student.id
+    return result.missing, not result.compared, not result.worth_a_look, llr, result.student.id

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -26,13 +26,8 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Signed:
-    drawn_llr: float
-    verified_llr: float | None  # against the student's enrolled signatures, if there are any
+    llr: float  # against the student's enrolled signatures
     picture: bytes  # PNG
-
-    @property
-    def llr(self) -> float:
-        return self.drawn_llr + (self.verified_llr or 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +38,9 @@ class Script:
     signed: Signed | None
     notes: list[str]
     doubted_before: bool = False  # against handwriting that has since been replaced
+    # The names of the files that were read. Release 0.1.0 kept none.
+    files: list[str] = field(default_factory=list)
+    reference_files: list[str] = field(default_factory=list)
 
     def to_bytes(self) -> bytes:
         change, signed = self.change, self.signed
@@ -50,8 +48,10 @@ class Script:
             "pages": self.pages,
             "notes": self.notes,
             "doubted_before": self.doubted_before,
+            "files": self.files,
+            "reference_files": self.reference_files,
             "change": change and [change.pages, change.llr],
-            "signed": signed and [signed.drawn_llr, signed.verified_llr],
+            "signed": signed and [signed.llr],
         }
         blobs = {
             "facts": json.dumps(facts).encode(),
@@ -65,14 +65,17 @@ class Script:
     def from_bytes(cls, blob: bytes) -> "Script":
         blobs = {name: array.tobytes() for name, array in unpack(blob).items()}
         facts = json.loads(blobs["facts"])
-        change, signed = facts["change"], facts["signed"]
+        # Before the ratio, 0.1.0 listed a score that needed no enrolled signature. It is worthless.
+        change, llr = facts["change"], (facts["signed"] or [None])[-1]
         return cls(
             Hand.from_bytes(blobs["hand"]),
             facts["pages"],
             change and Change(change[0], change[1], Hand.from_bytes(blobs["other"])),
-            signed and Signed(signed[0], signed[1], blobs["signature"]),
+            None if llr is None else Signed(llr, blobs["signature"]),
             facts["notes"],
             facts.get("doubted_before", False),
+            facts.get("files", []),
+            facts.get("reference_files", []),
         )
 
 
@@ -105,19 +108,13 @@ def change_of_hand(
     return min(found, key=lambda change: change.llr, default=None)
 
 
-def read_signature(
-    engine: HandwritingEngine,
-    verifier: SignatureEngine,
-    file: File,
-    enrolled: SignatureTemplate | None,
-) -> Signed:
+def read_signature(verifier: SignatureEngine, file: File, enrolled: SignatureTemplate) -> Signed:
     picture = next(read_pages(file.content, file.name))
     try:
         sample = verifier.sample(picture)
     except SampleError as error:
         raise SampleError(f"{file.name}: {error}") from error
     return Signed(
-        engine.drawn_llr(sample.image.ink),
-        float(verifier.verify(sample, enrolled).llr) if enrolled else None,
+        float(verifier.verify(sample, enrolled).llr),
         cv2.imencode(".png", sample.picture())[1].tobytes(),
     )

@@ -50,6 +50,23 @@ _WORDS: dict[str, tuple[Callable[[float], str], str, str]] = {
     "rise of strokes": (_degrees, "has level strokes that climb more", "has flatter level strokes"),
 }
 
+MEANINGS = {
+    "slant": "how far upright strokes lean",
+    "slant spread": "how much that lean varies",
+    "word spacing": "the gap between words",
+    "letter spacing": "how loosely letters are set within a word",
+    "baseline": "how far letters stray from the line that they stand on",
+    "letter height": "how tall small letters are for their width",
+    "reach up": "how far letters such as h and l rise",
+    "reach down": "how far letters such as g and y hang",
+    "stroke width": "how thick the pen's line is",
+    "pen lifts": "how often the pen leaves the paper",
+    "loops": "how often a stroke closes on itself",
+    "roundness": "how much of the writing is curved",
+    "level strokes": "how much of the writing runs sideways",
+    "rise of strokes": "how steeply sideways strokes climb",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class TraitComparison:

@@ -38,6 +38,7 @@ class StoredScript:
     problem: str
     script: bytes | None
     reference: str | None = None  # the enrolment of the handwriting that it was checked against
+    at: float = 0  # when it was checked; `save_script` fills it in
 
 
 def checked_exams(records: Records, course: str) -> list[ExamSummary]:
@@ -75,15 +76,15 @@ def save_script(records: Records, exam: Exam, stored: StoredScript, fingerprint:
 def open_scripts(records: Records, exam: Exam, only: str | None = None) -> list[StoredScript]:
     """All of an exam's, which must exist; or `only` this student's, if they have one."""
     rows = records.rows(
-        """SELECT student, model, problem, sealed, reference FROM exam_scripts
+        """SELECT student, model, problem, sealed, reference, at FROM exam_scripts
         WHERE course = ? AND exam = ? AND student = coalesce(?, student)""",
         [exam.course, exam.name, only],
     )
     if not (rows or only):
         raise _missing(exam)
     return [
-        StoredScript(s, model, problem, sealed and records.key.open(sealed, exam.label(s)), used)
-        for s, model, problem, sealed, used in rows
+        StoredScript(s, model, problem, sealed and records.key.open(sealed, exam.label(s)), *rest)
+        for s, model, problem, sealed, *rest in rows
     ]
 
 

@@ -27,6 +27,8 @@ _HELD = {
     "awaiting_the_time": "SELECT method, shown_at FROM held_attempts WHERE student = ?",
     "sheet_signatures": """SELECT at, erase_at, length(sealed) AS encrypted_bytes
         FROM sheet_signatures WHERE student = ?""",
+    "sheet_reviews_of_their_courses": """SELECT course, at FROM sheet_reviews
+        WHERE course IN (SELECT course FROM memberships WHERE student = ?)""",
     "exam_scripts": """SELECT course, exam, at, problem, length(sealed) AS encrypted_bytes
         FROM exam_scripts WHERE student = ?""",
     "replaced_handwriting": """SELECT model, length(sealed) AS encrypted_bytes

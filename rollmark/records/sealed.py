@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Row
 
 from rollmark.errors import StorageError
-from rollmark.records import exams, reviews, sheets, templates
+from rollmark.records import exams, reviews, sheet_reviews, sheets, templates
 from rollmark.records.audit import System
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
@@ -21,6 +21,11 @@ class SealedColumn:
 
 
 _SCRIPTS = SealedColumn("exam_scripts", lambda r, s: exams.Exam(r["course"], r["exam"]).label(s))
+OF_NO_STUDENT = (
+    SealedColumn("sheet_reviews", lambda row, _: sheet_reviews.label(row["id"])),
+    SealedColumn("sheet_review_pictures", lambda r, _: sheet_reviews.label(r["review"], r["page"])),
+    SealedColumn("former_keys", lambda *_: FORMER_KEY),
+)
 SEALED = (
     _SCRIPTS,
     SealedColumn("templates", lambda row, student: templates.label(student, row["kind"])),
@@ -30,7 +35,7 @@ SEALED = (
     SealedColumn(
         "reviews", lambda r, _: reviews.label(r["id"], "signature"), "sealed_signature", True
     ),
-    SealedColumn("former_keys", lambda *_: FORMER_KEY),
+    *OF_NO_STUDENT,
 )
 
 
@@ -55,7 +60,7 @@ def reseal(records: Records, old: Key, new: Key) -> None:
 
 def relabel(records: Records, student: str, new_id: str) -> None:
     """Seals what is the student's for their new id. The caller then changes the rows' ids."""
-    for sealed in (each for each in SEALED if each.table != "former_keys"):
+    for sealed in (each for each in SEALED if each not in OF_NO_STUDENT):
         for row in _rows(records, sealed, student):
             old, new = ((records.key, sealed.label(row, id_)) for id_ in (student, new_id))
             _rewrite(records, sealed, row, old, new)

@@ -39,6 +39,12 @@ def note_row_read(records: Records, lecture: str, student: str) -> bool:
         return bool(sql.execute(insert, [lecture, student]).rowcount)
 
 
+def rows_read(records: Records, lecture: str) -> set[str]:
+    """The students whose row for the lecture has been dealt with."""
+    sql = "SELECT student FROM sheet_rows WHERE lecture = ?"
+    return {student for (student,) in records.rows(sql, [lecture])}
+
+
 def store_signature(
     records: Records, student: str, lecture: str, model: str, sample: bytes, *, days: int, most: int
 ) -> None:

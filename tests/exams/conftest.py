@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from rollmark.enrollment.consent import Consent
+from rollmark.enrollment.enrol import enrol
+from rollmark.enrollment.gallery import Galleries
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import by_student, list_folder
 from rollmark.exams.references import enrol_handwriting, handwriting_consent
@@ -42,7 +45,8 @@ def engine():
 def sat(tmp_path_factory, engine):
     """Ada wrote her script and Ben's. Someone wrote Cy's second page. Dee is honest.
 
-    Eve handed in a blank page, and Fay has no reference.
+    Eve handed in a blank page, and Fay has no reference. Ada and Dee signed their covers, but only
+    Ada has an enrolled signature.
     """
     root = tmp_path_factory.mktemp("exam")
     sat = Sat(root / "home", root / "known", root / "final")
@@ -53,6 +57,7 @@ def sat(tmp_path_factory, engine):
     save(sat.scripts / "ben.png", written(0, 2))
     save(sat.scripts / "cy.tiff", written(2, 1), written(6, 2), written(2, 3))
     save(sat.scripts / "dee.pdf", written(3, 1, lines=0), written(3, 1))
+    save(sat.scripts / "dee-signature.png", draw(invented_signature(3, 0)).picture())
     save(sat.scripts / "eve.png", written(4, 1, lines=0))
     save(sat.scripts / "fay.png", written(5, 1))
     save(sat.scripts / "seating plan.png", written(4, 1, lines=0))
@@ -60,6 +65,11 @@ def sat(tmp_path_factory, engine):
     add_students(records, **NAMES)
     for student, files in by_student(list_folder(sat.known), NAMES)[0].items():
         enrol_handwriting(operator(records), engine, student, files, handwriting_consent(True))
+    galleries = Galleries(records)
+    signatures = [
+        galleries.matchers.signature.sample(invented_signature(0, n)) for n in range(1, 5)
+    ]
+    enrol(operator(records), galleries, "ada", Consent(["signature"]), signatures=signatures)
     checker = Checker(operator(records), Exam("CS101", "final"))
     for student, files in by_student(list_folder(sat.scripts), NAMES)[0].items():
         checker.check(student, files)

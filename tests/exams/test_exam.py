@@ -11,7 +11,9 @@ from rollmark.errors import InputError
 from rollmark.exams.checking import Checker
 from rollmark.exams.files import File, by_student, list_folder
 from rollmark.exams.results import script_results
-from rollmark.records.exams import Exam
+from rollmark.exams.scripts import Script
+from rollmark.models.packing import as_array, pack, unpack
+from rollmark.records.exams import Exam, open_scripts
 from rollmark.records.templates import enrolled_kinds
 from tests.exams.conftest import NAMES
 from tests.exams.hands import save, written
@@ -72,7 +74,42 @@ def test_a_report_stands_alone_and_accuses_nobody(checked, cli, tmp_path):
     assert "times the change that is usual" in reports["ben"]
     assert "The hand changes: page 2" in reports["cy"]
     assert "The signature on the cover" in reports["ada"]
-    assert "Abstains" in reports["dee"]
+    assert "The signature on the cover" not in reports["dee"]
+    assert "No signature counts" in reports["dee"] and "no enrolled one" in reports["dee"]
+
+
+def test_a_report_gives_its_sources_and_no_jargon(checked, home, cli, tmp_path):
+    (home / "rollmark.toml").write_text('[site]\nname = "Lakeside <College>"\n')
+    cli("exam", "results", "final", "--course", "CS101", "--out", tmp_path)
+    page = (tmp_path / "ada.html").read_text().partition("<body>")[2]
+    text = re.sub(r"<[^>]*>", "", page)
+    assert "Lakeside &lt;College&gt;" in text and len(re.findall(r"\d+ \w+ 20\d\d", text)) == 2
+    assert "ada/1.png, ada/signature.png" in text and "Files of the referenceada.png" in text
+    assert not re.findall("likelihood|shapley|module|abstain|texture|model|trait|drift", text, re.I)
+
+
+def test_students_with_no_script_are_listed_last(checked, cli):
+    add_students(checked, gus="Gus Hale")
+    forget(operator(checked), "ben")
+    results = "exam", "results", "final", "--course", "CS101"
+    assert re.search("Gus Hale +no script", cli(*results).out)
+    assert len(lines(cli(*results, "--json"))) == 5
+    ran = cli(*results, "--json", "--missing")
+    ben, gus = lines(ran)[-2:]
+    assert [line["id"] for line in lines(ran) if line.get("missing")] == ["ben", "gus"]
+    assert "withdrew" in ben["error"] and "is missing" in gus["error"]
+    assert "Compared 3 of 5 scripts" in ran.err and "No script: ben, gus." in ran.err
+
+
+def test_a_score_that_0_1_0_gave_a_signature_without_references_counts_for_nothing(checked):
+    arrays = unpack(open_scripts(checked, FINAL, only="ada")[0].script)
+    facts = json.loads(arrays["facts"].tobytes())
+
+    def signed(stored):
+        old = as_array(json.dumps(facts | {"signed": stored}))
+        return Script.from_bytes(pack(arrays | {"facts": old})).signed
+
+    assert (signed([-3.0, None]), signed([-3.0, 1.0]).llr) == (None, 1.0)
 
 
 def test_forgetting_a_student_erases_their_reference_and_scripts(checked):
@@ -114,7 +151,7 @@ def test_removing_an_exam_keeps_the_references(checked, cli):
     assert (
         "no checked exam called final" in cli("exam", "results", "final", "--course", "CS101").err
     )
-    assert enrolled_kinds(checked, ["ada"]) == {"ada": {"handwriting"}}
+    assert enrolled_kinds(checked, ["dee"]) == {"dee": {"handwriting"}}
 
 
 def test_nothing_is_enrolled_without_consent_or_writing(records, cli, tmp_path):

@@ -3,10 +3,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from rollmark.enrollment.rights import forget
+from rollmark.models.handwriting.engine import HandwritingEngine
 from rollmark.web.app import create_app
 from rollmark.web.pages.login import login_link
 from tests.exams.hands import save, written
-from tests.factories import add_students
+from tests.factories import add_students, operator
 from tests.web.site import assert_accessible, browsing, lecturer, logged_in, running
 
 FINAL = {"course": "CS101", "exam": "final"}
@@ -28,6 +30,20 @@ def test_the_page_enrols_nobody_without_consent(checked, sat):
     files = {"files": ("fay.png", (sat.scripts / "fay.png").read_bytes())}
     refused = client.post("/exams/references?course=CS101", files=files, data={"modified_ms": 0})
     assert "without consent" in refused.json()["error"]
+
+
+def test_the_average_hand_is_learnt_once_until_its_references_change(checked, monkeypatch):
+    learnt = []
+    monkeypatch.setattr(
+        HandwritingEngine, "learn_class", lambda _, hands: learnt.append(len(hands))
+    )
+    client = logged_in(create_app(checked), lecturer(checked, "okafor", "CS101"))
+    for student in ("ada", "cy", "dee"):
+        sent = {"files": {"files": (f"{student}.png", b"x")}, "data": {"modified_ms": 0}}
+        client.post("/exams/scripts", params=FINAL, **sent).raise_for_status()
+    forget(operator(checked), "ben")
+    assert "No script (1)" in client.get("/exams/results", params=FINAL).text
+    assert learnt == [5, 4]
 
 
 @pytest.mark.browser

@@ -7,15 +7,12 @@ from hypothesis import strategies as st
 
 from rollmark.errors import ModelError
 from rollmark.exams.sentences import compare_traits, odds
-from rollmark.models.handwriting.drawn import tremor_cues
 from rollmark.models.handwriting.encoders import DINOV2, Encoder
 from rollmark.models.handwriting.engine import TWO_ALPHABETS, UNFAMILIAR, HandwritingEngine
 from rollmark.models.handwriting.graphemes import moments
 from rollmark.models.handwriting.habits import Autoencoder
 from rollmark.models.handwriting.model import shipped_model
 from rollmark.models.handwriting.weighing import damped, vote
-from rollmark.models.signature.image import draw
-from rollmark.simulation.signatures import invented_signature
 from tests.exams.hands import written
 
 
@@ -112,12 +109,3 @@ def test_a_model_comes_from_a_folder_only_if_it_is_the_right_file(tmp_path, monk
     file.symlink_to(published)
     encoder.prepare(tmp_path)
     assert np.allclose(encoder.encode(written(0)[:224, :224]), expected, atol=1e-4)
-
-
-def test_the_signature_module_sees_tremor_and_weighs_signatures_differently(engine):
-    fluent = invented_signature(0, 0)
-    beat = fluent.t_ms[:, None] / 3 + (0, 2)
-    shaky = replace(fluent, xy=fluent.xy + np.sin(beat) * np.ptp(fluent.xy[:, 0]) / 150)
-    sweep, shaky_sweep = (tremor_cues(draw(trace))[4] for trace in (fluent, shaky))
-    assert shaky_sweep < sweep
-    assert 0.1 < abs(engine.drawn_llr(draw(fluent)) - engine.drawn_llr(draw(shaky))) < 5

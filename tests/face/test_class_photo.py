@@ -10,7 +10,7 @@ from rollmark.class_photo.recording import head_count, record_confirmed
 from rollmark.class_photo.search import find_students
 from rollmark.enrollment.withdrawals import withdraw
 from rollmark.errors import InputError
-from rollmark.records.lectures import cancel_lecture
+from rollmark.records.lectures import Lecture, cancel_lecture, save_lecture
 from rollmark.records.marks import correct, current_marks
 from tests.face.pictures import in_a_row, is_at
 from tests.factories import operator
@@ -54,10 +54,11 @@ def test_the_annotated_picture_hides_whoever_was_not_matched(galleries):
 def test_the_head_count_is_set_against_the_marks(records, galleries, lecture):
     for student in ("ben", "cy", "dee"):
         correct(records, lecture.id, student, "present", who="grace")
-    count = head_count(operator(records), lecture.id, find(galleries, in_a_row(0, 1)))
+    sightings = find(galleries, in_a_row(0, 1))
+    count = head_count(operator(records), lecture.id, sightings)
     assert (count.heads, count.attending) == (2, 3)
     assert [student.id for student in count.unmarked] == ["ada"]
-    assert [student.id for student in count.unseen] == ["cy"]
+    assert (sightings.not_found, sightings.not_searched) == (["cy"], ["dee"])
 
 
 def test_a_photo_never_changes_a_mark(records, lecture):
@@ -79,6 +80,24 @@ def test_a_cancelled_lecture_takes_no_marks(records, lecture):
     cancel_lecture(records, lecture.id)
     with pytest.raises(InputError, match="cancelled"):
         record_confirmed(operator(records), lecture.id, {"ada": 1})
+
+
+def test_a_lecture_still_to_come_takes_no_marks(cli, records, galleries, class_photo):
+    start = records.now() + 86_400
+    save_lecture(records, Lecture("tomorrow", "CS101", "", start, start + 3600))
+    ran = cli("photo", "--course", "CS101", "--lecture", "tomorrow", class_photo, "--yes")
+    assert ran.code == 1 and "still to come" in ran.err
+    with pytest.raises(InputError, match="still to come"):
+        record_confirmed(operator(records), "tomorrow", {"ada": 1})
+
+
+def test_the_command_lists_who_was_missed_and_takes_corrections(cli, records, lecture, class_photo):
+    photo = "photo", "--course", "CS101", class_photo, "--yes"
+    assert "zed is not in this class" in cli(*photo, "--add", "zed").err
+    said = cli(*photo, "--without", "ben", "--add", "dee").err
+    assert "not found: Cy Lee (cy)." in said and "Not looked for: Dee Fox (dee)." in said
+    marks = current_marks(records, lecture.id)
+    assert {s: mark.method for s, mark in marks.items()} == {"ada": "photo", "dee": "lecturer"}
 
 
 def test_a_dry_run_lists_every_face_and_needs_no_lecture(cli, galleries, class_photo, tmp_path):

@@ -28,6 +28,31 @@ def test_a_lecturer_marks_those_they_confirm(browser, app, records, lecture, cla
     assert list(current_marks(records, lecture.id)) == ["ben"]
 
 
+@pytest.mark.browser
+def test_a_name_is_corrected_and_a_missed_student_named(
+    browser, app, records, lecture, class_photo
+):
+    with running(app) as url, browsing(browser, url) as page:
+        page.request.get(login_link(app, administrator(records)), max_redirects=0)
+        page.goto(f"/class-photo?lecture={lecture.id}")
+        page.get_by_label("Photos").set_input_files(class_photo)
+        page.get_by_role("button", name="Find the students").click(timeout=120_000)
+        missed = page.get_by_role("group", name="Looked for, and not found").get_by_label("Cy Lee")
+        unasked = page.get_by_role("group", name="Not looked for").get_by_label("Dee Fox")
+        page.get_by_label("Correct face 2").select_option("cy")
+        page.get_by_role("combobox", name="Face 4", exact=True).select_option("dee")
+        expect(page.get_by_role("checkbox", name="Ben Roy")).not_to_be_checked()
+        expect(missed).to_be_checked()
+        expect(unasked).to_be_checked()
+        expect(page.locator("#to-mark")).to_have_text("3")
+        greys = "c => new Set(c.getContext('2d').getImageData(0, 0, 144, 144).data).size"
+        assert page.locator("canvas").last.evaluate(greys) > 100
+        page.get_by_role("button", name="Mark them present").click()
+        expect(page.get_by_text("Marked 3 present")).to_be_visible()
+    methods = {student: mark.method for student, mark in current_marks(records, lecture.id).items()}
+    assert methods == {"ada": "photo", "cy": "lecturer", "dee": "lecturer"}
+
+
 @pytest.mark.parametrize(
     ("photos", "message"), [([b"not a photo"], "a.jpg is not a picture"), ([b"1"] * 9, "at most 8")]
 )

@@ -1,5 +1,7 @@
 """A small class that signs paper with invented signatures."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -13,6 +15,7 @@ from training.sheets import layouts
 from training.sheets.camera import photographed
 from training.sheets.hands import Hands
 from training.sheets.own_pages import invented_scrawl, printed_pages, sign, sign_in_cell
+from training.sheets.page import Rect
 
 NAMES = {
     "20260011": "Ada Obi",
@@ -75,3 +78,20 @@ def invented(layout, seed, **listed):
     sheet = layouts.Invented(hands, font, np.random.default_rng(seed), **listed)
     layout(sheet)
     return sheet
+
+
+@cache
+def other_page(rows, signed=True):
+    """A scan of somebody else's list of these (number, name)s, all signed or none."""
+    ids, names = zip(*rows, strict=True)
+
+    def layout(sheet):
+        sheet.start(layouts.PORTRAIT)
+        columns = [("serial", 12, "No"), ("id", 35, "Index"), ("name", 70, "Name")]
+        columns.append(("to come", 55, "Signature"))
+        sheet.headings(18, 40, 10, columns)
+        sheet.body(18, 50, [15] * len(rows), columns)
+        for n in range(len(rows) * signed):
+            sign(sheet.page, Rect(135, 50 + 15 * n, 55, 15), invented_scrawl(n + 1, 10 + n))
+
+    return invented(layout, 0, ids=ids, names=names).page.pixels

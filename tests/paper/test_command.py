@@ -5,7 +5,19 @@ import pypdfium2
 import pytest
 
 from rollmark.records.marks import current_marks
-from tests.paper.classroom import ADA, BEN, invented, jpeg, lecture, photo, signed_page
+from tests.paper.classroom import (
+    ADA,
+    BEN,
+    CHANDRA,
+    DOLORES,
+    NAMES,
+    invented,
+    jpeg,
+    lecture,
+    other_page,
+    photo,
+    signed_page,
+)
 from training.sheets import layouts
 
 
@@ -44,6 +56,29 @@ def test_a_bad_page_of_a_pdf_is_reported_and_the_others_are_recorded(cli, record
     lines = [json.loads(line) for line in ran.out.splitlines()]
     assert lines[0]["rows"][0]["outcome"] == "marked"
     assert "head count is 0" in lines[-1]["warnings"][0]
+
+
+def test_a_row_that_disagrees_is_asked_about_and_a_second_reading_says_why_it_changes_nothing(
+    cli, records, held, tmp_path
+):
+    rows = ((ADA, "Brian Newcomer"), *((each, NAMES[each]) for each in (BEN, CHANDRA, DOLORES)))
+    (tmp_path / "a.jpg").write_bytes(jpeg(other_page(rows)))
+    read = "sheet", "read", tmp_path / "a.jpg", "--course", "CS101", "--lecture", held[0].id
+    first = json.loads(cli(*read, "--json").out)["rows"][0]
+    assert (first["student"], first["verdict"], first["outcome"]) == (
+        None,
+        "doubtful",
+        "no student",
+    )
+    assert all(words in first["why"] for words in ("Brian Newcomer", "Ada Obi", "--row 1=ID"))
+    assert "3=0012345" in cli(*read, "--row", "Ada").err
+    assert "not on this lecture's roster" in cli(*read, "--row", "1=nobody").err
+    assert ADA not in current_marks(records, held[0].id)
+    again = json.loads(cli(*read, "--json", "--row", f"1={ADA}").out)["rows"]
+    assert [(row["outcome"], row["why"]) for row in again[:2]] == [
+        ("marked", ""),
+        ("unchanged", "Already present."),
+    ]
 
 
 def test_a_dry_run_records_nothing(cli, records, held, tmp_path):

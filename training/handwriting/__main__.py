@@ -5,7 +5,6 @@ from pathlib import Path
 
 from training.handwriting.pages import read_pages
 from training.handwriting.shipping import write_calibration, write_weights
-from training.handwriting.signers import embed_prompts, fit_head, read_signatures
 from training.handwriting.trials import unseen_alphabets, unseen_writers
 from training.handwriting.vocabularies import learn_vocabularies
 
@@ -16,7 +15,7 @@ def main() -> None:
     data = parser.parse_args().data
     vocabularies = learn_vocabularies(data)
     pages = read_pages(data, vocabularies)
-    write_weights(pages, vocabularies, fit_head(read_signatures(data), embed_prompts()))
+    write_weights(pages, vocabularies)
     write_calibration(unseen_writers(pages), unseen_alphabets(pages))
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rollmark.models.handwriting.drawn import DrawnHead
 from rollmark.models.handwriting.model import NAME, WEIGHTS, Model
 from rollmark.models.handwriting.texture import Vocabulary
 from training.handwriting.fitting import fit_metric, fit_population
@@ -15,10 +14,8 @@ from training.handwriting.results import page_results
 from training.handwriting.trials import fit_heads
 
 
-def write_weights(
-    pages: Sequence[Page], vocabularies: dict[str, Vocabulary], drawn: DrawnHead
-) -> None:
-    arrays = Model(vocabularies, fit_metric(pages), fit_population(pages), drawn).arrays()
+def write_weights(pages: Sequence[Page], vocabularies: dict[str, Vocabulary]) -> None:
+    arrays = Model(vocabularies, fit_metric(pages), fit_population(pages)).arrays()
     small = {n: a.astype(np.float32) if a.dtype.kind == "f" else a for n, a in arrays.items()}
     np.savez_compressed(WEIGHTS, **small)
 

@@ -103,11 +103,11 @@ def fit_heads(known: np.ndarray, strange: np.ndarray) -> dict[str, list[float]]:
     return heads | {"fusion": fusion}
 
 
-def scores(heads: weighing.Heads, trials: np.ndarray, signature: np.ndarray | float = 0) -> Scores:
+def scores(heads: weighing.Heads, trials: np.ndarray) -> Scores:
     measured = (trials[name] for name in ("cosine", "distance", "sure", "familiar"))
     texture = weighing.texture_llrs(heads, *measured)
     habits = weighing.weigh(heads["habits"], _habit_terms(trials))
-    return Scores(texture, habits, weighing.fuse(heads, texture, habits, signature))
+    return Scores(texture, habits, weighing.fuse(heads, texture, habits))
 
 
 def _habit_terms(trials: np.ndarray) -> np.ndarray:

@@ -29,6 +29,9 @@ app = typer.Typer(
 )
 
 NameArgument = Annotated[str, typer.Argument(help="The exam's name, as `exam list` shows it.")]
+MissingOption = Annotated[
+    bool, typer.Option("--missing", help="With --json: also a line for each missing script.")
+]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Write an HTML report on each script here.")
 ]
@@ -102,6 +105,7 @@ def check(
     course: CourseOption,
     name: Annotated[str | None, typer.Option(help="By default, the folder's name.")] = None,
     out: OutOption = None,
+    missing: MissingOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Check a folder of scripts and list the doubtful ones first. Run it again to resume.
@@ -123,12 +127,16 @@ def check(
     done = on_all_cores(actor, lambda student: checker.check(student, scripts[student]), waiting)
     for _ in zip(progress(waiting, "Scripts"), done, strict=True):
         pass
-    _show(actor, exam, out, as_json)
+    _show(actor, exam, out, missing, as_json)
 
 
 @app.command()
 def results(
-    name: NameArgument, course: CourseOption, out: OutOption = None, as_json: JsonOption = False
+    name: NameArgument,
+    course: CourseOption,
+    out: OutOption = None,
+    missing: MissingOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show an exam that has been checked.
 
@@ -136,7 +144,7 @@ def results(
     """
     from rollmark.records.exams import Exam
 
-    _show(operator(), Exam(course, name), out, as_json)
+    _show(operator(), Exam(course, name), out, missing, as_json)
 
 
 @app.command("list")
@@ -172,17 +180,16 @@ def remove(name: NameArgument, course: CourseOption) -> None:
 @app.command()
 def models(
     folder: Annotated[
-        Path | None, typer.Option("--from", help="Holds <model>/model.safetensors for each.")
+        Path | None, typer.Option("--from", help="Holds dinov2-small/model.safetensors.")
     ] = None,
 ) -> None:
-    """Prepare the two published networks now, from Hugging Face or a folder, to work offline.
+    """Prepare the published network now, from Hugging Face or a folder, to work offline.
 
     Example: rollmark exam models --from /media/stick/models
     """
-    from rollmark.models.handwriting.encoders import DINOV2, SIGLIP
+    from rollmark.models.handwriting.encoders import DINOV2
 
-    for encoder in (DINOV2, SIGLIP):
-        print(f"{encoder.repository} is ready: {encoder.prepare(folder)}")
+    print(f"{DINOV2.repository} is ready: {DINOV2.prepare(folder)}")
 
 
 def _sorted(folder: Path, students: list[str]) -> "dict[str, list[File]]":
@@ -194,20 +201,23 @@ def _sorted(folder: Path, students: list[str]) -> "dict[str, list[File]]":
     return theirs
 
 
-def _show(actor: "Actor", exam: "Exam", out: Path | None, as_json: bool) -> None:
+def _show(
+    actor: "Actor", exam: "Exam", out: Path | None, with_missing: bool, as_json: bool
+) -> None:
     from rollmark.exams.results import script_results
     from rollmark.exams.sentences import odds
 
     found = script_results(actor, exam)
     if as_json:
         for result in found:
-            print_json(result.as_json())
+            if with_missing or not result.missing:
+                print_json(result.as_json())
     else:
         rows = (
             (
                 each.student.id,
                 each.student.name,
-                each.answer or "not compared",
+                each.answer or ("no script" if each.missing else "not compared"),
                 each.compared and odds(each.compared.evidence.llr),
                 " ".join(each.remarks),
             )
@@ -221,5 +231,7 @@ def _show(actor: "Actor", exam: "Exam", out: Path | None, as_json: bool) -> None
         for result in progress([each for each in found if each.compared], "Reports"):
             write_report(actor, exam, result, out)
     looks, compared = sum(f.worth_a_look for f in found), sum(bool(f.compared) for f in found)
-    summary = f"Compared {compared} of {len(found)} scripts. Worth a look: {looks}."
+    missing = [each.student.id for each in found if each.missing]
+    summary = f"Compared {compared} of {len(found) - len(missing)} scripts. Worth a look: {looks}."
+    summary += f" No script: {', '.join(missing)}." * bool(missing)
     typer.echo(f"{summary} The reports are in {out}." if out else summary, err=True)

@@ -32,6 +32,12 @@ def photo(
     lecture: LectureOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Match; record nothing.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Confirm every match unasked.")] = False,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="This match is wrong. Repeatable.")
+    ] = None,
+    add: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="You saw this student too. Repeatable.")
+    ] = None,
     annotate: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write numbered pictures here.")
     ] = None,
@@ -54,6 +60,8 @@ def photo(
     found = find_lecture(actor, course, lecture) if lecture or not dry_run else None
     students = expected_students(actor, found.id) if found else course_students(actor, course)
     names = {student.id: student.name for student in students}
+    if unknown := {*(without or ()), *(add or ())} - names.keys():
+        raise InputError(f"Student {min(unknown)} is not in this class. Nothing was recorded.")
     photos = ((str(file), read_photo(file)) for file in progress(files, "Photos"))
     sightings = find_students(actor, Galleries(actor.records), names, photos)
     if annotate:
@@ -73,8 +81,15 @@ def photo(
         f"Heads: {sightings.heads}. Recognised: {len(sightings.matched)}. Enrolled for class "
         f"photos: {len(sightings.searched)} of {len(students)}."
     )
+    missed = {
+        "Looked for, and not found": sightings.not_found,
+        "Not looked for": sightings.not_searched,
+    }
+    for title, ids in missed.items():
+        if ids:
+            _say(f"{title}: {', '.join(f'{names[each]} ({each})' for each in ids)}.")
     if found:
-        _settle(actor, found, sightings, dry_run, yes)
+        _settle(actor, found, sightings, without or [], add or [], dry_run, yes)
 
 
 def _write_pictures(sightings: "Sightings", folder: Path) -> None:
@@ -89,26 +104,33 @@ def _write_pictures(sightings: "Sightings", folder: Path) -> None:
 
 
 def _settle(
-    actor: "Actor", lecture: "Lecture", sightings: "Sightings", dry_run: bool, yes: bool
+    actor: "Actor",
+    lecture: "Lecture",
+    sightings: "Sightings",
+    without: list[str],
+    add: list[str],
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     from rollmark.class_photo.recording import head_count, record_confirmed
 
     count = head_count(actor, lecture.id, sightings)
     _say(f"Marked so far: {count.attending}. Recognised but unmarked: {len(count.unmarked)}.")
-    if count.unseen:
-        _say(f"Marked but not recognised: {', '.join(each.name for each in count.unseen)}.")
-    if dry_run or not count.unmarked:
+    if unseen := [s for s in sightings.not_found if count.marks.get(s) in ("present", "late")]:
+        _say(f"Marked but not recognised: {', '.join(unseen)}.")
+    matched = sightings.matched
+    confidences = {s.id: matched[s.id].confidence for s in count.unmarked if s.id not in without}
+    new = {*confidences, *add} - count.marks.keys()
+    if dry_run or not new:
         return
     if not yes:
         if not sys.stdin.isatty():
             raise InputError("Nothing was recorded. To confirm these matches, add --yes.")
-        question = f"Mark {len(count.unmarked)} present at {describe(actor, lecture)}?"
+        question = f"Mark {len(new)} present at {describe(actor, lecture)}?"
         if not typer.confirm(question, err=True):
             _say("Nothing was recorded.")
             return
-    matched = sightings.matched
-    confidences = {each.id: matched[each.id].confidence for each in count.unmarked}
-    _say(f"Marked {record_confirmed(actor, lecture.id, confidences)} present.")
+    _say(f"Marked {record_confirmed(actor, lecture.id, confidences, add)} present.")
 
 
 def _say(text: str) -> None:

@@ -129,8 +129,12 @@ def read(
     ] = None,
     roster_order: Annotated[
         bool,
-        typer.Option("--roster-order", help="Its rows follow the roster: do not read its print."),
+        typer.Option("--roster-order", help="Its rows are in `roster list` order: skip its print."),
     ] = False,
+    row: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N=ID", help="Say whose a row is; N= gives it to nobody. Repeatable."),
+    ] = None,
     head_count: Annotated[
         int | None, typer.Option(min=0, help="Warn if more people signed.")
     ] = None,
@@ -166,9 +170,10 @@ def read(
         lectures=[find_lecture(actor, course or "", wanted).id for wanted in lecture or []],
         columns=[number - 1 for number in column or []],
         roster_order=roster_order,
+        students=dict(map(_row_and_student, row or [])),
         consent_given=consent_given,
     )
-    heads = count_heads(galleries.matchers, photo) if photo else head_count
+    heads = count_heads(galleries.matchers, photo, photo.name) if photo else head_count
     reader = Reader(actor, galleries, directions)
     try:
         # Once a page is lost, the rows of the next no longer line up with the roster.
@@ -179,8 +184,16 @@ def read(
             else:
                 _show(name, rows, reading.warnings)
     finally:  # the pages that could be read are recorded, so their warnings stand
-        for warning in [] if heads is None else reader.head_count_warnings(heads):
+        unused = [f"No row {n + 1} was read." for n in directions.students if n >= reader.rows_read]
+        for warning in unused + ([] if heads is None else reader.head_count_warnings(heads)):
             print_json({"warnings": [warning]}) if as_json else print("Warning:", warning)
+
+
+def _row_and_student(given: str) -> tuple[int, str | None]:
+    number, equals, student = given.partition("=")
+    if not (equals and number.isdecimal() and len(number) < 7 and int(number)):
+        raise InputError(f"--row takes a row's number and a student's id, as 3=0012345: {given}")
+    return int(number) - 1, student or None
 
 
 def _each_page(
@@ -221,9 +234,15 @@ def _mark(
     actor: "Actor", galleries: "Galleries", reading: "Reading", dry_run: bool
 ) -> list[dict[str, object]]:
     from rollmark.accounts.permissions import own_lecture
-    from rollmark.paper.recording.marks import record_cells
+    from rollmark.paper.recording.marks import earlier_outcomes, record_cells
 
     cells = reading.cells
+    whys = [
+        f"{cell.doubt} Say whose it is with --row {reading.first_row + cell.row + 1}=ID."
+        if cell.doubt and not cell.student
+        else f"{cell.doubt or ''} {earlier.note}".strip()
+        for cell, earlier in zip(cells, earlier_outcomes(actor, cells), strict=True)
+    ]
     outcomes = ["not recorded"] * len(cells) if dry_run else record_cells(actor, galleries, cells)
     return [
         {
@@ -234,9 +253,9 @@ def _mark(
             "verdict": cell.verdict,
             "score": None if cell.llr is None else round(cell.llr, 2),
             "outcome": outcome,
-            "why": str(cell.doubt or ""),
+            "why": why,
         }
-        for cell, outcome in zip(cells, outcomes, strict=True)
+        for cell, outcome, why in zip(cells, outcomes, whys, strict=True)
     ]
 
 

@@ -2,6 +2,8 @@
 
 import cmath
 import math
+from functools import cache
+from typing import Any
 
 import dlib
 import numpy as np
@@ -18,10 +20,14 @@ _MOST_ASKEW, _MOST_TILT_DEG = 0.25, 12  # within these, a second look gains noth
 _VIEW_PX, _BOX_PX = 160, 110
 
 
+@cache
+def _predictor() -> Any:
+    return dlib.shape_predictor(str(dlib_file("shape_predictor_5_face_landmarks.dat")))
+
+
 class Aligner:
     def __init__(self) -> None:
-        path = dlib_file("shape_predictor_5_face_landmarks.dat")
-        self._predictor = dlib.shape_predictor(str(path))
+        self._predictor = _predictor()
 
     def predict(self, picture: Image, box: Box) -> Points:
         """dlib's own answer, which depends on how well the box sits."""

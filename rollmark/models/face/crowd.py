@@ -19,6 +19,7 @@ _LEAST_SCANNED_SCORE = -0.5
 _SMALLEST_PX, _FACES_ACROSS, _BACK_ROWS_ACROSS = 18, 44, 120
 _SMALLEST_SCANNED_PX, _SCANNED_ACROSS, _THOROUGHLY_SCANNED_ACROSS = 44, 11, 60
 _NEAR_THE_SMALLEST = 1.4
+_A_CLASS, _NEARER = 8, 1.25
 _NESTED_SHARE = 0.85  # a window this much narrower than a box is no vote for it
 
 
@@ -34,9 +35,11 @@ class CrowdFinder:
         side = math.sqrt(bgr.shape[0] * bgr.shape[1])
         smallest_px = max(side / _FACES_ACROSS, _SMALLEST_PX)
         scanned_px = max(side / self._scanned_across, _SMALLEST_SCANNED_PX)
-        scanned = self._mmod.scan(bgr, scanned_px, _LEAST_SCANNED_SCORE)
-        faces = self._judged(bgr, [Detection(found.box, 1) for found in scanned])
-        faces = distinct(faces + self._proposed(bgr, smallest_px))
+        faces = distinct(self._proposed(bgr, smallest_px))
+        # The scan is half of the work, and no use where it sees only faces larger than the class's.
+        if len(faces) < _A_CLASS or scanned_px < _NEARER * max(face.box[2] for face in faces):
+            scanned = self._mmod.scan(bgr, scanned_px, _LEAST_SCANNED_SCORE)
+            faces = distinct(self._judged(bgr, [Detection(f.box, 1) for f in scanned]) + faces)
         # Faces near the smallest size mean that the rows go on behind them, higher in the picture.
         far = [face.box for face in faces if face.box[2] < _NEAR_THE_SMALLEST * smallest_px]
         if smallest_px > _SMALLEST_PX and (far or not faces):

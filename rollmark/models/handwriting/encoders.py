@@ -1,4 +1,4 @@
-"""The two published networks, fetched once from Hugging Face or a folder, and converted."""
+"""The published network, fetched once from Hugging Face or a folder, and converted."""
 
 import hashlib
 import sys
@@ -64,7 +64,7 @@ class Encoder:
             raise ModelError(Message("encoder-not-fetched", repository=self.repository)) from error
 
     def _convert(self, weights: Path, converted: Path) -> None:
-        from rollmark.models.handwriting.transformer_to_onnx import dinov2, siglip
+        from rollmark.models.handwriting.transformer_to_onnx import dinov2
 
         if not weights.is_file():
             raise ModelError(
@@ -75,16 +75,10 @@ class Encoder:
                 raise ModelError(
                     Message("encoder-damaged", weights=str(weights), repository=self.repository)
                 )
-        build = dinov2 if self == DINOV2 else siglip
         with safe_open(weights, "np") as tensors, replacing(converted) as scratch:
-            scratch.write_bytes(build(tensors.get_tensor).SerializeToString())
+            scratch.write_bytes(dinov2(tensors.get_tensor).SerializeToString())
 
 
 DINOV2 = Encoder(
     "facebook/dinov2-small", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1", 88
-)
-SIGLIP = Encoder(
-    "google/siglip-base-patch16-224",
-    "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
-    813,
 )

@@ -10,7 +10,6 @@ from rollmark.messages import Message
 from rollmark.models.handwriting import weighing
 from rollmark.models.handwriting.cleaning import TooLittleWritingError, handwriting_on
 from rollmark.models.handwriting.descriptors import direction_maps
-from rollmark.models.handwriting.drawn import Looks
 from rollmark.models.handwriting.graphemes import graphemes, moments
 from rollmark.models.handwriting.habits import Habits
 from rollmark.models.handwriting.hand import Hand, excerpt
@@ -21,7 +20,6 @@ from rollmark.models.handwriting.texture import Vocabulary, texture
 from rollmark.models.handwriting.traits import stretches
 from rollmark.models.handwriting.weighing import Evidence, Numbers
 from rollmark.models.handwriting.writing import Floats, Writing
-from rollmark.models.signature.image import Ink
 from rollmark.models.versions import handwriting_model
 from rollmark.models.weights import calibration
 from rollmark.samples import Image
@@ -105,10 +103,6 @@ class HandwritingEngine:
     def habits(self, hand: Hand) -> Habits:
         return Habits.of(hand, self._model.population)
 
-    def drawn_llr(self, signature: Ink) -> float:
-        """For a signature written by its owner against one drawn by a copyist."""
-        return self._model.drawn.llr(Looks.of(signature))
-
     def textures(self, probes: Sequence[Hand], references: Sequence[Hand]) -> TextureEvidence:
         """The texture module alone, which is quick enough to try every pair of an exam."""
         likeness, sure = liken(self._model.metric, probes, references, self._local)
@@ -116,7 +110,7 @@ class HandwritingEngine:
         return TextureEvidence(llrs, likeness.familiar & ~likeness.two_alphabets)
 
     def compare(self, probe: Habits, reference: Habits, signature: float | None = None) -> Evidence:
-        """`signature` is the ratio from the cover's signature, where there is one."""
+        """`signature` is the ratio of the cover's signature against the enrolled ones, if any."""
         likeness, sure = liken(self._model.metric, [probe.hand], [reference.hand], self._local)
         by_texture = self._texture_llrs(likeness, sure)[0, 0]
         differences = reference.differences(probe, self._model.population)

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmark.models.handwriting.drawn import DrawnHead
 from rollmark.models.handwriting.habits import Population
 from rollmark.models.handwriting.metric import Metric
 from rollmark.models.handwriting.texture import Vocabulary
@@ -15,7 +14,7 @@ from rollmark.models.weights import SHIPPED
 
 NAME = "handwriting-calibration"
 WEIGHTS = SHIPPED / "handwriting-weights.npz"
-Part = TypeVar("Part", Vocabulary, Metric, Population, DrawnHead)
+Part = TypeVar("Part", Vocabulary, Metric, Population)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +22,10 @@ class Model:
     vocabularies: dict[str, Vocabulary]
     metric: Metric
     population: Population
-    drawn: DrawnHead
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         parts: dict[str, Any] = {f"words.{name}": v for name, v in self.vocabularies.items()}
-        parts |= {"metric": self.metric, "population": self.population, "drawn": self.drawn}
+        parts |= {"metric": self.metric, "population": self.population}
         return {
             f"{name}.{field.name}": getattr(part, field.name)
             for name, part in parts.items()
@@ -49,5 +47,4 @@ def shipped_model() -> Model:
         {name: part(Vocabulary, f"words.{name}") for name in names},
         part(Metric, "metric"),
         part(Population, "population"),
-        part(DrawnHead, "drawn"),
     )

@@ -97,33 +97,3 @@ def dinov2(tensors: Tensors) -> onnx.ModelProto:
         change = graph.mlp(graph.norm(x, f"{layer}.norm2"), f"{layer}.mlp", "none")
         x = graph.op("Add", x, graph.op("Mul", change, tensors(f"{layer}.layer_scale2.lambda1")))
     return graph.model(graph.norm(x, f"encoder.layer.{DINO_LAYERS}.norm1"))
-
-
-def siglip(tensors: Tensors) -> onnx.ModelProto:
-    """From a grey picture to its embedding, (1, 768)."""
-    graph = Graph(lambda name: tensors(f"vision_model.{name}"), heads=12)
-    x = graph.patches("embeddings.patch_embedding", [0.5] * 3, [0.5] * 3)
-    x = graph.op("Add", x, graph.tensors("embeddings.position_embedding.weight"))
-    x = graph.norm(siglip_layers(graph, x), "post_layernorm")
-    weights, biases = (
-        np.split(graph.tensors(f"head.attention.in_proj_{part}"), 3) for part in ("weight", "bias")
-    )
-    sources: list[str | NDArray[np.float32]] = [graph.tensors("head.probe")[0], x, x]
-    parts = zip(sources, weights, biases, strict=True)
-    mixed = graph.attention(*(graph.op("Gemm", *part, transB=1) for part in parts))
-    x = graph.linear(mixed, "head.attention.out_proj")
-    return graph.model(
-        graph.op("Add", x, graph.mlp(graph.norm(x, "head.layernorm"), "head.mlp", "tanh"))
-    )
-
-
-def siglip_layers(graph: Graph, x: str) -> str:
-    """The twelve layers that SigLIP's picture and text encoders each have."""
-    for number in range(12):
-        layer = f"encoder.layers.{number}"
-        normed = graph.norm(x, f"{layer}.layer_norm1")
-        parts = (graph.linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv")
-        x = graph.op("Add", x, graph.linear(graph.attention(*parts), f"{layer}.self_attn.out_proj"))
-        normed = graph.norm(x, f"{layer}.layer_norm2")
-        x = graph.op("Add", x, graph.mlp(normed, f"{layer}.mlp", "tanh"))
-    return x

@@ -30,7 +30,7 @@ class Evidence:
     llr: float  # the fusion of the three modules
     texture: float
     habits: float
-    signature: float | None  # None where that module abstains
+    signature: float | None  # None without both a cover's signature and enrolled ones
     differences: Differences
     doubt: Message | None = None  # why no answer is given, whatever the ratio
 

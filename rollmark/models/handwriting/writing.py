@@ -49,11 +49,6 @@ class Paths:
         dx, dy = (self.xy[self.along(on)] - self.xy[self.along(back)]).T
         return np.asarray(np.arctan2(dy, dx))
 
-    def turning(self, reach: int) -> Floats:
-        """At each point, how far the path turns between the `reach` pixels before and after."""
-        after = self.heading(0, reach)
-        return np.asarray((after - after[self.along(-reach)] + np.pi) % (2 * np.pi) - np.pi)
-
 
 @dataclass(frozen=True)
 class Writing:

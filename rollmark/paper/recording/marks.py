@@ -1,6 +1,7 @@
 """Writes what a page says into the register."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import cv2
@@ -11,56 +12,76 @@ from rollmark.enrollment.choices import declined
 from rollmark.enrollment.gallery import Galleries
 from rollmark.messages import Message
 from rollmark.models.odds import comparison_confidence
-from rollmark.paper.cells.sheet import Place
 from rollmark.paper.rows.recent_signatures import save_recent_signature
 from rollmark.paper.rows.signature_cell import SignatureCell
 from rollmark.records.consents import consented, record_consent
 from rollmark.records.database import Records
 from rollmark.records.lectures import get_lecture
-from rollmark.records.marks import MAX_REASON, correct, current_mark, record_attendance
+from rollmark.records.marks import (
+    MAX_REASON,
+    correct,
+    current_mark,
+    current_marks,
+    record_attendance,
+)
 from rollmark.records.reviews import ask_lecturer, list_reviews
-from rollmark.records.sheets import note_row_read
+from rollmark.records.sheets import note_row_read, rows_read
 
 CellOutcome = Literal["marked", "to review", "no mark", "unchanged", "no student"]
 
 
-def record_cells(
-    actor: Actor,
-    galleries: Galleries,
-    cells: Sequence[SignatureCell],
-    decisions: Mapping[Place, bool] | None = None,
-) -> list[CellOutcome]:
-    """All of a page or none of it. `decisions` says, of any cell, whether the student was there.
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    """What had become of a cell's student and lecture before this reading."""
 
-    Without one, a signature in no doubt makes a mark, and a doubtful one awaits the lecturer.
+    marked: bool = False  # the sheet then changes nothing
+    note: str = ""
+
+
+def earlier_outcomes(actor: Actor, cells: Sequence[SignatureCell]) -> list[Earlier]:
+    records = actor.records
+    found: dict[tuple[str, str | None], Earlier] = {}
+    for each in {cell.lecture for cell in cells}:
+        lecture = own_lecture(actor, each).id
+        for student in rows_read(records, each):
+            found[each, student] = Earlier(note="Read before, and left without a mark.")
+        for review in list_reviews(records, lecture):
+            found[each, review.student] = Earlier(note="Already waits for review.")
+        for student, mark in current_marks(records, lecture).items():
+            found[each, student] = Earlier(True, f"Already {mark.status}.")
+    return [found.get((cell.lecture, cell.student), Earlier()) for cell in cells]
+
+
+def record_cells(
+    actor: Actor, galleries: Galleries, cells: Sequence[SignatureCell]
+) -> list[CellOutcome]:
+    """All of them or none. No mark that stands is changed.
+
+    A cell that a lecturer has confirmed is recorded so. Any other gets what it suggests, once:
+    a signature in no doubt makes a mark, and a doubtful one awaits the lecturer.
     """
     records, who = actor.records, actor.name
     if any(cell.sample for cell in cells):
         records.key  # noqa: B018 - a first key must not be rolled back with the page
     with records.writing():
         courses = {own_lecture(actor, each).course for each in {cell.lecture for cell in cells}}
-        outcomes = [
-            _record(galleries, cell, who, (decisions or {}).get(cell.place)) for cell in cells
-        ]
+        outcomes = [_record(galleries, cell, who) for cell in cells]
         if {"marked", "to review"} & set(outcomes):
             actor.audit("recorded a paper sheet", ", ".join(sorted(courses)))
-    if decisions:
-        records.purge()  # a decision may have settled a review, whose picture is still in the log
     return outcomes
 
 
-def _record(
-    galleries: Galleries, cell: SignatureCell, who: str, decision: bool | None
-) -> CellOutcome:
+def _record(galleries: Galleries, cell: SignatureCell, who: str) -> CellOutcome:
     records, lecture, student = galleries.records, cell.lecture, cell.student
-    if cell.verdict == "not signed" and not decision:
+    choice = cell.confirmed or cell.suggested
+    if choice == cell.suggested == "none":
         return "no mark"
     if student is None:
         return "no student"
     new = note_row_read(records, lecture, student)
-    if current_mark(records, lecture, student) or not (new or decision):
+    if current_mark(records, lecture, student) or not (new or cell.confirmed):
         return "unchanged"
-    if decision is False:
+    if choice == "none":
         return "no mark"
     if (
         cell.sample
@@ -69,7 +90,7 @@ def _record(
         # It was sampled on the actor's statement that the class agreed.
         record_consent(records, student, ["signature"], who=who)
     confidence = None if cell.llr is None else comparison_confidence(cell.llr)
-    if decision:
+    if choice == "present" != cell.suggested:
         correct(
             records,
             lecture,

@@ -19,6 +19,7 @@ FEWEST_SIGNATURES = 3
 INSIDE_MM = 1.0  # from the consent box's frame, which must not pass for a tick
 TICK_DARKNESS, TICK_SHARE = 0.16, 0.04  # of the print's darkness, and of the box
 FAINTEST_TICK = 12  # of 255, above a photo's grain
+ENROLLED = "They are enrolled already."
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +30,14 @@ class Applicant:
     consent: Consent  # that their tick gives
 
 
+def paper_consent(page: PrintedPage) -> Consent:
+    return Consent(["signature"], given="on paper", withdrawals_known=page.withdrawals_known)
+
+
 def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Applicant]:
     records, inks = galleries.records, sheet.inks
     ready = readiness(records, page.students)
-    consent = Consent(["signature"], given="on paper", withdrawals_known=page.withdrawals_known)
+    consent = paper_consent(page)
     found = []
     for n, student in enumerate(page.students):
         signed = {  # enrolment itself leaves out whatever is unlike the rest
@@ -42,7 +47,7 @@ def applicants(galleries: Galleries, sheet: Sheet, page: PrintedPage) -> list[Ap
         }
         obstacle = ""
         if "signature" in ready[student].usable:
-            obstacle = "They are enrolled already."
+            obstacle = ENROLLED
         elif not _ticked(sheet, 2 * n + 1):
             obstacle = "They did not tick the consent box."
         elif why := barred(records, student, consent).get("signature"):

@@ -6,13 +6,17 @@ from contextlib import suppress
 
 import numpy as np
 
+from rollmark.enrollment.choices import declined
 from rollmark.enrollment.gallery import Galleries
 from rollmark.errors import SampleError
 from rollmark.messages import Message
 from rollmark.models.signature import SignatureSample
+from rollmark.paper.rows.owners import student_name
 from rollmark.paper.rows.recent_signatures import recent_signatures
 from rollmark.paper.rows.signature_cell import SignatureCell
-from rollmark.records.courses import get_student
+from rollmark.records.consents import consenting
+from rollmark.records.courses import list_students
+from rollmark.records.database import Records
 from rollmark.records.lectures import get_lecture
 from rollmark.records.times import local
 
@@ -28,27 +32,48 @@ FORGED_LLR = -6.0  # against a practised forger, whom a picture alone seldom giv
 FEWEST_OTHERS, MOST_COMPARED = 2, 5
 
 UNSURE = Message("cell-unsure")
-UNMATCHED = Message("row-unmatched")
 TOO_LITTLE = Message("cell-too-little-ink")
 UNLIKE = Message("cell-unlike-references")
 ODD = Message("cell-unlike-other-sheets")
+
+
+def to_be_checked(records: Records, course: str, consent_given: bool) -> set[str]:
+    """Those of the course whose signatures may be compared. `consent_given` is for the class."""
+    if not records.settings.door.uses_signature:
+        return set()
+    members = [student.id for student in list_students(records, course)]
+    if not consent_given:
+        return consenting(records, "signature").intersection(members)
+    refused = declined(records, members)
+    return {student for student in members if "signature" not in refused[student]}
+
+
+def doubt_repeats(
+    records: Records, cells: Sequence[SignatureCell], earlier: Sequence[SignatureCell] = ()
+) -> None:
+    """Raises a student who has two rows for one lecture, unless Rollmark printed both."""
+    every = [*earlier, *cells]
+    rows = Counter((cell.lecture, cell.student) for cell in every)
+    unprinted = {(cell.lecture, cell.student) for cell in every if not cell.printed}
+    for cell in cells:
+        whose = cell.lecture, cell.student
+        if cell.student and cell.may_be_signed and rows[whose] > 1 and whose in unprinted:
+            cell.doubt = Message("student-on-two-rows", name=student_name(records, cell.student))
 
 
 def check(
     galleries: Galleries,
     cells: Sequence[SignatureCell],
     classmates: Collection[str],
-    consenting: Collection[str],
+    agreed: Collection[str],
 ) -> list[str]:
     """Fills in each cell's evidence and doubt. Returns warnings about earlier sheets."""
     checker = _Checker(galleries, cells, classmates)
     for cell in cells:
-        if cell.state != "blank" and cell.student in consenting:
+        if cell.state != "blank" and cell.student in agreed:
             checker.against_references(cell)
-        if cell.state == "unsure":
+        if cell.state == "unsure" and cell.student:
             cell.doubt = UNSURE
-        elif cell.state == "signed" and cell.student is None:
-            cell.doubt = UNMATCHED
     for lecture in dict.fromkeys(cell.lecture for cell in cells):
         column = [cell for cell in cells if cell.lecture == lecture]
         checker.against_classmates(column)
@@ -167,6 +192,4 @@ class _Checker:
         ).identity_llr
 
     def _name(self, student: str | None) -> Message:
-        if student is None:
-            return Message("someone-else")
-        return Message("student", name=get_student(self._records, student).name, id=student)
+        return student_name(self._records, student)

@@ -18,11 +18,15 @@ GAP_PX = 30
 WAIT_S = 60
 
 
-class NoOcrError(InputError):
+class OcrError(InputError):
+    """The print could not be read, though the signatures can."""
+
+
+class NoOcrError(OcrError):
     def __init__(self) -> None:
         super().__init__(
             "Reading index numbers needs Tesseract (Debian's package tesseract-ocr). "
-            "Without it, confirm that the rows are in the roster's order."
+            "Without it, say that the rows are in the roster's order."
         )
 
 
@@ -84,7 +88,7 @@ def _tesseract(picture: bytes) -> str:
     except FileNotFoundError:
         raise NoOcrError from None
     except subprocess.SubprocessError as error:
-        raise InputError(
+        raise OcrError(
             "Tesseract could not read the page. Is its English data installed?"
         ) from error
     return ran.stdout.decode(errors="replace")

@@ -1,37 +1,37 @@
 """One cell of a sheet, once it is known whose it is and what is thought of it."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal
 
 from rollmark.messages import Message
 from rollmark.models.signature import SignatureSample
-from rollmark.paper.cells.contents import Content, State
-from rollmark.paper.cells.sheet import Place, Sheet
+from rollmark.paper.cells.contents import State
+from rollmark.paper.cells.sheet import Place
 from rollmark.samples import Image
 
-STRUCK_CHANCE = 0.5
-
 Verdict = Literal["verified", "unchecked", "doubtful", "not signed"]
+Choice = Literal["present", "later", "none"]  # a mark, a question for the lecturer, or neither
 
 
 @dataclass(slots=True)
 class SignatureCell:
     place: Place
+    row: int  # among its page's transcript's
     lecture: str
     student: str | None  # None: its row could not be matched to anyone
+    printed: bool  # Rollmark itself put that student's name there
     state: State
-    ink: Image | None
     struck: bool  # it may well be struck out
+    ink: Image | None = None
     sample: SignatureSample | None = None  # only with the student's consent
     llr: float | None = None  # that it is the student's own, where there is anything to compare
     enrolled: bool = False
     doubt: Message | None = None
+    confirmed: Choice | None = None  # what a lecturer saw on the review page, and confirmed
 
-    @classmethod
-    def of(cls, sheet: Sheet, place: Place, lecture: str, student: str | None) -> Self:
-        column, row = sheet.columns[place[0]], place[1]
-        struck = bool(column.held[row, Content.STRUCK] > STRUCK_CHANCE)
-        return cls(place, lecture, student, column.states[row], sheet.inks.get(place), struck)
+    @property
+    def may_be_signed(self) -> bool:
+        return self.state in ("signed", "unsure")
 
     @property
     def verdict(self) -> Verdict:
@@ -40,3 +40,7 @@ class SignatureCell:
         if self.state != "signed":
             return "not signed"
         return "unchecked" if self.llr is None else "verified"
+
+    @property
+    def suggested(self) -> Choice:
+        return "later" if self.doubt else "present" if self.state == "signed" else "none"

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import Field, Json
 
 from rollmark.errors import InputError
+from rollmark.teaching.held import why_not_held
 from rollmark.web.access import Me, OwnLecture, request_galleries
 from rollmark.web.guard import accepts_upload
 from rollmark.web.rendering import Link, page, redirect, url
@@ -27,9 +28,11 @@ _one_at_a_time = threading.Lock()  # the door needs the rest of the processor an
 
 
 @router.get("/class-photo")
-def choose_photos(request: Request, lecture: OwnLecture) -> Response:
+def choose_photos(request: Request, me: Me, lecture: OwnLecture) -> Response:
     limits = {"max_photos": MAX_PHOTOS, "max_megabytes": MAX_MEGABYTES}
-    return page(request, "class_photo.html", lecture=lecture, **limits)
+    return page(
+        request, "class_photo.html", lecture=lecture, not_held=why_not_held(me, lecture), **limits
+    )
 
 
 @router.post("/class-photo")
@@ -66,12 +69,13 @@ def confirm(
     me: Me,
     lecture: OwnLecture,
     match: Annotated[tuple[Match, ...], Form()] = (),
+    named: Annotated[tuple[str, ...], Form()] = (),
 ) -> Response:
     from rollmark.class_photo.recording import record_confirmed
 
-    if not match:
+    if not (match or any(named)):
         raise InputError("Tick at least one student.")
-    marked = record_confirmed(me, lecture.id, dict(match))
+    marked = record_confirmed(me, lecture.id, dict(match), list(filter(None, named)))
     note = f"Marked {marked} present from the class photo."
     return redirect(request, url("/lecture", lecture=lecture.id), note)
 

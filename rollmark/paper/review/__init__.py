@@ -1,0 +1,1 @@
+"""The review of an upload: one saved state, which is shown, edited and then recorded."""
