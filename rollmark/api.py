@@ -1,7 +1,7 @@
 """Rollmark for Python programs: the commands' own actions, behind a few stable names."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -33,6 +33,8 @@ class Match:
     confidence: float
     accepted: bool
     candidate: str | None = None  # the likeliest student, accepted or not
+    signatures_used: int = 0  # by `identify`: how many of them the door would have asked for
+    cue_needed: bool = False  # and whether it would show an arrow to a head that it saw was solid
 
 
 class Site:
@@ -96,12 +98,18 @@ class Site:
         return enrolled.notes
 
     def identify(
-        self, course: str, faces: Iterable[File] = (), signature: File | None = None
+        self,
+        course: str,
+        faces: Iterable[File] = (),
+        signature: File | Iterable[File] | None = None,
     ) -> Match:
-        """The door's decision without its liveness step. Nothing is recorded."""
+        """The door's decision without its liveness step. Nothing is recorded.
+
+        Several signatures are those that one person offers in turn, at one lecture.
+        """
         from rollmark.trials import IdentifyTrial, identify_trials
 
-        photos, signed = tuple(_paths(faces)), Path(signature) if signature else None
+        photos, signed = tuple(_paths(faces)), tuple(_paths(signature or ()))
         if not (photos or signed):
             raise InputError("Give photos of a face, a signature or both.")
         trial = IdentifyTrial.model_construct(face=photos, signature=signed)
@@ -140,11 +148,11 @@ class Site:
         return Galleries(self._records)
 
 
-def _paths(files: Iterable[File]) -> list[Path]:
+def _paths(files: File | Iterable[File]) -> list[Path]:
     return [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
 
 
 def _match(answer: Mapping[str, Any]) -> Match:
     if "error" in answer:
         raise SampleError(answer["error"])
-    return Match(answer["score"], answer["confidence"], answer["accepted"], answer.get("candidate"))
+    return Match(**{each.name: answer[each.name] for each in fields(Match) if each.name in answer})

@@ -11,15 +11,18 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rollmark.accounts.actor import Actor
 from rollmark.enrollment.gallery import Galleries
-from rollmark.enrollment.matchers import Matchers, NoFaceError
+from rollmark.enrollment.matchers import Matchers, NoFaceError, NoSignatureError
 from rollmark.enrollment.reading import ReadAhead
 from rollmark.errors import InputError
 from rollmark.kiosk.identify import identify
+from rollmark.kiosk.in_turn import Earlier, weigh_in_turn
 from rollmark.models.face import FaceGallery, FaceSample
-from rollmark.models.fusion import Candidate, Factor, decide
+from rollmark.models.fusion import Bars, Candidate, Decision, Factor, decide
 from rollmark.models.odds import comparison_confidence
 from rollmark.models.signature import SignatureSample, SignatureTemplate
+from rollmark.records.reviews import MAX_TRIES
 from rollmark.records.templates import Kind
+from rollmark.records.ways_in import ways_of
 from rollmark.settings import Settings
 from rollmark.settings.door import DoorSettings
 from rollmark.teaching.courses import course_students
@@ -41,15 +44,21 @@ class CompareTrial(BaseModel):
 
 class IdentifyTrial(BaseModel):
     face: tuple[Path, ...] | Path | None = None
-    signature: Path | None = None
+    signature: tuple[Path, ...] | Path | None = None  # several: offered in turn at one lecture
 
     @property
     def faces(self) -> tuple[Path, ...]:
         return (self.face,) if isinstance(self.face, Path) else self.face or ()
 
+    @property
+    def signatures(self) -> tuple[Path, ...]:
+        """As many as the door could ask for."""
+        offered = (self.signature,) if isinstance(self.signature, Path) else self.signature or ()
+        return offered[:MAX_TRIES]
+
     @model_validator(mode="after")
     def _has_a_sample(self) -> "IdentifyTrial":
-        if len(self.faces) > MAX_FILES or not (self.faces or self.signature):
+        if len(self.faces) > MAX_FILES or not (self.faces or self.signatures):
             raise ValueError(f'give "face" (up to {MAX_FILES} files), "signature" or both')
         return self
 
@@ -143,26 +152,47 @@ def identify_trials(
     students = [student.id for student in course_students(actor, course)]
     matchers = galleries.matchers
     faces = ReadAhead(matchers.read_face, (file for trial in trials for file in trial.faces))
-    signatures = ReadAhead(matchers.read_signature, (t.signature for t in trials if t.signature))
+    signatures = ReadAhead(matchers.read_signature, (f for t in trials for f in t.signatures))
+    ways = ways_of(actor.records, students)
     for trial in trials:
-        frames = faces.take(trial.faces)
-        signed = signatures.take([trial.signature] if trial.signature else [])
-        # As at the door, a frame without a face is passed over if another has one.
-        usable = [frame for frame in frames if not isinstance(frame.exception(), NoFaceError)]
+        frames, signed = faces.take(trial.faces), signatures.take(trial.signatures)
         try:
-            samples = [frame.result() for frame in usable or frames]
-            signature = signed[0].result() if signed else None
+            decision, used = _at_the_door(galleries, students, frames, signed)
         except InputError as error:
-            yield {"candidate": None} | _FAILED | {"error": str(error)}
+            unread = {"signatures_used": 0, "cue_needed": False, "error": str(error)}
+            yield {"candidate": None} | _FAILED | unread
             continue
-        decision = identify(galleries, students, samples, signature, check_replay=False)
         yield {
             "candidate": decision.student,
             "score": decision.score,
             "confidence": decision.confidence,
             "accepted": decision.accepted,
+            "signatures_used": used,
+            "cue_needed": decision.cue_needed and not ways[decision.student or ""].cue_exempt,
         } | ({} if decision.candidate else {"error": str(decision.cause)})
 
 
+def _at_the_door(
+    galleries: Galleries,
+    students: Sequence[str],
+    frames: Sequence[Future[FaceSample]],
+    signed: Sequence[Future[SignatureSample]],
+) -> tuple[Decision, int]:
+    """As there, a frame with no face and ink that is no signature are passed over for others."""
+    with_a_face = [frame for frame in frames if not isinstance(frame.exception(), NoFaceError)]
+    faces = [frame.result() for frame in with_a_face or frames]
+    if not signed:
+        return identify(galleries, students, faces), 0
+    whole = [n for n, ink in enumerate(signed) if not isinstance(ink.exception(), NoSignatureError)]
+
+    def decide_on(signature: Future[SignatureSample], earlier: Earlier) -> Decision:
+        sample = signature.result()
+        return identify(galleries, students, faces, sample, earlier=earlier, check_replay=False)
+
+    decision, weighed = weigh_in_turn((signed[n] for n in whole or [0]), decide_on)
+    return decision, whole[weighed - 1] + 1
+
+
 def _accepts(candidate: Candidate, factor: Factor, settings: DoorSettings) -> bool:
-    return decide([candidate], [factor], 1, settings).accepted
+    bars = Bars.of_a_comparison(settings.false_accept_rate)
+    return decide([candidate], [factor], 1, settings, bars).accepted

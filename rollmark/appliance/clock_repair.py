@@ -18,6 +18,7 @@ from rollmark.records.database import Records
 from rollmark.records.held_attempts import HeldAttempt
 from rollmark.records.lectures import Lecture, lectures_after, note_taken, open_lectures
 from rollmark.records.marks import append_mark, arrival_status, current_mark
+from rollmark.records.reviews import delete_review, their_reviews
 from rollmark.records.students import courses_ever
 
 BATCH_GAP_S = 1800  # a longer lull at the door separates one lecture's arrivals from the next's
@@ -155,6 +156,9 @@ def _mark(
     if attempt.method is None or current_mark(records, lecture.id, attempt.student):
         return False
     note_taken(records, lecture.id)
+    for review in their_reviews(records, lecture.id, attempt.student):
+        if arrival_status(records, lecture, review.at) == arrival_status(records, lecture, at):
+            delete_review(records, review.id)
     append_mark(
         records,
         lecture.id,

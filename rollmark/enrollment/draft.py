@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rollmark.models.signature.pauses import PAUSE_S
 from rollmark.samples import MAX_TRACE_POINTS, Trace
 from rollmark.signature_pad.sources import PenPoint
 
-REST_S = 1.6  # longer than the pause between a given and a family name
+REST_S = 4.0  # a pen that has paused may go on. One that has rested this long will not.
 ENDLESS_S = 45
 SHOWN_POINTS = 1500
 
@@ -19,8 +20,8 @@ class SignatureDraft:
         self._points: list[PenPoint] = []
         self._first_s = self._last_s = 0.0
 
-    def __bool__(self) -> bool:
-        return bool(self._points)
+    def __len__(self) -> int:
+        return len(self._points)
 
     def add(self, points: Iterable[PenPoint], now_s: float) -> None:
         """Keeps the touching points and one for each lift; a hovering pen is at rest."""
@@ -33,11 +34,17 @@ class SignatureDraft:
                 self._points.append(point)
                 self._last_s = now_s
 
+    def paused(self, now_s: float) -> bool:
+        """Whether the signature may be finished."""
+        return self._lifted_for(PAUSE_S, now_s) or self.finished(now_s)
+
     def finished(self, now_s: float) -> bool:
-        if not self._points:
-            return False
-        resting = not self._points[-1].pen_down and now_s - self._last_s >= REST_S
-        return resting or now_s - self._first_s > ENDLESS_S or len(self._points) > MAX_TRACE_POINTS
+        endless = now_s - self._first_s > ENDLESS_S or len(self._points) > MAX_TRACE_POINTS
+        return self._lifted_for(REST_S, now_s) or (bool(self._points) and endless)
+
+    def _lifted_for(self, seconds: float, now_s: float) -> bool:
+        lifted = bool(self._points) and not self._points[-1].pen_down
+        return lifted and now_s - self._last_s >= seconds
 
     def trace(self) -> Trace:
         rows = np.array([(p.t_ms, p.x, p.y, p.pen_down) for p in self._points]).reshape(-1, 4)

@@ -14,6 +14,7 @@ from rollmark.errors import InputError, SampleError
 from rollmark.messages import Message
 from rollmark.models.face import FaceSample
 from rollmark.models.signature import SignatureSample
+from rollmark.models.signature.engine import USUAL_REFERENCES
 from rollmark.records.consents import Purpose, consented
 from rollmark.records.courses import get_student
 from rollmark.records.templates import confirm_twins, save_template
@@ -71,6 +72,10 @@ def enrol(
     notes: list[str] = []
     faces = _agreeing_faces(galleries, faces, notes)
     signatures = _agreeing_signatures(galleries, signatures, notes)
+    if len(signatures) >= USUAL_REFERENCES:
+        wanted = matchers.signature.references_wanted(signatures)
+        if len(signatures) < wanted:
+            notes.append(f"Their signature varies, so {wanted} samples would serve them better.")
     if consent.given == "in bulk":
         if faces and (old := galleries.face(student)) and matchers.face.made_from(old, faces):
             faces = ()

@@ -1,11 +1,11 @@
-"""Guided enrolment at the kiosk, as a state machine: a few poses, then five signatures.
+"""Guided enrolment at the kiosk, as a state machine: a few poses, then eight signatures or more.
 
 A sitting that enrols only one of the two first checks the other, if that is enrolled already.
 Otherwise anyone's hand could join a student's face, or anyone's face their hand.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -26,14 +26,18 @@ from rollmark.messages import Message
 from rollmark.models.face import Face, FaceSample, Track
 from rollmark.models.fusion import Bars, Candidate, decide
 from rollmark.models.signature import SignatureSample
+from rollmark.models.signature.engine import USUAL_REFERENCES
+from rollmark.models.signature.pauses import is_fragment
 from rollmark.records.consents import withdrawals_known
+from rollmark.records.given_names import given_name
 from rollmark.samples import Frame
 from rollmark.signature_pad.sources import PenPoint
 
 Step = Literal["face", "twins", "signature", "enrolled", "stopped"]
 
-SIGNATURES = 5
-MAX_SIGNINGS = 15
+CAMERA_DOWN, PAD_DOWN = Message("camera-down"), Message("pad-down")
+
+MAX_SIGNINGS = 24
 ABANDONED_S = 90  # so that nobody else can finish what a lecturer began and left
 PAGE_OPENS_S = 15  # for the lecturer's page to open
 PAGE_RETURNS_S = 3  # and to come back, as after a reload
@@ -62,7 +66,7 @@ POSES = (
 class GuidedEnrolment:
     def __init__(self, actor: Actor, galleries: Galleries, student: str, consent: Consent) -> None:
         self.student = enrollable_student(actor, student, consent.purposes)
-        self._actor = actor
+        self._actor, self._name = actor, given_name(actor.records, self.student)
         ready = readiness_of(actor.records, student)
         # The enrolled kind, if any, by which the student must show who they are.
         self.proof = next(iter(ready.usable & set(ready.needed) - set(consent.purposes)), None)
@@ -70,6 +74,8 @@ class GuidedEnrolment:
         self.obstacle: str | None = None  # why they cannot check in, even once enrolled
         consent = replace(consent, withdrawals_known=withdrawals_known(actor.records))
         self.feedback: Message | None = None
+        self.problem = ""  # why it could not be stored, for the lecturer alone
+        self._fault: Message | None = None  # of a device that this step needs
         self.lookalikes: list[str | None] = []  # None for a student whom the actor may not see
         self._twins: list[str] = []
         self.ink = SignatureDraft()
@@ -78,7 +84,8 @@ class GuidedEnrolment:
         self._galleries, self._matchers, self._consent = galleries, galleries.matchers, consent
         self._faces: list[FaceSample] = []
         self._signatures: list[SignatureSample] = []
-        self._signings = 0
+        self._signings, self._wanted = 0, USUAL_REFERENCES
+        self._checked_points = 0  # of the ink, when it was last found to be a fragment
         self._straight = np.zeros(2)
         self._posing_since_s: float | None = None
         self._own_face_seen: list[bool] = []  # while this signature is written
@@ -96,25 +103,42 @@ class GuidedEnrolment:
     @property
     def steps(self) -> tuple[int, int]:
         purposes = self._consent.purposes
-        total = len(POSES) * ("face" in purposes) + SIGNATURES * ("signature" in purposes)
+        total = len(POSES) * ("face" in purposes) + self._wanted * ("signature" in purposes)
         made = len(self._faces) * ("face" in purposes) + len(self._signatures)
         return total if self.step == "enrolled" else made, total
 
     @property
+    def takes_ink(self) -> bool:
+        return self.step == "signature" and not self._fault
+
+    @property
     def instruction(self) -> Message:
+        if self._fault and not self.over:
+            return self._fault
         if self.step == "face":
             return POSES[len(self._faces)].instruction
         if self.step == "signature" and self.proof == "signature":
             return Message("sign")
         if self.step == "signature":
-            return Message("sign-numbered", number=len(self._signatures) + 1, total=SIGNATURES)
+            return Message("sign-numbered", number=len(self._signatures) + 1, total=self._wanted)
         if self.step == "enrolled" and self.obstacle:
-            return Message("partly-enrolled", name=self.student.first_name)
+            return Message("partly-enrolled", name=self._name)
         return {
             "twins": Message("wait-for-lecturer"),
-            "enrolled": Message("enrolled", name=self.student.first_name),
+            "enrolled": Message("enrolled", name=self._name),
             "stopped": Message("enrolment-stopped"),
         }[self.step]
+
+    def note_devices(self, camera_down: bool, pad_down: bool) -> None:
+        """The sitting waits for a device that it needs, and goes on from where it was."""
+        fault = PAD_DOWN if pad_down and self.step == "signature" else None
+        if camera_down and (self.step == "face" or (self.step == "signature" and self._faces)):
+            fault = CAMERA_DOWN
+        if fault != self._fault and not self.over:
+            self.feedback = Message("waiting-for-device") if fault else None
+            self._posing_since_s, self.face_in_view = None, False
+            self.clear()
+        self._fault = fault
 
     def see(self, frame: Frame, tracks: Sequence[Track], advice: Message | None = None) -> None:
         self.face_in_view = bool(tracks)
@@ -138,8 +162,11 @@ class GuidedEnrolment:
             self._own_face_seen.append(self._matchers.same_person(sample, self._faces))
 
     def pen(self, points: Sequence[PenPoint], now_s: float) -> None:
-        if self.step == "signature":
+        if self.takes_ink:
             self.ink.add(points, now_s)
+
+    def take_back_ink(self) -> None:
+        self.ink, self._own_face_seen, self._checked_points = SignatureDraft(), [], 0
 
     def done(self, now_s: float) -> None:
         if self.step != "signature" or not self.ink:
@@ -155,13 +182,13 @@ class GuidedEnrolment:
         except SampleError as error:
             self.feedback = Message.of(error)
         self.clear()
-        if len(self._signatures) == SIGNATURES:
+        if len(self._signatures) >= self._wanted:
             self._finish()
         elif self._signings >= MAX_SIGNINGS:
             self.stop(Message("signatures-never-agreed"))
 
     def clear(self) -> None:
-        self.ink, self._own_face_seen = SignatureDraft(), []
+        self.take_back_ink()
         self.wipes += 1
 
     def confirm_twins(self, now_s: float) -> None:
@@ -192,13 +219,24 @@ class GuidedEnrolment:
             self._page_seen_s = now_s
         if now_s - self._page_seen_s > self._page_wait_s:
             self.stop(Message("enrolment-page-left"))
-        elif self.ink.finished(now_s):
+        elif self.ink.finished(now_s) or (self.ink.paused(now_s) and self._looks_whole()):
             self.done(now_s)
         elif now_s - self._moved_on_s > ABANDONED_S:
             self.stop(Message("enrolment-abandoned"))
 
+    def _looks_whole(self) -> bool:
+        """At a pause. Of the first signature nothing can be told, so the pen is given its time."""
+        earlier = [each.trace for each in self._signatures if each.trace]
+        if not earlier or len(self.ink) == self._checked_points:
+            return False
+        self._checked_points = len(self.ink)
+        with suppress(SampleError):
+            trace = self._matchers.signature.sample(self.ink.trace()).trace
+            return trace is not None and not is_fragment(trace, earlier)
+        return False
+
     def _pose(self, frame: Frame, face: Face) -> None:
-        pose, nose = POSES[len(self._faces)], _nose(face)
+        pose, nose = POSES[len(self._faces)], nose_offset(face)
         self._posing_since_s = self._posing_since_s or frame.taken_at_s
         waited_s = frame.taken_at_s - self._posing_since_s
         made = (nose - self._straight) @ pose.nose_moves >= POSE_SHIFT * any(pose.nose_moves)
@@ -266,10 +304,14 @@ class GuidedEnrolment:
         if review.too_simple:
             self._signatures = []
             return TOO_SIMPLE
-        if review.odd and len(self._signatures) == SIGNATURES:
+        if len(self._signatures) < self._wanted:
+            return Message("good")
+        if review.odd:
             self._signatures = [s for n, s in enumerate(self._signatures) if n not in review.odd]
             return Message("sign-again")
-        return Message("good")
+        wanted = self._matchers.signature.references_wanted(self._signatures)
+        self._wanted = max(self._wanted, wanted)
+        return Message("a-few-more")
 
     def _finish(self) -> None:
         try:
@@ -286,8 +328,11 @@ class GuidedEnrolment:
             self._end("enrolled", Message("door-needs-both") if self.obstacle else None)
         except SameFaceError:  # the door screen must not name the other student
             self.stop(Message("face-just-enrolled"))
-        except RollmarkError as error:
+        except SampleError as error:
             self.stop(Message.of(error))
+        except RollmarkError as error:  # its words may hold a path
+            self.problem = str(error)
+            self.stop(Message("enrolment-not-saved"))
 
     def _end(self, step: Step, feedback: Message | None) -> None:
         self.step, self.feedback = step, feedback
@@ -295,7 +340,7 @@ class GuidedEnrolment:
         self.clear()
 
 
-def _nose(face: Face) -> NDArray[np.float64]:
+def nose_offset(face: Face) -> NDArray[np.float64]:
     """Where the nose lies from the middle of the eyes, in eye spans."""
     eyes = face.landmarks[:4].astype(np.float64)
     offset: NDArray[np.float64] = (face.landmarks[4] - eyes.mean(axis=0)) / np.ptp(eyes[:, 0])

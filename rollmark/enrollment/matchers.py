@@ -24,6 +24,10 @@ class NoFaceError(SampleError):
     """The picture opened, but shows no face to use."""
 
 
+class NoSignatureError(SampleError):
+    """The file opened, but its ink is no signature."""
+
+
 def crowded(tracks: Sequence[Track]) -> bool:
     """Whether two people stand about equally near. A queue behind is no crowd."""
     return len(tracks) > 1 and tracks[1].box[2] > CROWDING_SIZE * tracks[0].box[2]
@@ -78,7 +82,7 @@ class Matchers:
         try:
             return self.signature.sample(source)
         except SampleError as error:
-            raise SampleError(f"{file.name}: {error}") from error
+            raise NoSignatureError(f"{file.name}: {error}") from error
 
     def compare_faces(
         self, probes: Sequence[FaceSample], references: Sequence[FaceSample]

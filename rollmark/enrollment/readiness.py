@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from rollmark.enrollment.choices import declined
 from rollmark.enrollment.face_models import find_face_model
 from rollmark.errors import RollmarkError
 from rollmark.models import versions
@@ -25,6 +26,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 class Readiness:
     needed: tuple[Kind, ...]  # by the door's mode
     agreed: set[Purpose]
+    declined: set[Purpose]  # withdrawn, or refused by choosing a card or PIN
     templates: dict[Kind, State]
     way_in: WayIn
 
@@ -39,12 +41,18 @@ class Readiness:
         return bool(self.needed) and self.agreed >= set(self.needed) and not chose_pin
 
     @property
+    def card_is_enough(self) -> bool:
+        """Only for one who has said no. Otherwise not enrolling would be a way to lend a card."""
+        said_no = self.way_in.without_biometrics or not self.declined.isdisjoint(self.needed)
+        return said_no or not self.needed
+
+    @property
     def way(self) -> str | None:
-        """In words. A card is enough by itself for a student whom the door may not check."""
+        """In words. With none, a student says that they are here, for the lecturer to confirm."""
         if self.may_be_checked:
             return " and ".join(self.needed) if self.usable >= set(self.needed) else None
         held = ["card"] * self.way_in.has_card + ["PIN"] * self.way_in.has_pin
-        return " or ".join(held) or None
+        return " or ".join(held) if held and self.card_is_enough else None
 
     @property
     def state(self) -> State | None:
@@ -106,12 +114,9 @@ def readiness(records: Records, students: Collection[str]) -> dict[str, Readines
     used = {"face": settings.door.uses_face, "signature": settings.door.uses_signature}
     needed = tuple(kind for kind in KINDS if used.get(kind))
     said, ways = answers(records, students), ways_of(records, students)
-    found = {
-        student: Readiness(
-            needed, {use for use, given in said[student].items() if given}, {}, ways[student]
-        )
-        for student in students
-    }
+    agreed = {s: {use for use, given in said[s].items() if given} for s in students}
+    refused = declined(records, students)
+    found = {s: Readiness(needed, agreed[s], refused[s], {}, ways[s]) for s in students}
     for student, kind in lapsed_templates(records, students):
         if kind in found[student].agreed:
             found[student].templates[kind] = "must enrol again"

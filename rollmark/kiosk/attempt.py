@@ -1,7 +1,8 @@
 """What passes between the door and its judge."""
 
+import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rollmark.messages import Message
 from rollmark.models.face import FaceSample
@@ -11,6 +12,10 @@ from rollmark.records.lectures import Lecture
 from rollmark.settings.door import DoorSettings
 
 CAMERA_DOWN, PAD_DOWN = Message("camera-down"), Message("pad-down")
+
+
+def new_attempt_id() -> str:
+    return uuid.uuid4().hex
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +62,9 @@ class Attempt:
     signature: SignatureSample | None = None
     claim: Claim | None = None
     face_jpeg: bytes | None = None  # stored only if the attempt goes to the lecturer
+    # Judged again under this id, as when the pen went on after a pause, it is still one try.
+    id: str = field(default_factory=new_attempt_id)
+    may_go_on: bool = False  # the pen only paused: nobody has said that the signature is finished
 
 
 @dataclass(frozen=True, slots=True)

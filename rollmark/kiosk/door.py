@@ -1,14 +1,25 @@
 """One check-in after another, as a state machine. Time, frames and pen points are passed in."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from rollmark.enrollment.draft import SignatureDraft
 from rollmark.enrollment.matchers import Matchers, crowded
 from rollmark.errors import SampleError
-from rollmark.kiosk.attempt import CAMERA_DOWN, Attempt, Claim, Recognised, Requirements
+from rollmark.kiosk import answers
+from rollmark.kiosk.attempt import (
+    CAMERA_DOWN,
+    PAD_DOWN,
+    Attempt,
+    Claim,
+    Recognised,
+    Requirements,
+    new_attempt_id,
+)
 from rollmark.kiosk.screen import Phase, Result, Screen
 from rollmark.kiosk.watch import FaceWatch
 from rollmark.messages import Message
@@ -20,25 +31,55 @@ from rollmark.signature_pad.sources import PenPoint
 # How long each phase may wait for the student.
 PATIENCE_S: dict[Phase, float] = {"pin": 20, "signing": 20, "looking": 4, "cue": 15, "result": 4}
 GREEN_S = 2.5
+LEFT_S = 3.0  # someone who was to sign, and whose face has been gone this long, has walked away
+BLIND_S = 1.0  # without a frame. The camera's own fault is known only seconds later.
 FRAMES_WITHOUT_SIGNATURE = 3
+UNRECOGNISED, UNRECOGNISED_WINDOW_S = 3, 45  # then trying again is no longer the advice
 
 
 class Judge(Protocol):
-    """The door's questions to the register. A `Result` ends the attempt, and is already stored."""
+    """The door's questions to the register. Whatever a `Result` says is already stored."""
 
-    def claim(self, text: str) -> Claim | Result: ...
-    def check_pin(self, claim: Claim, pin: str) -> Result: ...
+    def claim(self, readings: Sequence[str]) -> Claim | Result: ...
+    def check_pin(self, claim: Claim, readings: Sequence[str]) -> Claim | Result: ...
     def recognise(self, attempt: Attempt, needs: Requirements) -> Recognised | Result: ...
-    def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result: ...
+    def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result: ...
+    def cut_short(self, attempt: Attempt, needs: Requirements, told: Result) -> Result: ...
+    def leave(self, attempts: Collection[str]) -> object: ...
 
 
 @dataclass(slots=True)
-class _Underway:
+class _Signing:
+    """One signature. It is judged when the pen pauses, and a refusal is kept back for a while in
+    case the pen goes on. The try is stored by then, so wiping the pad does not undo it."""
+
+    ink: SignatureDraft = field(default_factory=SignatureDraft)
+    id: str = field(default_factory=new_attempt_id)
+    done: bool = False  # the student has said so
+    kept_back: Result | None = None
+    judged_points: int = 0
+
+    @property
+    def has_new_ink(self) -> bool:
+        return len(self.ink) > self.judged_points
+
+    @property
+    def may_be_judged_early(self) -> bool:
+        """Only once, or a forger could add dot after dot. A fragment's score was never used."""
+        return self.has_new_ink and self.kept_back in (None, answers.INCOMPLETE)
+
+
+@dataclass(slots=True)
+class _Visit:
+    """One person at the door, through all of the signatures that they are asked for."""
+
     started_s: float
     watch: FaceWatch
     claim: Claim | None = None
-    ink: SignatureDraft = field(default_factory=SignatureDraft)
+    signing: _Signing = field(default_factory=_Signing)
     recognised: Recognised | None = None
+    underway: set[str] = field(default_factory=set)  # attempts that the lecturer is not yet shown
+    blind: bool = False
 
 
 class Door:
@@ -46,12 +87,13 @@ class Door:
         self.needs = Requirements()
         self._judge, self._matchers, self._rng = judge, matchers, rng
         self._phase: Phase = "idle"
-        self._since_s = 0.0
-        self._now: _Underway | None = None
+        self._since_s = self._frame_s = 0.0
+        self._now: _Visit | None = None
         self._result: Result | None = None
-        self._unreported: Result | None = None
+        self._unreported: deque[Result] = deque()
         # A signature still being written after its attempt ended. It must not start another.
         self._abandoned: SignatureDraft | None = None
+        self._unrecognised_s: deque[float] = deque(maxlen=UNRECOGNISED)
         self._tracks: Sequence[Track] = ()
         self._advice: Message | None = None
         self._wipes = 0
@@ -64,6 +106,9 @@ class Door:
         """Until an attempt starts, nobody is recognised. `advice` is about the whole picture."""
         self._tracks, self._advice = tracks, advice
         now = self._now
+        if now and now.recognised and frame.taken_at_s - self._frame_s > BLIND_S:
+            now.blind = True
+        self._frame_s = frame.taken_at_s
         if now and self._phase != "pin" and frame.taken_at_s >= now.started_s:
             now.watch.see(frame, tracks)
 
@@ -71,59 +116,87 @@ class Door:
         if self._abandoned is not None:
             self._abandoned.add(points, now_s)
         elif self._takes_ink() and (self._now or any(point.pen_down for point in points)):
-            (self._now or self._start("signing", now_s)).ink.add(points, now_s)
+            signing = (self._now or self._start("signing", now_s)).signing
+            signing.ink.add(points, now_s)
+            self._result = None if signing.ink else self._result
 
-    def typed(self, text: str, now_s: float) -> None:
-        """A card, a student number or a PIN."""
+    def take_back_ink(self) -> None:
+        """What was written was a palm's, or is to be written again."""
+        if self._now and self._phase == "signing":
+            self._now.signing = _Signing()
+
+    def typed(self, readings: Sequence[str], now_s: float) -> None:
+        """A card, a student number or a PIN, in each way that its keys can be read."""
         if not self.needs.open or self._phase in ("looking", "cue"):
             return
         if self._now and self._now.claim and self._phase == "pin":
-            self.end(self._judge.check_pin(self._now.claim, text), now_s)
-        elif isinstance(claim := self._judge.claim(text), Result):
-            self.end(claim, now_s)
+            answer = self._judge.check_pin(self._now.claim, readings)
+        else:
+            answer = self._judge.claim(readings)
+        if isinstance(answer, Result):
+            self.end(answer, now_s)
         else:
             phase: Phase = "signing" if self.needs.signature else "looking"
-            self._start("pin" if claim.by_pin else phase, now_s).claim = claim
+            self._start("pin" if answer.by_pin else phase, now_s).claim = answer
+
+    def still_typing(self, now_s: float) -> None:
+        if self._phase == "pin":
+            self._enter("pin", now_s)
 
     def done(self, now_s: float) -> None:
         """The main button: Done after signing, or Check in where nobody signs."""
+        now = self._now
         if self._abandoned is not None:
             self._abandoned = None
-        elif self._now and self._now.ink and self._phase == "signing":
+        elif now and self._phase == "signing" and (now.signing.ink or self._pad_is_down()):
+            now.signing.done = True
             self._enter("looking", now_s)
-        elif not self._now and self._starts_by_button():
+        elif not now and self._starts_by_button():
             self._start("looking", now_s)
 
     def clear(self) -> None:
-        """Wipes the pad and drops the attempt, unless its signature has already been judged."""
-        if self._phase != "cue":
-            self._now, self._result, self._abandoned, self._phase = None, None, None, "idle"
+        """Wipes the pad. A number or an earlier signature stays, until there is no ink to wipe."""
+        now = self._now
+        if now and now.signing.ink and self._phase == "signing" and (now.claim or now.underway):
+            self.take_back_ink()
             self._wipes += 1
+        elif self._phase != "cue":
+            self.reset()
+
+    def reset(self) -> None:
+        """Back to idle, with no result."""
+        self._drop_visit()
+        self._result, self._abandoned, self._phase = None, None, "idle"
+        self._wipes += 1
 
     def end(self, result: Result, now_s: float) -> None:
-        """Drops the attempt with all its frames, so that a retry starts from nothing."""
-        self._now, self._result, self._unreported = None, result, result
-        self._wipes += 1
-        self._enter("result", now_s)
+        """Drops the visit with all its frames."""
+        self._drop_visit()
+        if result == answers.NOT_RECOGNISED:
+            times = self._unrecognised_s
+            times.append(now_s)
+            if len(times) == UNRECOGNISED and now_s - times[0] < UNRECOGNISED_WINDOW_S:
+                result = answers.NEVER_RECOGNISED
+        if result != answers.NOT_RECOGNISED:
+            self._unrecognised_s.clear()
+        self._show(result, "result", now_s)
 
     def tick(self, now_s: float) -> Result | None:
         """Advances the attempt and its timeouts. Returns each new result once."""
-        if self._abandoned is not None and self._abandoned.finished(now_s):
+        if self._abandoned is not None and self._abandoned.paused(now_s):
             self._abandoned = None
         if self._now:
             self._advance(self._now, now_s)
-        if self._result:
+        if self._result and self._phase == "result":
             shown_s = GREEN_S if self._result.marked else PATIENCE_S["result"]
             if now_s - self._since_s > shown_s:
                 self._phase, self._result = "idle", None
-        fresh, self._unreported = self._unreported, None
-        return fresh
+        return self._unreported.popleft() if self._unreported else None
 
     def screen(self) -> Screen:
         now = self._now
         shut = not self.needs.open and self._phase == "idle"
         instruction, detail = (Message("no-lecture"), None) if shut else self._words()
-        signing = bool(now and now.ink and self._phase == "signing")
         return Screen(
             phase="closed" if shut else self._phase,
             instruction=instruction,
@@ -132,66 +205,122 @@ class Door:
             cue=now.watch.liveness.cue if now else None,
             face_in_view=bool(self._tracks),
             wipes=self._wipes,
-            ink=now.ink.strokes() if now else [],
+            ink=now.signing.ink.strokes() if now else [],
             takes_ink=self._takes_ink(),
-            button=Message("done")
-            if signing
-            else Message("check-in")
-            if self._starts_by_button()
-            else None,
+            button=self._button(),
         )
 
-    def _advance(self, now: _Underway, now_s: float) -> None:
+    def _advance(self, now: _Visit, now_s: float) -> None:
         waited_out = now_s - self._since_s > PATIENCE_S[self._phase]
-        liveness = now.watch.liveness
         if now.recognised:
-            if liveness.verdict != "pending" or now.watch.taken_over or waited_out:
-                self.end(self._judge.conclude(now.recognised, liveness), now_s)
+            liveness, down = now.watch.liveness, self.needs.fault == CAMERA_DOWN
+            if liveness.verdict != "pending" or now.watch.taken_over or waited_out or down:
+                blind = now.blind or down or now_s - self._frame_s > BLIND_S
+                self.end(self._judge.conclude(now.recognised, liveness, blind), now_s)
         elif now.watch.taken_over:
-            self._abandoned = now.ink if now.ink and self._phase == "signing" else None
-            self.end(Result("try-again", Message("someone-stepped-in")), now_s)
+            self._make_way(now, now_s)
         elif self._phase == "looking":
             self._look(now, now_s, waited_out)
-        elif now.ink.finished(now_s):
-            self._enter("looking", now_s)
-            self._look(now, now_s, waited_out=False)
-        elif waited_out and not now.ink:
-            self.clear()
+        elif now.signing.ink:
+            self._since_s = now_s  # once the pad is wiped, the wait for ink starts afresh
+            self._follow_pen(now, now_s)
+        elif waited_out or now.watch.gone_s > LEFT_S:
+            self.reset()
 
-    def _look(self, now: _Underway, now_s: float, waited_out: bool) -> None:
-        """The signature is finished; this waits, if it must, for the face."""
-        watch, needs = now.watch, self.needs
-        enough = now.ink or waited_out or watch.count() >= FRAMES_WITHOUT_SIGNATURE
-        faces = watch.samples() if enough else []
-        if watch.taken_over:
-            return
-        if needs.face and not (faces and watch.in_view):
-            if waited_out:
-                advice = watch.advice or self._advice or Message("face-turned")
-                self.end(Result("try-again", Message("not-seen", advice=advice)), now_s)
-            return
-        try:
-            signature = self._matchers.signature.sample(now.ink.trace()) if now.ink else None
-        except SampleError:
-            self.end(Result("try-again", Message("signature-incomplete")), now_s)
-            return
-        attempt = Attempt(faces, signature, now.claim, watch.picture())
-        if not faces and signature is None:
-            self.end(Result("ask-lecturer", CAMERA_DOWN), now_s)
-        elif isinstance(answer := self._judge.recognise(attempt, needs), Result):
-            self.end(answer, now_s)
+    def _make_way(self, now: _Visit, now_s: float) -> None:
+        """Another person has taken the place of the one who began."""
+        if now.signing.has_new_ink or self._phase == "looking":
+            writing = self._phase == "signing" and not now.signing.ink.paused(now_s)
+            self._abandoned = now.signing.ink if writing else None
+            self._cut_short(now, answers.STEPPED_IN, now_s)
+        elif self.needs.require_id and not now.underway:  # it may be the number's true owner
+            self.end(answers.STEPPED_IN, now_s)
         else:
-            now.recognised, watch.frozen = answer, True
-            watch.liveness.signed(now_s, cue=not answer.cue_exempt)
-            self._enter("cue", now_s)
+            self.reset()
 
-    def _start(self, phase: Phase, now_s: float) -> _Underway:
+    def _follow_pen(self, now: _Visit, now_s: float) -> None:
+        signing, watch = now.signing, now.watch
+        if signing.ink.finished(now_s):
+            if signing.kept_back and not signing.has_new_ink:
+                self._answer(now, signing.kept_back, now_s)
+            else:
+                self._enter("looking", now_s)
+                self._look(now, now_s, waited_out=False)
+        elif signing.ink.paused(now_s) and signing.may_be_judged_early:
+            if self.needs.face and not (watch.in_view and watch.count()):
+                return
+            answer = self._judged(now)
+            if isinstance(answer, Result) and not answer.marked:
+                signing.kept_back, signing.judged_points = answer, len(signing.ink)
+            elif answer:
+                self._answer(now, answer, now_s)
+
+    def _look(self, now: _Visit, now_s: float, waited_out: bool) -> None:
+        """The signature is finished; this waits, if it must, for the face."""
+        watch = now.watch
+        enough = now.signing.ink or waited_out or watch.count() >= FRAMES_WITHOUT_SIGNATURE
+        if not self.needs.face or (enough and watch.in_view and watch.samples()):
+            if answer := self._judged(now):
+                self._answer(now, answer, now_s)
+        elif waited_out:
+            advice = watch.advice or self._advice or Message("face-turned")
+            self._cut_short(now, Result("try-again", Message("not-seen", advice=advice)), now_s)
+
+    def _judged(self, now: _Visit) -> Recognised | Result | None:
+        """None if the last frames turn out to show someone else."""
+        attempt = self._attempt(now)
+        if now.watch.taken_over:
+            return None
+        if now.signing.ink and attempt.signature is None:
+            return answers.INCOMPLETE
+        answer = self._judge.recognise(attempt, self.needs)
+        if attempt.may_go_on or answer == answers.ONCE_MORE:
+            now.underway.add(attempt.id)
+        return answer
+
+    def _attempt(self, now: _Visit) -> Attempt:
+        signing, signature = now.signing, None
+        with suppress(SampleError):
+            signature = (
+                self._matchers.signature.sample(signing.ink.trace()) if signing.ink else None
+            )
+        faces, may_go_on = now.watch.samples(), bool(signing.ink) and not signing.done
+        return Attempt(faces, signature, now.claim, now.watch.picture(), signing.id, may_go_on)
+
+    def _answer(self, now: _Visit, answer: Recognised | Result, now_s: float) -> None:
+        if isinstance(answer, Recognised):
+            now.recognised, now.watch.frozen = answer, True
+            now.watch.liveness.signed(now_s, cue=not answer.cue_exempt)
+            self._enter("cue", now_s)
+        elif answer == answers.ONCE_MORE:
+            now.signing = _Signing()
+            self._show(answer, "signing", now_s)
+        else:
+            self.end(answer, now_s)
+
+    def _cut_short(self, now: _Visit, told: Result, now_s: float) -> None:
+        attempt = replace(self._attempt(now), may_go_on=False)
+        self.end(self._judge.cut_short(attempt, self.needs, told), now_s)
+
+    def _start(self, phase: Phase, now_s: float) -> _Visit:
         if self._now:
             self._wipes += 1
+        self._drop_visit()
         watch = FaceWatch(self._matchers, self.needs, self._rng)
-        self._now, self._result = _Underway(now_s, watch), None
+        self._now, self._result = _Visit(now_s, watch), None
         self._enter(phase, now_s)
         return self._now
+
+    def _drop_visit(self) -> None:
+        visit, self._now = self._now, None
+        if visit and visit.underway:
+            self._judge.leave(visit.underway)
+
+    def _show(self, result: Result, phase: Phase, now_s: float) -> None:
+        self._result = result
+        self._unreported.append(result)
+        self._wipes += 1
+        self._enter(phase, now_s)
 
     def _enter(self, phase: Phase, now_s: float) -> None:
         self._phase, self._since_s = phase, now_s
@@ -202,16 +331,25 @@ class Door:
     def _takes_ink(self) -> bool:
         return self.needs.signature and (self._phase == "signing" or self._may_start())
 
+    def _pad_is_down(self) -> bool:
+        return self.needs.fault == PAD_DOWN
+
     def _starts_by_button(self) -> bool:
         needs = self.needs
         return self._may_start() and needs.face and (not needs.signature or bool(needs.fault))
+
+    def _button(self) -> Message | None:
+        signing = self._now is not None and self._phase == "signing"
+        if signing and self._now and self._now.signing.ink:
+            return Message("done")
+        offered = self._starts_by_button() or (signing and self._pad_is_down())
+        return Message("check-in") if offered else None
 
     def _words(self) -> tuple[Message, Message | None]:
         """One instruction, and perhaps a smaller line under it."""
         now, needs = self._now, self.needs
         if result := self._result:
-            named = Message("name", name=result.first_name)
-            return named if result.first_name else Message(result.outcome), result.reason
+            return result.headline, result.reason
         if self._phase == "pin":
             return Message("type-pin"), None
         if now and now.recognised:
@@ -225,12 +363,12 @@ class Door:
             return advice, None
         if self._phase == "looking":
             return Message("look-at-camera"), None
-        if now:
-            return (Message("press-done"), None) if now.ink else (Message("sign"), None)
-        if needs.require_id:
+        if now and now.signing.ink:
+            return Message("press-done"), None
+        if needs.require_id and not now:
             return Message("give-card-or-number"), None
-        if not needs.signature:
+        if not needs.signature or (needs.face and self._pad_is_down()):
             return Message("press-check-in"), None
-        if needs.face and not self._tracks:
+        if needs.face and not (self._tracks or now):
             return Message("step-up"), Message("then-sign")
         return Message("sign"), None

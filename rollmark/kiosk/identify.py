@@ -1,6 +1,6 @@
 """Gathers the evidence for the likeliest students of a class, and has it fused."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,15 +21,20 @@ def identify(
     faces: Sequence[FaceSample] = (),
     signature: SignatureSample | None = None,
     *,
+    earlier: Callable[[str], Sequence[float]] = lambda student: (),
     check_replay: bool = True,
 ) -> Decision:
-    """Which of these students it is, in the mode that the samples imply. Nothing is stored."""
+    """Which of these students it is, in the mode that the samples imply. Nothing is stored.
+
+    `earlier` gives the ratios of the signatures that have been offered for a student already.
+    """
     factors: list[Factor] = []
     if faces:
         factors.append("face")
     if signature is not None:
         factors.append("signature")
     candidates, enrolled = shortlist(galleries, students, faces, signature)
+    candidates = [replace(each, earlier=earlier(each.student)) for each in candidates]
     if not check_replay:
         candidates = [
             replace(each, signature=replace(each.signature, replay=False))

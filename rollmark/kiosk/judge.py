@@ -1,40 +1,38 @@
-"""Turns attempts into marks, failed tries and questions for the lecturer."""
+"""Turns attempts into marks, failed tries and questions for the lecturer.
+
+It keeps nothing about a visit: tries and the signatures behind them are in the database, by student
+and lecture, so any number of doors can share one judge. An attempt that is clearly a student's
+always ends in a mark or in the lecturer's queue.
+"""
 
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
-
-import cv2
 
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.readiness import readiness_of
 from rollmark.errors import StorageError
-from rollmark.kiosk.attempt import Attempt, Claim, Recognised, Requirements
+from rollmark.kiosk import answers
+from rollmark.kiosk.attempt import CAMERA_DOWN, Attempt, Claim, Recognised, Requirements
 from rollmark.kiosk.identify import identify
+from rollmark.kiosk.learning import learn_from, signature_confirms
+from rollmark.kiosk.ledger import Ledger
 from rollmark.kiosk.roll import Roll
 from rollmark.kiosk.screen import Result
 from rollmark.messages import Message
 from rollmark.models.fusion import Decision
 from rollmark.models.liveness import LivenessCheck
-from rollmark.records.consents import consented
-from rollmark.records.courses import get_student
-from rollmark.records.held_attempts import hold, hold_failure
-from rollmark.records.marks import Method, arrival_status, current_mark, record_attendance
-from rollmark.records.reviews import MAX_TRIES, ask_lecturer, count_failure, failed_tries
+from rollmark.records.cards import looks_like_a_card
+from rollmark.records.marks import Method
+from rollmark.records.reviews import MAX_TRIES, show_attempts, tried_signatures
 from rollmark.records.ways_in import card_holder, pin_is_right, way_in
 
 log = logging.getLogger(__name__)
 
-NOT_RECORDED = Result("ask-lecturer", Message("not-recorded"))
-NO_MATCH = Message("no-match")
-TOO_MANY = Result("ask-lecturer", Message("no-tries-left"))
-REFERRED = Result("ask-lecturer", Message("referred"))
 GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
-UNRECOGNISED_WINDOW_S = 45
-# A template follows only attempts that the other factor confirmed by a wide margin.
-CONFIRMING_SIGNATURE_LLR = 3.0
 # A turned head scores lower than a straight one, but nowhere near as low as someone else's.
 WITNESS_LLR = -4.0
 
@@ -56,7 +54,7 @@ def _reports_storage_faults(
         except StorageError as error:
             log.error("An attempt was not recorded: %s", error)
             judge.storage_fault = str(error)
-            return NOT_RECORDED
+            return answers.NOT_RECORDED
 
     return guarded
 
@@ -67,113 +65,167 @@ class RegisterJudge:
         self.storage_fault: str | None = None
         self._galleries = galleries
         self._records = galleries.records
+        self._ledger = Ledger(galleries.records)
         self._guesses: deque[float] = deque(maxlen=GUESSES)
-        self._unrecognised: deque[float] = deque(maxlen=MAX_TRIES)
         self._to_learn: list[Recognised] = []
 
     @_reports_storage_faults
-    def claim(self, text: str) -> Claim | Result:
-        if self._lately(self._guesses, GUESS_WINDOW_S):
-            return Result("try-again", Message("too-many-guesses"))
+    def claim(self, readings: Sequence[str]) -> Claim | Result:
+        """`readings` are the ways to read one card or number, the likeliest first."""
+        now_s = self._records.clock.stamp().monotonic_s
+        if len(self._guesses) == GUESSES and now_s - self._guesses[0] < GUESS_WINDOW_S:
+            return answers.TOO_MANY_GUESSES
         # A card reader acts as a keyboard. Text that is a student number is never taken for a card.
-        typed = self.roll.find(text)
-        student = typed or card_holder(self._records, text)
-        if student is None or student not in self.roll.lecture_of:
-            self._guesses.append(self._records.clock.stamp().monotonic_s)
-            return Result("try-again", Message("not-on-list"))
-        ready = readiness_of(self._records, student)
-        if ready.may_be_checked:
-            return Claim(student)
-        # From here on neither the camera nor the pad is used.
-        case = self._case(student)
-        if not typed:
-            return self._out_of_tries(case) or self._mark(case, "card")
-        if ready.way_in.has_pin:
-            return Claim(student, by_pin=True)
-        if ready.way_in.has_card:
-            return self._refer(case, Message("number-without-card"))
-        return self._refer(case, Message("no-card-or-pin"))
+        for text in readings:
+            typed = self.roll.find(text)
+            student = typed or card_holder(self._records, text)
+            if student and student in self.roll.lecture_of:
+                return self._admit(student, by_card=not typed)
+        self._guesses.append(now_s)
+        return answers.NOT_ON_LIST
 
     @_reports_storage_faults
-    def check_pin(self, claim: Claim, pin: str) -> Result:
+    def check_pin(self, claim: Claim, readings: Sequence[str]) -> Claim | Result:
+        """A card, or the number typed again, is no guess at the PIN and starts afresh."""
+        records, ledger = self._records, self._ledger
         if claim.student not in self.roll.lecture_of:
-            return Result("ask-lecturer", Message("lecture-ended"))
-        case = self._case(claim.student)
-        if refusal := self._out_of_tries(case):
+            return answers.LECTURE_ENDED
+        right = any(pin_is_right(records, claim.student, t) for t in readings if t.isdecimal())
+        if not right and any(self._is_no_pin(text, claim) for text in readings):
+            return self.claim(readings)
+        case, cause = self._case(claim.student), None if right else Message("wrong-pin")
+        if refusal := self._out_of_tries(case, cause):
             return refusal
-        if pin_is_right(self._records, claim.student, pin):
-            return self._mark(case, "pin")
-        return self._fail(case, Message("wrong-pin"), Message("not-the-pin"))
+        return ledger.fail(case, cause, answers.NOT_THE_PIN) if cause else self._mark(case, "pin")
 
     @_reports_storage_faults
     def recognise(self, attempt: Attempt, needs: Requirements) -> Recognised | Result:
-        claimed = attempt.claim.student if attempt.claim else None
-        expected = self.roll.lecture_of
-        if not expected or (claimed and claimed not in expected):
-            return Result("ask-lecturer", Message("lecture-ended"))
-        among = [claimed] if claimed else expected
-        decision = identify(self._galleries, among, attempt.faces, attempt.signature)
-        student = claimed or (decision.student if decision.claimed else None)
-        if student is None:
-            self._unrecognised.append(self._records.clock.stamp().monotonic_s)
-            if needs.fault or self._lately(self._unrecognised, UNRECOGNISED_WINDOW_S):
-                self._unrecognised.clear()
-                return Result("ask-lecturer", needs.fault or NO_MATCH)
-            return Result("try-again", NO_MATCH)
-        self._unrecognised.clear()
-        case = self._case(student, attempt, decision)
-        if refusal := self._out_of_tries(case):
+        ledger = self._ledger
+        if not self._is_open(attempt):
+            return answers.LECTURE_ENDED
+        case = self._whose(attempt, needs)
+        if case is None and attempt.claim:
+            return self._refer_by_number(attempt.claim, attempt, needs)
+        if case is None:
+            return Result("ask-lecturer", needs.fault) if needs.fault else answers.NOT_RECOGNISED
+        decision, ready = case.decision, readiness_of(self._records, case.student)
+        if not (ready.may_be_checked and ready.way):
+            return ledger.refer(case, Message("not-enrolled"))
+        if needs.fault or _method(attempt) != _METHODS.get(self._records.settings.door.mode):
+            return ledger.refer(case, needs.fault or Message("one-check-only"))
+        evidence = decision.candidate.signature if decision.candidate else None
+        if attempt.may_go_on and evidence and evidence.fragment:
+            return ledger.refer(case, Message("signature-unfinished"), answers.INCOMPLETE)
+        if refusal := self._out_of_tries(case, decision.cause):
             return refusal
-        ready = readiness_of(self._records, student)
-        if not (decision.candidate and ready.may_be_checked and ready.way):
-            return self._refer(case, Message("not-enrolled"))
-        if _method(attempt) != _METHODS.get(self._records.settings.door.mode):
-            return self._refer(case, needs.fault or Message("one-check-only"))
         if decision.cause:
-            return self._fail(case, decision.cause, NO_MATCH, refer=decision.verdict == "doubtful")
-        if needs.liveness and not self._attending(case):
-            return case
+            told = answers.REFERRED if decision.verdict == "doubtful" else answers.NO_MATCH
+            return ledger.fail(
+                case, decision.cause, answers.ONCE_MORE if decision.once_more else told
+            )
+        if needs.liveness and not ledger.attending(case):
+            return replace(case, attempt=replace(attempt, may_go_on=False))
         return self._accept(case)
 
     @_reports_storage_faults
-    def conclude(self, recognised: Recognised, liveness: LivenessCheck) -> Result:
+    def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result:
+        """`blind`: the camera gave out while the head was watched."""
+        ledger = self._ledger
+        if refusal := self._out_of_tries(case, liveness.reason):  # used up at another station
+            return refusal
+        if blind and liveness.verdict in ("pending", "undecided"):
+            # Covering the lens must not buy any number of guesses at the arrow.
+            if sum(each.cause == CAMERA_DOWN for each in ledger.waiting(case)) >= MAX_TRIES:
+                return ledger.fail(case, CAMERA_DOWN, answers.REFERRED)
+            return ledger.refer(case, CAMERA_DOWN)
         if liveness.verdict == "pending":
-            return self._fail(recognised, Message("face-left"), Message("lost-sight"))
+            return ledger.fail(case, Message("face-left"), answers.LOST_SIGHT)
         if reason := liveness.reason:
-            if liveness.verdict == "attack":
-                return self._fail(recognised, reason, reason)
             cause = Message("maybe-a-picture", reason=reason)
-            if not recognised.cue_exempt:
-                return self._fail(recognised, cause, reason, refer=True)
+            if liveness.verdict == "attack":
+                return ledger.fail(case, cause, Result("try-again", reason))
+            if not case.cue_exempt:
+                return ledger.fail(case, cause, answers.REFERRED)
             # An exempt student's still head looks like a picture, so the signature must be strong.
-            if not _signature_confirms(recognised):
-                self._refer(recognised, cause)
-                return REFERRED
-        if not self._same_head(recognised, liveness):
-            return self._fail(recognised, Message("other-head-turned"), NO_MATCH)
-        return self._accept(recognised)
+            if not signature_confirms(case):
+                return ledger.refer(case, cause)
+        if not self._same_head(case, liveness):
+            return ledger.fail(case, Message("other-head-turned"), answers.NO_MATCH)
+        return self._accept(case)
+
+    @_reports_storage_faults
+    def cut_short(self, attempt: Attempt, needs: Requirements, told: Result) -> Result:
+        """The face was never seen, left or was replaced. It costs no try, and makes no mark."""
+        if self._is_open(attempt):
+            if case := self._whose(attempt, needs):
+                self._ledger.refer(case, Message("cut-short"))
+            elif attempt.claim:
+                self._refer_by_number(attempt.claim, attempt, needs)
+        return told
+
+    @_reports_storage_faults
+    def leave(self, attempts: Collection[str]) -> None:
+        """The student who made these has gone, so what came to nothing is the lecturer's now."""
+        show_attempts(self._records, attempts)
 
     def learn(self) -> None:
         """Updates templates from the accepted attempts. Call it after the result is shown."""
         while self._to_learn:
-            self._refresh(self._to_learn.pop())
+            learn_from(self._galleries, self._to_learn.pop())
 
-    def _refresh(self, case: Recognised) -> None:
-        matchers, attempt = self._galleries.matchers, case.attempt
-        evidence = case.decision.candidate.signature if case.decision.candidate else None
-        if (probe := attempt.signature) is not None and evidence is not None:
-            self._galleries.refresh_signature(
-                case.student, lambda old: matchers.signature.refreshed(old, probe, evidence)
-            )
-        # Where nobody signs, a face is learnt only to carry its template over to a new model.
-        confirmed = _signature_confirms(case) if probe else self._rebuilding_face(case.student)
-        if attempt.faces and confirmed:
-            self._galleries.refresh_face(
-                case.student, lambda old: matchers.face.refreshed(old, attempt.faces)
-            )
+    def _admit(self, student: str, *, by_card: bool) -> Claim | Result:
+        ready = readiness_of(self._records, student)
+        if ready.may_be_checked and ready.way:
+            return Claim(student)
+        # From here on neither the camera nor the pad is used.
+        case = self._case(student)
+        if not ready.way:
+            return self._ledger.note_arrival(case)
+        if by_card:
+            return self._out_of_tries(case, None) or self._mark(case, "card")
+        if ready.way_in.has_pin:
+            return Claim(student, by_pin=True)
+        return self._ledger.refer(case, Message("number-without-card"))
 
-    def _rebuilding_face(self, student: str) -> bool:
-        return readiness_of(self._records, student).templates.get("face") == "being rebuilt"
+    def _is_no_pin(self, text: str, claim: Claim) -> bool:
+        again = self.roll.find(text) == claim.student
+        return again or looks_like_a_card(text) or card_holder(self._records, text) is not None
+
+    def _is_open(self, attempt: Attempt) -> bool:
+        expected = self.roll.lecture_of
+        return attempt.claim.student in expected if attempt.claim else bool(expected)
+
+    def _whose(self, attempt: Attempt, needs: Requirements) -> Recognised | None:
+        """The student whom it is clearly aimed at. A number alone does not say: whoever typed it
+        may have left, and the next person signed."""
+        if claim := attempt.claim:
+            decision = self._identify([claim.student], attempt)
+            evidence = decision.candidate.signature if decision.candidate else None
+            if decision.claimed or (evidence and evidence.identity_llr >= 0):
+                return self._case(claim.student, attempt, decision)
+            if needs.require_id:
+                return None
+        decision = self._identify(self.roll.lecture_of, attempt)
+        student = decision.student if decision.claimed else None
+        return self._case(student, attempt, decision) if student else None
+
+    def _identify(self, students: Collection[str], attempt: Attempt) -> Decision:
+        def earlier(student: str) -> list[float]:
+            lecture = self.roll.lecture_of[student].id
+            tried = tried_signatures(self._records, lecture, student, besides=attempt.id)
+            # Past the last try, the lecturer is told how this signature does by itself.
+            return [llr for llr in tried if llr is not None] if len(tried) < MAX_TRIES else []
+
+        return identify(
+            self._galleries, students, attempt.faces, attempt.signature, earlier=earlier
+        )
+
+    def _refer_by_number(self, claim: Claim, attempt: Attempt, needs: Requirements) -> Result:
+        """With no picture, since it may be of someone who has agreed to nothing."""
+        case = self._case(claim.student, Attempt(id=attempt.id, may_go_on=attempt.may_go_on))
+        if needs.fault:
+            return self._ledger.refer(case, needs.fault)
+        return self._ledger.refer(case, Message("number-then-no-match"), answers.NO_MATCH)
 
     def _case(
         self, student: str, attempt: Attempt | None = None, decision: Decision | None = None
@@ -199,6 +251,13 @@ class RegisterJudge:
             for witness in witnesses
         )
 
+    def _out_of_tries(self, case: Recognised, cause: Message | None) -> Result | None:
+        """A friend may have used them up, so this attempt is queued with how it did."""
+        if not self._ledger.out_of_tries(case):
+            return None
+        found = Message("after-tries", found=cause or Message("this-one-matched"))
+        return self._ledger.refer(case, found, answers.NO_TRIES_LEFT)
+
     def _accept(self, case: Recognised) -> Result:
         result = self._mark(case, _method(case.attempt))
         if result.outcome in ("present", "late"):
@@ -206,72 +265,10 @@ class RegisterJudge:
         return result
 
     def _mark(self, case: Recognised, method: Method) -> Result:
-        records, lecture, student = self._records, case.lecture, case.student
-        name = get_student(records, student).first_name
-        status = arrival_status(records, lecture, records.now())
-        confidence = case.decision.confidence if case.decision.candidate else None
-        if not records.clock.stamp().trusted:
-            if hold(records, lecture.id, student, method, confidence=confidence):
-                self.storage_fault = None
-                return Result("present", Message("held-for-time"), name)
-            return Result("already-marked", first_name=name)
-        if record_attendance(records, lecture.id, student, status, method, confidence=confidence):
+        result = self._ledger.mark(case, method)
+        if result.outcome in ("present", "late"):
             self.storage_fault = None
-            return Result(status, first_name=name)
-        if self._attending(case):
-            return Result("already-marked", first_name=name)
-        return self._refer(case, Message("already-corrected"))
-
-    def _attending(self, case: Recognised) -> bool:
-        if not self._records.clock.stamp().trusted:  # the mark may be yesterday's
-            return False
-        mark = current_mark(self._records, case.lecture.id, case.student)
-        return mark is not None and mark.status in ("present", "late")
-
-    def _out_of_tries(self, case: Recognised) -> Result | None:
-        spent = failed_tries(self._records, case.lecture.id, case.student) >= MAX_TRIES
-        return TOO_MANY if spent and not self._attending(case) else None
-
-    def _fail(self, case: Recognised, cause: Message, told: Message, refer: bool = False) -> Result:
-        """`cause` is for the lecturer. The student is not `told` which factor fell short."""
-        with self._records.writing():
-            if self._attending(case):
-                return Result("try-again", told)
-            failures = count_failure(self._records, case.lecture.id, case.student, cause)
-            hold_failure(self._records, case.lecture.id, case.student)
-            if failures >= MAX_TRIES:
-                self._refer(case, Message("tries-failed", last=cause))
-                return TOO_MANY
-            if refer:
-                self._refer(case, cause)
-                return REFERRED
-        return Result("try-again", told)
-
-    def _refer(self, case: Recognised, cause: Message) -> Result:
-        """The lecturer gets a picture only of what the student has agreed to."""
-        with self._records.writing():
-            if self._attending(case):
-                return Result("ask-lecturer", cause)
-            agreed = consented(self._records, case.student)
-            signature, png = case.attempt.signature, None
-            if signature is not None and "signature" in agreed:
-                png = cv2.imencode(".png", signature.picture())[1].tobytes()
-            ask_lecturer(
-                self._records,
-                case.lecture.id,
-                case.student,
-                cause,
-                confidence=case.decision.confidence if case.decision.candidate else None,
-                face_jpeg=case.attempt.face_jpeg if "face" in agreed else None,
-                signature_png=png,
-            )
-            hold_failure(self._records, case.lecture.id, case.student)
-        return Result("ask-lecturer", cause)
-
-    def _lately(self, times: deque[float], window_s: float) -> bool:
-        """Whether the queue has filled within the window."""
-        now_s = self._records.clock.stamp().monotonic_s
-        return len(times) == times.maxlen and now_s - times[0] < window_s
+        return result
 
 
 _METHODS: dict[str, Method] = {
@@ -279,11 +276,6 @@ _METHODS: dict[str, Method] = {
     "face": "face",
     "signature": "signature",
 }
-
-
-def _signature_confirms(case: Recognised) -> bool:
-    evidence = case.decision.candidate.signature if case.decision.candidate else None
-    return evidence is not None and evidence.llr >= CONFIRMING_SIGNATURE_LLR
 
 
 def _method(attempt: Attempt) -> Method:

@@ -8,7 +8,7 @@ from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.messages import Message
 from rollmark.models.liveness import Cue
 
-Outcome = Literal["present", "late", "already-marked", "try-again", "ask-lecturer"]
+Outcome = Literal["present", "late", "already-marked", "once-more", "try-again", "ask-lecturer"]
 Phase = Literal[
     "closed", "idle", "pin", "signing", "looking", "cue", "result", "enrolling", "enrolled"
 ]
@@ -16,7 +16,7 @@ Phase = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """How an attempt ended. Only a student who was accepted is named."""
+    """How an attempt ended. Only a student who was accepted is named, by their given name."""
 
     outcome: Outcome
     reason: Message | None = None
@@ -25,6 +25,13 @@ class Result:
     @property
     def marked(self) -> bool:
         return self.outcome in ("present", "late", "already-marked")
+
+    @property
+    def headline(self) -> Message:
+        if self.first_name:
+            return Message("name", name=self.first_name)
+        # There is nothing to ask of a lecturer who already has it on their list.
+        return Message("noted") if self.reason == Message("referred") else Message(self.outcome)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +50,8 @@ class Screen:
     # Filled in by the kiosk, around whatever is on the screen:
     heading: Message | str = ""
     warning: Message | None = None
-    camera: bool = False
+    mirror: bool = True  # this door uses a camera
+    camera: bool = False  # and has a picture
     pad: Literal["screen", "device", "none"] = "none"
 
 
@@ -55,7 +63,7 @@ def enrolment_screen(enrolment: GuidedEnrolment) -> Screen:
         face_in_view=enrolment.face_in_view,
         wipes=-1 - enrolment.wipes,  # negative, so that it never equals the door's own count
         ink=enrolment.ink.strokes(),
-        takes_ink=enrolment.step == "signature",
+        takes_ink=enrolment.takes_ink,
         button=Message("done") if enrolment.ink else None,
         steps=enrolment.steps,
         heading=Message("enrolment-of", name=enrolment.student.name),

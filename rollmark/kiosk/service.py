@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from rollmark.accounts.actor import Actor
+from rollmark.camera.mounting import upright
 from rollmark.camera.sources import Camera
 from rollmark.enrollment.consent import Consent
 from rollmark.enrollment.face_models import keep_own_embedder
@@ -16,9 +17,10 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import DeviceError, InputError, StorageError
+from rollmark.kiosk.answers import NOT_RECORDED
 from rollmark.kiosk.attempt import CAMERA_DOWN, PAD_DOWN, Requirements
 from rollmark.kiosk.door import Door
-from rollmark.kiosk.judge import NOT_RECORDED, RegisterJudge
+from rollmark.kiosk.judge import RegisterJudge
 from rollmark.kiosk.roll import current_roll, note_watched
 from rollmark.kiosk.screen import Result, Screen, enrolment_screen
 from rollmark.messages import Message
@@ -63,6 +65,7 @@ class Kiosk:
         self.galleries = Galleries(records, matchers)
         self.screen = Screen("closed", Message("starting"))
         self.frame: Frame | None = None  # the newest, for the preview
+        self.raw_frame: Frame | None = None  # the same, as the camera is mounted
         self.enrolment: GuidedEnrolment | None = None  # the enrolment under way, or just finished
         self.screen_seen_s = float("-inf")  # when a door screen was last connected
         self.on_result: Callable[[Result], None] = lambda result: None
@@ -104,14 +107,17 @@ class Kiosk:
         storage = self._judge.storage_fault or self._background_fault
         return Health(self._progress_s, camera, self._pad.fault if self._pad else None, storage)
 
-    def pen(self, points: Sequence[PenPoint], wipes: int | None = None) -> None:
+    def pen(self, points: Sequence[PenPoint], wipes: int | None = None, anew: bool = False) -> None:
         """Pen points from a page, with the `Screen.wipes` that it showed when they were drawn.
 
         Points drawn before the latest wipe belong to an attempt that has ended, and are dropped.
+        With `anew` they replace the ink so far, some of which has turned out to be a palm's.
         """
 
         def write(now_s: float) -> None:
             if wipes in (None, self._shown().wipes):
+                if anew:
+                    self._input_target.take_back_ink()
                 self._input_target.pen(points, now_s)
 
         self._ask(write)
@@ -122,8 +128,12 @@ class Kiosk:
     def clear(self) -> None:
         self._ask(lambda _: self._input_target.clear())
 
-    def typed(self, text: str) -> None:
-        self._ask(lambda now_s: None if self._enrolling else self._door.typed(text, now_s))
+    def typed(self, *readings: str) -> None:
+        """A card, a number or a PIN. A page may offer several readings of the same keys."""
+        self._ask(lambda now_s: None if self._enrolling else self._door.typed(readings, now_s))
+
+    def still_typing(self) -> None:
+        self._ask(self._door.still_typing)
 
     def begin_enrolment(self, actor: Actor, student: str, consent: Consent) -> GuidedEnrolment:
         """Enrols the agreed purposes that the door uses. It takes no check-ins meanwhile."""
@@ -138,9 +148,9 @@ class Kiosk:
             )
         sitting = GuidedEnrolment(actor, self.galleries, student, replace(consent, purposes=chosen))
         if sitting.step == "face" and (fault := self._camera.fault):
-            raise DeviceError(fault)
+            raise DeviceError(f"{CAMERA_DOWN} {fault}")
         self.enrolment = sitting
-        self._ask(lambda _: self._door.clear())
+        self._ask(lambda _: self._door.reset())
         return sitting
 
     def confirm_twins(self) -> None:
@@ -206,10 +216,11 @@ class Kiosk:
         self.records.close()
 
     def _look(self) -> None:
-        frame = self._camera.newest()
-        if frame is None:
+        raw = self._camera.newest()
+        if raw is None:
             return
-        self.frame = frame
+        self.raw_frame = raw
+        frame = self.frame = upright(raw, self.records.settings.devices)
         if self._enrolling or (self._door.needs.open and self._door.needs.face):
             tracks = self._tracker.update(frame, busy=self._door.busy or self._enrolling)
             dark = not tracks and frame.bgr[::16, ::16].mean() < DARK_LEVEL
@@ -224,8 +235,10 @@ class Kiosk:
         needs = self._door.needs = Requirements.of(
             self.records.settings.door, bool(roll.lectures), health.camera_fault, health.pad_fault
         )
-        if health.camera_fault:
-            self.frame = None
+        if health.camera_fault or not self.records.settings.door.uses_face:
+            self.frame = self.raw_frame = None
+        if self.enrolment:
+            self.enrolment.note_devices(bool(health.camera_fault), bool(health.pad_fault))
         if not needs.fault and now_s - self.screen_seen_s < SCREEN_SILENT_S:
             self._in_background(lambda: note_watched(self.records, roll))
         self._warning = (
@@ -268,6 +281,7 @@ class Kiosk:
             shown,
             heading=shown.heading or self._judge.roll.heading,
             warning=self._warning,
+            mirror=door.uses_face,
             camera=self.frame is not None and door.uses_face,
             pad="none" if not door.uses_signature else "device" if self._pad else "screen",
         )

@@ -27,22 +27,29 @@ class _Glimpse:
     face: Face
 
 
+_Kept = tuple[FaceSample, _Glimpse]
+
+
 class FaceWatch:
     def __init__(self, matchers: Matchers, needs: Requirements, rng: random.Random) -> None:
         self._matchers, self._needs, self._rng = matchers, needs, rng
         self._track: int | None = None
-        self._kept: list[tuple[FaceSample, _Glimpse]] = []
+        self._kept: list[_Kept] = []
         self._best: _Glimpse | None = None  # of the span now running
         self._span_ends_s = self._rate_at_s = float("-inf")
-        self._earlier: list[FaceSample] = []  # from a track that was lost, to compare with the next
+        self._earlier: list[_Kept] = []  # from a track that was lost, to compare with the next
+        self._seen_s: float | None = None
         self.liveness = LivenessCheck(needs.cue, rng)
         self.advice: Message | None = None
         self.in_view = False
         self.frozen = False  # once set, no frame is kept and the track may not change
-        self.taken_over = False
+        self.taken_over = False  # the samples are then still those of the person who began
+        self.gone_s = 0.0  # since a face that had been seen was last in view
 
     def see(self, frame: Frame, tracks: Sequence[Track]) -> None:
         """`tracks` are the frame's faces, largest first."""
+        if self.taken_over:
+            return
         track = next((track for track in tracks if track.id == self._track), None)
         if tracks and (track is None or tracks[0].box[2] > TAKEOVER_SIZE * track.box[2]):
             if self.frozen:
@@ -51,6 +58,8 @@ class FaceWatch:
             track = tracks[0]
             self._follow(track)
         self.in_view = track is not None
+        self._seen_s = frame.taken_at_s if track else self._seen_s
+        self.gone_s = 0 if self._seen_s is None else frame.taken_at_s - self._seen_s
         if track is None:
             self.advice = None
             return
@@ -87,7 +96,8 @@ class FaceWatch:
         A head bent over the pad is often lost and found again, so the new track's first sample is
         compared with the old track's to tell whether this is another person.
         """
-        self._earlier = self.samples() or self._earlier
+        self._close_span()
+        self._earlier = self._kept or self._earlier
         self._track, self._kept = track.id, []
         self._span_ends_s = self._rate_at_s = float("-inf")
         self.liveness = LivenessCheck(self._needs.cue, self._rng)
@@ -107,8 +117,9 @@ class FaceWatch:
         if not best or (len(self._kept) == BEST_FRAMES and best.weight <= self._kept[-1][1].weight):
             return
         sample = self._matchers.face.embed(best.frame.bgr, best.face)
-        if self._earlier and not self._matchers.same_person(sample, self._earlier):
-            self.taken_over = True
-        self._earlier = []
+        earlier, self._earlier = self._earlier, []
+        if earlier and not self._matchers.same_person(sample, [each for each, _ in earlier]):
+            self.taken_over, self._kept = True, earlier
+            return
         self._kept = sorted([*self._kept, (sample, best)], key=lambda kept: -kept[1].weight)
         del self._kept[BEST_FRAMES:]

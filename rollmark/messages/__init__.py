@@ -1,21 +1,21 @@
-"""Reason codes, and the gettext catalogue that puts them into words.
+"""Reason codes, and the gettext catalogues that put them into words.
 
 Models and the door answer with a `Message`. Code compares and stores its `code`, and only a front
-end turns it into words.
+end turns it into words. `en.po` has every code, and the other languages those that students see.
 """
 
 import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-CATALOGUE = Path(__file__).with_name("en.po")
+Language = Literal["en", "es", "fr", "de"]
 
 
 @dataclass(frozen=True, slots=True, init=False)
 class Message:
-    """`Message("cue-missed")`, or with values for its placeholders. `str` gives its words."""
+    """`Message("cue-missed")`, or with values for its placeholders. `str` gives it in English."""
 
     code: str
     values: tuple[tuple[str, "str | int | Message"], ...]
@@ -25,7 +25,13 @@ class Message:
         object.__setattr__(self, "values", tuple(sorted(values.items())))
 
     def __str__(self) -> str:
-        return catalogue()[self.code].format_map(dict(self.values))
+        return self.words("en")
+
+    def words(self, language: Language) -> str:
+        words = catalogue(language).get(self.code) or catalogue()[self.code]
+        return words.format_map(
+            {name: v.words(language) if isinstance(v, Message) else v for name, v in self.values}
+        )
 
     @staticmethod
     def of(error: Exception) -> "Message":
@@ -43,10 +49,10 @@ class Message:
 
 
 @cache
-def catalogue() -> dict[str, str]:
+def catalogue(language: Language = "en") -> dict[str, str]:
     """The words for each code."""
     from babel.messages.pofile import read_po
 
-    with CATALOGUE.open("rb") as file:
+    with Path(__file__).with_name(f"{language}.po").open("rb") as file:
         entries = read_po(file, abort_invalid=True)
     return {str(entry.id): str(entry.string) for entry in entries if entry.id}

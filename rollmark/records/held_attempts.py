@@ -72,7 +72,7 @@ def move_failure(records: Records, attempt: HeldAttempt, lecture: str, at: float
     with records.writing() as sql:
         for table in ("failed_tries", "reviews"):
             sql.execute(
-                f"""UPDATE OR REPLACE {table} SET lecture = ?, at = ?
+                f"""UPDATE {table} SET lecture = ?, at = ?
                 WHERE lecture = ? AND student = ? AND abs(at - ?) < {_SAME_ATTEMPT_S}""",
                 [lecture, at, attempt.guess, attempt.student, attempt.shown_at],
             )

@@ -12,6 +12,7 @@ from rollmark.records.ways_in import way_in
 _HELD = {
     "courses": """SELECT course, nullif(joined_at, 0) AS joined_at, left_at
         FROM memberships WHERE student = ?""",
+    "given_name": "SELECT given FROM given_names WHERE student = ?",
     "groups": "SELECT course, group_name FROM group_members WHERE student = ?",
     "consents": """SELECT purpose, given, notice_version, guardian, who, at
         FROM consents WHERE student = ? ORDER BY n""",
@@ -21,7 +22,7 @@ _HELD = {
     "marks": """SELECT l.course, l.starts_at, m.status, m.method, m.confidence, m.who, m.reason,
         m.at, m.door, m.clock_trusted FROM marks m JOIN lectures l ON l.id = m.lecture
         WHERE m.student = ? ORDER BY m.n""",
-    "failed_tries": "SELECT at, cause FROM failed_tries WHERE student = ?",
+    "failed_tries": "SELECT at, cause, signature_llr FROM failed_tries WHERE student = ?",
     "awaiting_review": """SELECT at, cause, confidence, sealed_face IS NOT NULL AS face_picture,
         sealed_signature IS NOT NULL AS signature_picture FROM reviews WHERE student = ?""",
     "awaiting_the_time": "SELECT method, shown_at FROM held_attempts WHERE student = ?",

@@ -4,6 +4,7 @@ import sqlite3
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Literal
 
 from rollmark.errors import NotFoundError
@@ -12,9 +13,13 @@ from rollmark.records.database import IN_LIST, Records, as_list
 
 MAX_TRIES = 3
 PICTURE_DAYS = 7
+MAX_WAITING = 12  # of one student at one lecture; past that, the first and the latest are kept
+VISIT_S = 60  # a student who was asked to sign once more has done so, or gone, within this time
+SAYS_HERE = Message("says-here")  # the cause for a student who has no way to check in yet
 
 _PICTURES = {"face": "sealed_face", "signature": "sealed_signature"}
 _IN_LECTURE = "lecture IN (SELECT id FROM lectures WHERE counts_as = ?)"
+_NOT_UNDERWAY = f"NOT (underway AND abs(at - ?) < {VISIT_S})"
 _SELECT = """SELECT id, lecture, student, at, cause, confidence,
     sealed_face IS NOT NULL, sealed_signature IS NOT NULL FROM reviews"""
 
@@ -40,18 +45,44 @@ def _review(row: sqlite3.Row) -> Review:
 
 
 def failed_tries(records: Records, lecture: str, student: str) -> int:
-    sql = f"SELECT count(*) FROM failed_tries WHERE {_IN_LECTURE} AND student = ?"
-    return int(records.value(sql, [lecture, student]))
+    return len(tried_signatures(records, lecture, student))
 
 
-def count_failure(records: Records, lecture: str, student: str, cause: Message) -> int:
-    """Returns how many tries have now failed."""
+def tried_signatures(
+    records: Records, lecture: str, student: str, besides: str = ""
+) -> list[float | None]:
+    """For each failed try `besides` that attempt's, its signature's ratio if it had one."""
+    rows = records.rows(
+        f"""SELECT signature_llr FROM failed_tries
+        WHERE {_IN_LECTURE} AND student = ? AND attempt IS NOT ? ORDER BY rowid""",
+        [lecture, student, besides],
+    )
+    return [llr for (llr,) in rows]
+
+
+def count_failure(
+    records: Records,
+    lecture: str,
+    student: str,
+    cause: Message,
+    attempt: str | None = None,
+    signature_llr: float | None = None,
+) -> int:
+    """Returns how many tries have now failed. One attempt is counted once."""
     with records.writing() as sql:
+        give_try_back(records, student, attempt)
         sql.execute(
-            "INSERT INTO failed_tries VALUES (?, ?, ?, ?)",
-            [student, lecture, records.now(), cause.to_json()],
+            "INSERT INTO failed_tries VALUES (?, ?, ?, ?, ?, ?)",
+            [student, lecture, records.now(), cause.to_json(), attempt, signature_llr],
         )
         return failed_tries(records, lecture, student)
+
+
+def give_try_back(records: Records, student: str, attempt: str | None) -> None:
+    with records.writing() as sql:
+        sql.execute(
+            "DELETE FROM failed_tries WHERE attempt = ? AND student = ?", [attempt, student]
+        )
 
 
 def ask_lecturer(
@@ -64,24 +95,49 @@ def ask_lecturer(
     face_jpeg: bytes | None = None,
     signature_png: bytes | None = None,
     at: float | None = None,
+    attempt: str | None = None,
+    underway: bool = False,
 ) -> None:
-    """Queues an attempt made `at` that time, or now, in place of this student's earlier one."""
+    """Queues an attempt made `at` that time, or now, beside the student's earlier ones.
+
+    Queued again under the same `attempt`, it takes its own place. One that is `underway` is safe
+    on disk, but is not shown while the student may still be marked for it.
+    """
     at = records.now() if at is None else at
-    review = uuid.uuid4().hex
+    review = f"{attempt or uuid.uuid4().hex}{sha256(student.encode()).hexdigest()[:8]}"
     face, signature = (
         picture and records.key.seal(picture, label(review, kind))
         for kind, picture in (("face", face_jpeg), ("signature", signature_png))
     )
     with records.writing() as sql:
         sql.execute(
-            "INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [review, lecture, student, at, cause.to_json(), confidence, face, signature],
+            "INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [review, lecture, student, at, cause.to_json(), confidence, face, signature, underway],
+        )
+        waiting = their_reviews(records, lecture, student)
+        if len(waiting) > MAX_WAITING:
+            delete_review(records, waiting[MAX_WAITING // 2].id)
+
+
+def show_attempts(records: Records, attempts: Iterable[str]) -> None:
+    """Their student has left the door, so they are no longer underway."""
+    with records.writing() as sql:
+        sql.executemany(
+            "UPDATE reviews SET underway = 0 WHERE underway AND instr(id, ?) = 1",
+            [[attempt] for attempt in attempts],
         )
 
 
 def list_reviews(records: Records, lecture: str) -> list[Review]:
-    rows = records.rows(f"{_SELECT} WHERE {_IN_LECTURE} ORDER BY at", [lecture])
-    return [_review(row) for row in rows]
+    """Oldest first, without those that are underway."""
+    sql = f"{_SELECT} WHERE {_IN_LECTURE} AND {_NOT_UNDERWAY} ORDER BY at, rowid"
+    return [_review(row) for row in records.rows(sql, [lecture, records.now()])]
+
+
+def their_reviews(records: Records, lecture: str, student: str) -> list[Review]:
+    """Oldest first, underway or not."""
+    sql = f"{_SELECT} WHERE {_IN_LECTURE} AND student = ? ORDER BY at, rowid"
+    return [_review(row) for row in records.rows(sql, [lecture, student])]
 
 
 def review_picture(records: Records, review: str, kind: Literal["face", "signature"]) -> bytes:
@@ -100,8 +156,9 @@ def waiting_counts(records: Records, courses: Iterable[str], limit: int) -> dict
     """How many attempts wait at each of these courses' lectures, the latest first."""
     rows = records.rows(
         f"""SELECT l.counts_as, count(*) FROM reviews r JOIN lectures l ON l.id = r.lecture
-        WHERE l.course {IN_LIST} GROUP BY 1 ORDER BY max(r.at) DESC LIMIT ?""",
-        [as_list(courses), limit],
+        WHERE l.course {IN_LIST} AND {_NOT_UNDERWAY}
+        GROUP BY 1 ORDER BY max(r.at) DESC LIMIT ?""",
+        [as_list(courses), records.now(), limit],
     )
     return dict(map(tuple, rows))
 

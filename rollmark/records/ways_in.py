@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rollmark.records.cards import card_spellings, plain_card
 from rollmark.records.courses import get_student
 from rollmark.records.database import IN_LIST, Records, as_list
 from rollmark.records.sealing import Key
@@ -24,7 +25,7 @@ PARTS = {
 class WayIn:
     has_card: bool = False
     has_pin: bool = False
-    without_biometrics: bool = False  # they chose a PIN, even if that has since been lost
+    without_biometrics: bool = False  # they chose a card or PIN, even if that has since been lost
     cue_exempt: bool = False
 
 
@@ -47,7 +48,8 @@ def without_biometrics(records: Records) -> set[str]:
 
 def save_card(records: Records, student: str, card: str | None) -> None:
     """Ties the characters that a reader types to a student. None takes the card away."""
-    _set(records, student, "card", None if card is None else _digest(records.key, card))
+    digest = None if card is None else _digest(records.key, plain_card(card))
+    _set(records, student, "card", digest)
 
 
 def is_another_students_id(records: Records, text: str, student: str) -> bool:
@@ -57,8 +59,8 @@ def is_another_students_id(records: Records, text: str, student: str) -> bool:
 
 def card_holder(records: Records, card: str) -> str | None:
     sql = "SELECT student FROM ways_in WHERE card_digest = ?"
-    holders = (records.value(sql, [_digest(key, card)]) for key in _keys(records))
-    return next(filter(None, holders), None)
+    digests = (_digest(key, each) for key in _keys(records) for each in card_spellings(card))
+    return next(filter(None, (records.value(sql, [digest]) for digest in digests)), None)
 
 
 def save_cue_exempt(records: Records, student: str, exempt: bool) -> None:
@@ -76,6 +78,13 @@ def issue_pin(records: Records, student: str) -> str:
     )
     _set(records, student, "pin", hashed, True)
     return pin
+
+
+def make_card_enough(records: Records, student: str) -> None:
+    """As a PIN does, but with none issued. One that they have stays."""
+    with records.writing():
+        if not way_in(records, student).without_biometrics:
+            _set(records, student, "pin", None, True)
 
 
 def withdraw_pin(records: Records, student: str) -> bool:
@@ -103,8 +112,8 @@ def _keys(records: Records) -> list[Key]:
     return [records.key, *(Key(records.key.open(sealed, FORMER_KEY)) for (sealed,) in former)]
 
 
-def _digest(key: Key, card: str) -> str:
-    return key.digest(f"card {card.strip().casefold()}")
+def _digest(key: Key, spelling: str) -> str:
+    return key.digest(f"card {spelling}")
 
 
 def _set(records: Records, student: str, part: str, *values: object) -> None:

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 from tzlocal import get_localzone
 
+from rollmark.messages import Language
 from rollmark.settings.section import Section
 
 
@@ -12,6 +13,7 @@ class SiteSettings(Section):
     name: str = ""
     room: str = ""  # the door opens lectures in this room, and those with no room; empty: all
     zone: ZoneInfo = Field(default_factory=get_localzone)
+    language: Language = "en"  # of the door screen and the notice
 
 
 class PrivacySettings(Section):

@@ -128,14 +128,21 @@ class Doorway:
             self.step()
         return self.results[earlier]
 
-    def attempt(self, scene: Scene | None, signature: Trace | None) -> Result:
-        """Steps up, signs if there is a signature, and presses the button."""
+    def attempt(self, scene: Scene | None, signature: Trace | None, *spare: Trace) -> Result:
+        """Steps up, signs if there is a signature, and presses the button.
+
+        Each time that the door asks for one more, the next `spare` signature is given.
+        """
         earlier = len(self.results)
         self.show(scene)
-        if signature is not None:
-            self.sign(signature)
-        self.kiosk.done()
-        return self.result(earlier)
+        for offered in (signature, *spare):
+            if offered is not None:
+                self.sign(offered)
+            self.kiosk.done()
+            result, earlier = self.result(earlier), earlier + 1
+            if result.outcome != "once-more":
+                break
+        return result
 
     def _look(self, pitch: float) -> None:
         if isinstance(self.scene, Head):

@@ -61,6 +61,19 @@ ELIN = Person(CLASS_SIZE)  # not on the list, until a test adds her
 STRANGER = Person(10)
 
 
+@dataclass
+class Mounted:
+    """A scene through a camera that needs these settings."""
+
+    scene: object
+    rotation: int = 0
+    mirrored: bool = False
+
+    def render(self, now_s, cue):
+        seen = self.scene.render(now_s, cue)[:, :: -1 if self.mirrored else 1]
+        return np.ascontiguousarray(np.rot90(seen, self.rotation // 90))
+
+
 def save_photo(file, bgr):
     cv2.imwrite(str(file), bgr)
     return file

@@ -5,13 +5,19 @@ import pytest
 from rollmark.demo.lecture import COURSE, enrol_class
 from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.matchers import Matchers
+from rollmark.kiosk.service import Kiosk
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
 from rollmark.settings import load_settings
 from rollmark.simulation.doorway import Doorway
+from rollmark.web.app import create_app
+from rollmark.web.pages.door import door_link
+from rollmark.web.pages.login import login_link
 from tests.door.classroom import CLASS_SIZE
+from tests.door.stepped import SLOW_MS, SteppedCamera
 from tests.factories import MONDAY_9AM
+from tests.web.site import administrator, browsing, running
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +56,25 @@ def lecture(records):
 @pytest.fixture
 def doorway(records, lecture, matchers):
     return Doorway(records, fps=10, matchers=matchers)
+
+
+@pytest.fixture
+def camera():
+    return SteppedCamera()
+
+
+@pytest.fixture
+def app(records, camera, matchers):
+    camera.kiosk = Kiosk(records, camera, matchers=matchers)
+    return create_app(records, camera.kiosk)
+
+
+@pytest.fixture
+def tabs(browser, app, records):
+    """The door screen, and a lecturer's tab."""
+    with running(app) as url, browsing(browser, url) as door, browsing(browser, url) as lecturer:
+        for page in (door, lecturer):
+            page.set_default_timeout(SLOW_MS)
+        lecturer.goto(login_link(app, administrator(records)))
+        door.goto(door_link(records))
+        yield door, lecturer

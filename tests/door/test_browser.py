@@ -7,69 +7,15 @@ from playwright.sync_api import expect
 
 from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.ways_in import choose_no_biometrics, set_card
-from rollmark.kiosk.service import Kiosk
 from rollmark.records.marks import current_marks
-from rollmark.samples import Frame
 from rollmark.settings import change_settings
-from rollmark.simulation.scenes import empty_room
-from rollmark.web.app import create_app
 from rollmark.web.pages.door import door_link
-from rollmark.web.pages.login import login_link
 from tests.door.classroom import AMIR, BEN, CARLA, ELIN
+from tests.door.stepped import SLOW_MS
 from tests.factories import add_students, operator
-from tests.web.site import administrator, assert_accessible, browsing, logged_in, running, visitor
+from tests.web.site import administrator, assert_accessible, logged_in, visitor
 
 pytestmark = pytest.mark.browser
-
-SLOW_MS = 60_000
-FRAME_S = 0.1
-
-
-class SteppedCamera:
-    """Time at the door passes only as frames are taken, so a busy machine changes nothing."""
-
-    fault = None
-
-    def __init__(self):
-        self.scene, self.kiosk, self.now_s = None, None, 1.0
-
-    def newest(self):
-        seen = self.scene.render(self.now_s, self.kiosk.screen.cue) if self.scene else empty_room()
-        return Frame(seen, self.now_s)
-
-    def close(self):
-        self.scene = None
-
-    def run_until(self, page, selector, seconds=30):
-        for _ in range(round(seconds / FRAME_S)):
-            self.now_s += FRAME_S
-            self.kiosk.step(self.now_s)
-            if page.locator(selector).count():
-                return
-            time.sleep(0.03)
-        raise AssertionError(f"No {selector}; the door shows {self.kiosk.screen}")
-
-
-@pytest.fixture
-def camera():
-    return SteppedCamera()
-
-
-@pytest.fixture
-def app(records, camera, matchers):
-    camera.kiosk = Kiosk(records, camera, matchers=matchers)
-    return create_app(records, camera.kiosk)
-
-
-@pytest.fixture
-def tabs(browser, app, records):
-    """The door screen, and a lecturer's tab."""
-    with running(app) as url, browsing(browser, url) as door, browsing(browser, url) as lecturer:
-        for page in (door, lecturer):
-            page.set_default_timeout(SLOW_MS)
-        lecturer.goto(login_link(app, administrator(records)))
-        door.goto(door_link(records))
-        yield door, lecturer
 
 
 def draw(page, trace):

@@ -144,8 +144,9 @@ def test_after_three_failures_only_the_lecturer_can_mark_even_across_a_restart(
     assert doorway.attempt(AMIR.head(), AMIR.forgery()).outcome == "ask-lecturer"
     assert check_in(doorway, AMIR).outcome == "ask-lecturer"
     assert marks() == {}
-    (review,) = list_reviews(records, lecture.id)
+    *_, review = list_reviews(records, lecture.id)
     assert (review.student, review.has_face, review.has_signature) == (AMIR.id, True, True)
+    assert review.cause == Message("after-tries", found=Message("this-one-matched"))
     settle(operator(records), review.id, accept=True)
     assert marks() == {AMIR.id: "present"}
 

@@ -4,7 +4,7 @@ import pytest
 from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.consent import Consent
 from rollmark.enrollment.enrol import TOO_SIMPLE, SameFaceError, enrol
-from rollmark.enrollment.guided import ABANDONED_S, SIGNATURES
+from rollmark.enrollment.guided import ABANDONED_S
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.errors import InputError, SampleError
 from rollmark.kiosk.identify import identify
@@ -136,13 +136,13 @@ def test_a_guided_enrolment_leads_to_a_check_in(enrolment, records, kinds):
     pose(enrolment, ELIN)
     sign(enrolment, tick_mark(0))
     assert enrolment.kiosk.screen.detail == TOO_SIMPLE
-    for attempt in range(SIGNATURES):
-        assert str(enrolment.kiosk.screen.instruction) == f"Sign your name: {attempt + 1} of 5"
+    for attempt in range(8):
+        assert str(enrolment.kiosk.screen.instruction) == f"Sign your name: {attempt + 1} of 8"
         sign(enrolment, invented_signature(ELIN.number, attempt))
     assert str(enrolment.kiosk.screen.instruction) == "Elin is enrolled"
     assert kinds() == consented(records, ELIN.id) == {"face", "signature"}
     start_lecture(records, COURSE)
-    assert enrolment.attempt(ELIN.head(1), ELIN.signature()).first_name == "Elin"
+    assert enrolment.attempt(ELIN.head(1), ELIN.signature(9)).first_name == "Elin"
 
 
 def test_a_friend_cannot_take_over_the_pen(enrolment):
@@ -151,7 +151,7 @@ def test_a_friend_cannot_take_over_the_pen(enrolment):
     sign(enrolment, STRANGER.signature())
     screen = enrolment.kiosk.screen
     assert str(screen.detail) == "Keep your own face in view while you sign."
-    assert str(screen.instruction) == "Sign your name: 1 of 5"
+    assert str(screen.instruction) == "Sign your name: 1 of 8"
 
 
 def test_an_enrolment_waits_for_the_lecturer_at_a_face_already_enrolled(enrolment):

@@ -37,7 +37,7 @@ def try_devices(
     matchers, door = Matchers(settings), doctor.running_door(settings)
     yield from doctor.models(matchers)
     for name, attempt, asked, used in (
-        ("camera", try_camera, camera, settings.door.uses_face),
+        ("camera", partial(try_camera, mount=settings.devices), camera, settings.door.uses_face),
         ("pad", try_pad, pad, settings.door.uses_signature),
     ):
         source = asked or getattr(settings.devices, name)

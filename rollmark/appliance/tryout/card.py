@@ -10,6 +10,7 @@ from typing import TextIO
 
 from rollmark.appliance.health import HealthCheck
 from rollmark.enrollment.ways_in import MAX_CARD, MIN_CARD
+from rollmark.records.cards import plain_card
 
 PERSONS_ENTER_S = 0.5  # a reader's own Enter comes within milliseconds of its last character
 TRAILING_KEYS_S = 0.2  # some readers end with both CR and LF
@@ -35,7 +36,7 @@ def try_card_reader(keys: TextIO, say: Callable[[str], None]) -> HealthCheck:
         if not MIN_CARD <= len(card) <= MAX_CARD:
             fix = f"Set the reader to type a number of {MIN_CARD} to {MAX_CARD} characters."
             return HealthCheck("card", "failed", f"It typed {len(card)} characters.", fix)
-        cards.append(card.casefold())
+        cards.append(plain_card(card))
     if cards[0] != cards[1]:
         fix = "Use the same card twice. Phones, and some cards, give a new number each time."
         return HealthCheck("card", "failed", "The two readings differ.", fix)

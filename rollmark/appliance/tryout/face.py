@@ -7,6 +7,8 @@ from contextlib import closing
 
 from rollmark.appliance import doctor, health
 from rollmark.appliance.health import HealthCheck
+from rollmark.appliance.mounting import find_stance
+from rollmark.camera.mounting import upright
 from rollmark.camera.sources import Camera, open_camera
 from rollmark.enrollment.matchers import Matchers
 from rollmark.errors import DeviceError
@@ -14,6 +16,7 @@ from rollmark.messages import Message
 from rollmark.models.face import Track
 from rollmark.models.liveness import LivenessCheck
 from rollmark.samples import Frame
+from rollmark.settings.devices import DeviceSettings
 
 FIND_FACE_S = 20  # time to walk from the keyboard to the camera
 GOOD_FRAMES = 5
@@ -23,13 +26,34 @@ TURN_TRIES = 3  # as many as a student has
 ARROWS = {"left": "<<<", "right": ">>>", "up": "^^^", "down": "vvv"}  # any console font has these
 
 _PLACE_IT = "Mount the camera at face height, with the light on the face and no window behind it."
+_MOUNT_IT = "Settings, Camera on the kiosk's screen finds the right setting."
+
+
+class _Mounted:
+    """The camera as the door sees it."""
+
+    def __init__(self, camera: Camera, mount: DeviceSettings) -> None:
+        self._camera, self.mount = camera, mount
+        self.raw: Frame | None = None
+
+    @property
+    def fault(self) -> str | None:
+        return self._camera.fault
+
+    def newest(self) -> Frame | None:
+        frame = self._camera.newest()
+        self.raw = frame or self.raw
+        return upright(frame, self.mount) if frame else None
+
+    def close(self) -> None:
+        self._camera.close()
 
 
 def try_camera(
-    source: str, matchers: Matchers, say: Callable[[str], None]
+    source: str, matchers: Matchers, say: Callable[[str], None], mount: DeviceSettings
 ) -> Iterator[HealthCheck]:
     say("Camera: stand where a student would, and look at the camera.")
-    with closing(open_camera(source)) as camera:
+    with closing(_Mounted(open_camera(source), mount)) as camera:
         yield (picture := doctor.camera_picture(camera))
         if picture.state == "failed":
             return
@@ -57,7 +81,7 @@ def _sightings(
     raise DeviceError(fault)
 
 
-def _find_face(camera: Camera, matchers: Matchers, say: Callable[[str], None]) -> HealthCheck:
+def _find_face(camera: _Mounted, matchers: Matchers, say: Callable[[str], None]) -> HealthCheck:
     faces, good = matchers.face, 0
     advised: list[Message] = []
     for frame, track in _sightings(camera, matchers, FIND_FACE_S):
@@ -69,6 +93,10 @@ def _find_face(camera: Camera, matchers: Matchers, say: Callable[[str], None]) -
             advised.append(advice)
         elif (good := good + 1) == GOOD_FRAMES:
             return HealthCheck("face", "ok", "A face was found, near, sharp and well lit.")
+    stance = find_stance(faces, camera.raw.bgr) if camera.raw else None
+    if stance and stance.rotation != camera.mount.rotation:
+        fix = f"Set `rotation = {stance.rotation}` under [devices]. {_MOUNT_IT}"
+        return HealthCheck("face", "failed", "The picture is not the right way up.", fix)
     if not advised:
         return HealthCheck("face", "failed", f"No face was seen in {FIND_FACE_S} s.", _PLACE_IT)
     usual = max(set(advised), key=advised.count)
@@ -86,7 +114,7 @@ def _turn_head(camera: Camera, matchers: Matchers, say: Callable[[str], None]) -
             detail = f"A solid head followed the arrow, at try {tries} of {TURN_TRIES}."
             return HealthCheck("head turn", "ok", detail)
         say(f"  {fault}{' Face the camera again.' if tries < TURN_TRIES else ''}")
-    fix = f"{_PLACE_IT} Turn off any mirroring in the camera."
+    fix = f"{_PLACE_IT} Left and right may be swapped: {_MOUNT_IT}"
     return HealthCheck("head turn", "failed", f"{TURN_TRIES} tries failed. The last: {fault}", fix)
 
 

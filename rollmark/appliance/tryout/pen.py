@@ -45,7 +45,7 @@ def _written(pad: Pad) -> SignatureDraft:
     draft, give_up_s = SignatureDraft(), time.monotonic() + WAIT_FOR_PEN_S
     while not pad.fault and (draft or time.monotonic() < give_up_s):
         draft.add(pad.points(), time.monotonic())
-        if draft.finished(time.monotonic()):
+        if draft.paused(time.monotonic()):
             break
         time.sleep(0.01)
     return draft

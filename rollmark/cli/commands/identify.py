@@ -12,10 +12,12 @@ app = typer.Typer()
 @app.command("identify")
 def identify(
     course: CourseOption,
-    trials: Annotated[Path, typer.Option(help='One {"face": [...], "signature": ...} a line.')],
+    trials: Annotated[Path, typer.Option(help='One {"face": [...], "signature": [...]} a line.')],
     as_json: JsonOption = False,
 ) -> None:
     """Say who the door would take each sample for, liveness aside. Nothing is recorded.
+
+    Several signatures are offered in turn, and the door takes as many as it would ask for.
 
     Example: rollmark identify --course CS101 --trials trials.jsonl --json
     """

@@ -11,7 +11,7 @@ from rollmark.cli.console import (
     print_json,
     print_table,
 )
-from rollmark.cli.lectures import SHORT_ID, when
+from rollmark.cli.lectures import SHORT_ID, LectureOption, find_lecture, when
 
 app = typer.Typer(
     name="review",
@@ -53,7 +53,7 @@ def accept(
     attempt: AttemptArgument,
     reason: Annotated[str, typer.Option(help="Kept in the mark's history.")] = "",
 ) -> None:
-    """Mark the student present, or late, as of the time of their attempt.
+    """Mark the student present, or late, as of their first waiting attempt.
 
     Example: rollmark review accept 3f9c2a71
     """
@@ -62,9 +62,28 @@ def accept(
     print(f"{settle(operator(), attempt, accept=True, reason=reason).name} is marked.")
 
 
+@app.command("confirm")
+def confirm(
+    course: CourseOption, lecture: LectureOption = None, as_json: JsonOption = False
+) -> None:
+    """Mark everyone who is not enrolled, and said at the door that they are here.
+
+    Example: rollmark review confirm --course CS101
+    """
+    from rollmark.teaching.reviews import confirm_arrivals
+
+    actor = operator()
+    confirmed = confirm_arrivals(actor, find_lecture(actor, course, lecture).id)
+    if not as_json:
+        print_table(["Marked", "Name"], [(student.id, student.name) for student in confirmed])
+        return
+    for student in confirmed:
+        print_json({"id": student.id, "name": student.name})
+
+
 @app.command("decline")
 def decline(attempt: AttemptArgument) -> None:
-    """Drop an attempt and its pictures, leaving the student's status as it is.
+    """Drop one attempt and its pictures, leaving the student's status and other attempts.
 
     Example: rollmark review decline 3f9c2a71
     """

@@ -30,17 +30,24 @@ def card(
     student: Id,
     number: Annotated[str | None, typer.Argument(help="What the reader types.")] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take the card back.")] = False,
+    alone: Annotated[
+        bool, typer.Option("--alone", help="They choose it instead of biometrics.")
+    ] = False,
 ) -> None:
-    """Give a student a card. It is enough by itself unless they have agreed to be checked.
+    """Give a student a card. It is enough by itself only if they withdrew or chose so.
 
     Example: rollmark student card 0012345 04A1B2C3
     """
+    from rollmark.enrollment.status import student_status
     from rollmark.enrollment.ways_in import set_card
 
     if remove == (number is not None):
         raise InputError("Give a card number, or else --remove.")
-    set_card(operator(), student, number)
+    actor = operator()
+    set_card(actor, student, number, alone=alone)
     print(f"{student} has {'no' if remove else 'that'} card now.")
+    if not (remove or student_status(actor, student).ready.way):
+        print("Until they enrol, their lecturer confirms it. If they want no biometrics: --alone.")
 
 
 @app.command("pin")

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from rollmark.errors import SampleError
 from rollmark.messages import Message
 from rollmark.models.signature import image
+from rollmark.models.signature.pauses import is_fragment, without_pauses
 from rollmark.models.signature.replay import is_replay
 from rollmark.models.signature.template import SignatureSample, SignatureTemplate, path_of, trace_of
 from rollmark.models.signature.trace.matcher import TraceMatcher
-from rollmark.models.signature.trace.review import odd_ones, too_simple
+from rollmark.models.signature.trace.review import odd_ones, too_simple, varies
 from rollmark.models.signature.trace.sample import TraceSample
 from rollmark.models.signature.trace.shortlist import Shortlist
 from rollmark.models.signature.trace.template import TraceTemplate
@@ -20,13 +21,17 @@ from rollmark.models.versions import folder_of, signature_model, trace_model
 from rollmark.samples import Image, Trace
 
 MAX_REFERENCES = 30  # every pair of images is compared at enrolment
-RECENT_REFERENCES = 3
-PATHS_TO_REBUILD = 5  # as many as accuracy is measured with
+USUAL_REFERENCES, VARYING_REFERENCES = 8, 10  # to enrol: most writers, and one who varies
+RECENT_REFERENCES = 3  # or as many as it takes to make up the usual number
+PATHS_TO_REBUILD = 5
 REMEMBERED_ATTEMPTS = 400  # more than a student's lectures in a year
 OFF_SHORTLIST_LLR = -6.0
 # The accuracy benchmarks `signature_trace` and `signature_living` measure what these let through.
 STRONG_LLR = 3.0
 ANCHOR_LLR = 1.0
+# References from later sittings widen a template for forgers too. For none, one, two and more of
+# them, this is taken off again, with a margin. The student gains about twice as much.
+LIVING_DISCOUNTS = (0.0, 0.6, 0.9, 1.1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,7 @@ class SignatureEvidence:
     identity_llr: float  # against other people's own signatures
     ks_p: float | None  # that the image's distances are like the writer's own; None with too few
     replay: bool
+    fragment: bool = False  # it has too little ink to be the whole signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +82,7 @@ class SignatureEngine:
 
     def sample(self, source: Trace | Image) -> SignatureSample:
         if isinstance(source, Trace):
+            source = without_pauses(source)
             trace = self._traces.sample(source)
             return SignatureSample(self._images.embed(image.draw(source)), trace, path_of(source))
         return SignatureSample(self._images.embed(image.clean(source)))
@@ -88,6 +95,11 @@ class SignatureEngine:
         else:
             odd = image.odd_ones([sample.image for sample in samples])
         return EnrolmentReview(odd, bool(traces) and too_simple(traces))
+
+    def references_wanted(self, samples: Sequence[SignatureSample]) -> int:
+        """How many to enrol in all, judging by these."""
+        traces = [sample.trace for sample in samples if sample.trace]
+        return VARYING_REFERENCES if varies(traces) else USUAL_REFERENCES
 
     def template(self, samples: Sequence[SignatureSample]) -> SignatureTemplate:
         _check_count(samples)
@@ -112,13 +124,18 @@ class SignatureEngine:
     def verify(self, probe: SignatureSample, template: SignatureTemplate) -> SignatureEvidence:
         """Traces whose weights are gone are left out, as if the student had enrolled on paper."""
         looks = image.verify(probe.image, template.images)
-        llr, identity_llr = looks.llr, looks.identity_llr
+        llr, identity_llr, fragment = looks.llr, looks.identity_llr, False
         if template.traces and (traced := self._traced_by(template.trace_model, probe)):
             matcher, trace = traced
             llr, identity_llr = matcher.llrs(trace, template.traces)
+            fragment = is_fragment(trace, template.traces.references)
             if self._fold is None:
                 llr = matcher.blended(llr, looks.llr)
-        return SignatureEvidence(llr, identity_llr, looks.ks_p, is_replay(probe, template))
+            recent = len(template.references) - template.enrolled
+            llr -= LIVING_DISCOUNTS[min(recent, len(LIVING_DISCOUNTS) - 1)]
+        return SignatureEvidence(
+            llr, identity_llr, looks.ks_p, is_replay(probe, template), fragment
+        )
 
     def gallery(self, templates: Sequence[SignatureTemplate]) -> SignatureGallery:
         by_model: dict[str, dict[int, TraceTemplate]] = {}
@@ -163,7 +180,8 @@ class SignatureEngine:
         traced = self._traced_by(template.trace_model, probe)
         recent = [*template.references[template.enrolled :]]
         recent.append(replace(probe, trace=traced[1] if traced else None))
-        most = RECENT_REFERENCES if template.trace_model == trace_model() else PATHS_TO_REBUILD
+        least = RECENT_REFERENCES if template.trace_model == trace_model() else PATHS_TO_REBUILD
+        most = max(least, USUAL_REFERENCES - template.enrolled)
         references = [*template.references[: template.enrolled], *recent[-most:]]
         return self._retraced(_with_references(template, references, template.enrolled))
 

@@ -1,5 +1,6 @@
 """The door screen. Only a browser that holds this site's secret may see it or sign on it."""
 
+import logging
 import secrets
 import time
 from pathlib import Path
@@ -11,14 +12,17 @@ from fastapi.responses import RedirectResponse
 from rollmark.accounts.logins import door_screen_secret, end_login
 from rollmark.atomic import replacing
 from rollmark.enrollment.notice import notice
+from rollmark.errors import StorageError
 from rollmark.records.database import Records
 from rollmark.web.access import SiteRecords, only_at_kiosk, running_kiosk
 from rollmark.web.guard import cookie_name
 from rollmark.web.rendering import page, url
-from rollmark.web.stage import StageInput, pass_on, preview, screens
+from rollmark.web.stage import StageInput, in_site_language, pass_on, preview, screens
 
 LAUNCHER = "door.html"
 PAIRED_FOR_S = 400 * 86_400  # the longest that browsers allow; each visit renews it
+
+log = logging.getLogger(__name__)
 
 router = APIRouter(dependencies=[Depends(only_at_kiosk)])
 public_router = APIRouter()
@@ -77,11 +81,16 @@ def open_with_secret(request: Request, secret: str = "") -> Response:
 
 @public_router.get("/door")
 def door_screen(request: Request) -> Response:
-    if not _is_paired(request):
-        return page(request, "door_unpaired.html", 403)
-    running_kiosk(request)
-    paragraphs = notice(request.app.state.records.settings)
-    return _paired(request, page(request, "door.html", notice=paragraphs))
+    settings = request.app.state.records.settings
+    spoken = in_site_language(settings)
+    try:
+        if not _is_paired(request):
+            return page(request, "door_unpaired.html", 403)
+        running_kiosk(request)
+        return _paired(request, page(request, "door.html", notice=notice(settings), **spoken))
+    except (StorageError, OSError) as error:  # a student must see no path, and the page must return
+        log.error("The door screen cannot be shown: %s", error)
+        return page(request, "door_down.html", 503, **spoken)
 
 
 @public_router.get("/door/events", dependencies=[Depends(_from_door_screen)])
@@ -92,11 +101,11 @@ async def door_events(request: Request) -> Response:
         kiosk.screen_seen_s = time.monotonic()
         return {}
 
-    return screens(
-        kiosk,
-        connected,
-        lambda: {"name": records.settings.site.name, "notice": notice(records.settings)},
-    )
+    def site() -> dict[str, Any]:
+        own = records.settings.site
+        return {"name": own.name, "language": own.language, "notice": notice(records.settings)}
+
+    return screens(kiosk, connected, site)
 
 
 @public_router.get("/door/preview", dependencies=[Depends(_from_door_screen)])
@@ -111,4 +120,5 @@ async def door_input(request: Request, given: StageInput) -> None:
 
 @public_router.get("/notice")
 def notice_page(request: Request, records: SiteRecords) -> Response:
-    return page(request, "notice.html", notice=notice(records.settings))
+    settings = records.settings
+    return page(request, "notice.html", notice=notice(settings), **in_site_language(settings))

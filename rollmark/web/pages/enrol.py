@@ -1,16 +1,19 @@
 """Guided enrolment, under a lecturer's eye."""
 
+from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 
 from rollmark.enrollment.consent import Consent
 from rollmark.enrollment.status import next_to_enrol, student_status
+from rollmark.messages import Message
 from rollmark.records.consents import Purpose
 from rollmark.records.courses import Student
 from rollmark.web.access import Me, OwnStudent, running_kiosk
+from rollmark.web.events import event, event_stream
 from rollmark.web.rendering import page, redirect, url
-from rollmark.web.stage import StageInput, pass_on, plain, preview, screens
+from rollmark.web.stage import StageInput, in_site_language, pass_on, plain, preview, screens
 
 if TYPE_CHECKING:
     from rollmark.enrollment.guided import GuidedEnrolment
@@ -18,9 +21,13 @@ if TYPE_CHECKING:
 router = APIRouter(prefix="/enrol")
 
 
-def _enrolment(request: Request, student: Student) -> "GuidedEnrolment":
+def _their_sitting(request: Request, student: Student) -> "GuidedEnrolment | None":
     enrolment = running_kiosk(request).enrolment
-    if enrolment is None or enrolment.student.id != student.id:
+    return enrolment if enrolment and enrolment.student.id == student.id else None
+
+
+def _enrolment(request: Request, student: Student) -> "GuidedEnrolment":
+    if (enrolment := _their_sitting(request, student)) is None:
         raise HTTPException(409, "This student is not being enrolled just now.")
     return enrolment
 
@@ -31,6 +38,7 @@ def consent_page(request: Request, me: Me, student: OwnStudent, course: str = ""
 
     enrolled = student_status(me, student.id).ready.usable & {"face", "signature"}
     values: dict[str, Any] = {"student": student, "course": course, "enrolled": enrolled}
+    values |= in_site_language(me.records.settings)
     return page(request, "enrol_consent.html", notice=notice(me.records.settings), **values)
 
 
@@ -50,23 +58,33 @@ def begin(
 
 @router.get("/sitting")
 def enrolment_page(request: Request, me: Me, student: OwnStudent, course: str = "") -> Response:
-    _enrolment(request, student)
+    if _their_sitting(request, student) is None:
+        return redirect(request, url("/enrol", student=student.id, course=course))
     following = course and next_to_enrol(me, course, student.id)
-    return page(request, "enrol_guided.html", student=student, course=course, following=following)
+    values: dict[str, Any] = {"student": student, "course": course, "following": following}
+    return page(request, "enrol_guided.html", **values, **in_site_language(me.records.settings))
 
 
 @router.get("/events")
 def enrolment_events(request: Request, student: OwnStudent) -> Response:
-    kiosk, enrolment = running_kiosk(request), _enrolment(request, student)
+    from rollmark.kiosk.screen import Screen, enrolment_screen
+
+    kiosk, enrolment = running_kiosk(request), _their_sitting(request, student)
+    language = kiosk.records.settings.site.language
+
+    async def lost() -> AsyncIterator[str]:
+        screen = Screen("enrolling", Message("enrolment-stopped"), Message("enrolment-lost"))
+        yield event("lost", plain(screen, language) | {"step": "stopped"})
+
+    if enrolment is None:  # Rollmark has restarted, or another sitting has begun
+        return event_stream(lost())
 
     def state() -> dict[str, Any] | None:
-        from rollmark.kiosk.screen import enrolment_screen
-
         if kiosk.enrolment is not enrolment:
             return None
         added: dict[str, Any] = {"step": enrolment.step, "lookalikes": enrolment.lookalikes}
         if enrolment.over:  # the kiosk's own screen goes back to other students' check-ins
-            added |= plain(enrolment_screen(enrolment))
+            added |= plain(enrolment_screen(enrolment), language) | {"problem": enrolment.problem}
         return added
 
     return screens(kiosk, state, during=enrolment.page_open)

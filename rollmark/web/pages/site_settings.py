@@ -13,6 +13,7 @@ from rollmark.accounts.logins import is_set_up
 from rollmark.appliance import configuration
 from rollmark.appliance.configuration import Values
 from rollmark.errors import InputError
+from rollmark.messages import Language
 from rollmark.records.audit import System
 from rollmark.settings.door import Mode
 from rollmark.web.access import Me, SiteRecords, only_at_kiosk
@@ -20,7 +21,7 @@ from rollmark.web.pages.login import log_in
 from rollmark.web.rendering import Link, page, redirect
 
 ON_THE_PAGE = (
-    *("site.name", "site.room", "site.zone", "door.mode", "door.require_id"),
+    *("site.name", "site.room", "site.zone", "site.language", "door.mode", "door.require_id"),
     *("privacy.contact", "web.idle_minutes", "web.phones"),
 )
 
@@ -36,8 +37,10 @@ def _site_form(
     room: Annotated[str, Form(max_length=100)] = "",
     contact: Annotated[str, Form(max_length=200)] = "",
     require_id: Annotated[bool, Form()] = False,
+    language: Annotated[Language | None, Form()] = None,
 ) -> Values:
     return {
+        **({"site.language": language} if language else {}),
         "site.name": site.strip(),
         "site.room": room.strip(),
         "site.zone": zone,
@@ -47,7 +50,7 @@ def _site_form(
     }
 
 
-def _seen(seen: Annotated[str, Form()] = "{}") -> dict[str, str]:
+def values_seen(seen: Annotated[str, Form()] = "{}") -> dict[str, str]:
     """The values that the page showed, which tell an edited field from one left alone."""
     try:
         return TypeAdapter(dict[str, str]).validate_json(seen)
@@ -106,16 +109,18 @@ def save_settings(
     request: Request,
     me: Me,
     wanted: SiteForm,
-    seen: Annotated[dict[str, str], Depends(_seen)],
+    seen: Annotated[dict[str, str], Depends(values_seen)],
     idle_minutes: Annotated[int, Form(ge=1, le=720)],
     phones: Annotated[bool, Form()] = False,
 ) -> Response:
     wanted = {**wanted, "web.idle_minutes": idle_minutes, "web.phones": phones}
-    overridden = configuration.save_settings(me, wanted, seen)
-    note = "Saved."
-    if overridden:
-        note = (
-            f"Saved in the file, but {', '.join(overridden)} will not change while the "
-            f"environment sets {', '.join(overridden.values())}."
-        )
-    return redirect(request, "/settings", note)
+    return redirect(request, "/settings", saved_note(configuration.save_settings(me, wanted, seen)))
+
+
+def saved_note(overridden: dict[str, str]) -> str:
+    if not overridden:
+        return "Saved."
+    return (
+        f"Saved in the file, but {', '.join(overridden)} will not change while the "
+        f"environment sets {', '.join(overridden.values())}."
+    )

@@ -89,8 +89,9 @@ def change_card(
     student: str,
     back: TheirPage,
     card: Annotated[str | None, Form()] = None,
+    alone: Annotated[bool, Form()] = False,
 ) -> Response:
-    ways_in.set_card(me, student, card)
+    ways_in.set_card(me, student, card, alone=alone)
     return redirect(request, back, "The card is saved." if card else "The card no longer works.")
 
 

@@ -3,9 +3,10 @@
 import { send, toast } from "./rollmark.js";
 import { runStage } from "./stage.js";
 
-runStage(({ step, lookalikes }) => {
+runStage(({ step, lookalikes = [], problem = "" }) => {
   if (!step) return;
   document.getElementById("lookalikes").textContent = lookalikes.map((id) => id ?? "(of another course)").join(", ");
+  Object.assign(document.getElementById("problem"), { textContent: problem, hidden: !problem });
   for (const part of document.querySelectorAll("[data-step]")) {
     part.hidden = !part.dataset.step.split(" ").includes(step);
   }

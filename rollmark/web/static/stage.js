@@ -14,12 +14,13 @@ export function runStage(onScreen) {
   const words = JSON.parse(stage.dataset.words);
   const offline = { ...OFFLINE, instruction: words.reconnecting, detail: words.nothingRecorded };
   let wipes = null;
+  let over = false;
   let sending = Promise.resolve();
 
   const post = (input) => {
-    sending = sending.then(() => send(stage.dataset.input, input)).catch((error) => toast(error.message));
+    sending = sending.then(() => send(stage.dataset.input, input)).catch(() => toast(words.nothingRecorded));
   };
-  const pad = new Pad(part("canvas"), (points) => post({ wipes, points }));
+  const pad = new Pad(part("canvas"), (points, anew) => post({ wipes, points, anew }));
   for (const button of stage.querySelectorAll("[data-press]")) {
     button.addEventListener("click", () => {
       pad.flush();
@@ -29,12 +30,13 @@ export function runStage(onScreen) {
   }
 
   function show(screen) {
+    over = ["enrolled", "stopped"].includes(screen.step);
     const outcome = screen.result?.outcome ?? "";
     const green = GREEN.includes(outcome) || screen.phase === "enrolled";
     Object.assign(stage.dataset, {
       phase: screen.phase, outcome, tone: green ? "green" : outcome, cue: screen.cue ?? "",
       face: screen.face_in_view, camera: screen.camera, pad: screen.pad ?? stage.dataset.pad,
-      writable: screen.takes_ink,
+      mirror: screen.mirror ?? stage.dataset.mirror, writable: screen.takes_ink, button: Boolean(screen.button),
     });
     say(".instruction", screen.instruction);
     say(".outcome", screen.result?.first_name ? words[outcome] : "");
@@ -61,6 +63,12 @@ export function runStage(onScreen) {
     onScreen(screen);
   }
 
-  listen(stage.dataset.events, { screen: show }, (connected) => connected || show(offline));
+  // An enrolment that the kiosk no longer knows of is over, and one that was stored stays so.
+  function lost(screen) {
+    if (!over) show({ ...screen, mirror: undefined, pad: undefined });
+    over = true;
+  }
+
+  listen(stage.dataset.events, { screen: show, lost }, (connected) => connected || over || show(offline));
   return post;
 }

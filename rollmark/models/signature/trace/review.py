@@ -10,6 +10,7 @@ from rollmark.models.signature.trace.template import TraceTemplate
 # The accuracy benchmark `signature_trace` measures whom each of these turns away.
 ODD_LLR = -2.0
 FEWEST_BENDS = 2.6
+VARYING_SPREAD = -2.35  # a fifth of the research writers vary more
 MOST_ASKED = 4  # other samples, which keeps a long enrolment quick
 
 
@@ -28,6 +29,11 @@ def odd_ones(traces: Sequence[TraceSample], matcher: TraceMatcher) -> list[int]:
         if min(together, median_high(matcher.llrs(trace, alone[n])[0] for n in others)) < ODD_LLR:
             odd.append(place)
     return odd
+
+
+def varies(traces: Sequence[TraceSample]) -> bool:
+    """Whether this writer repeats their signature loosely, so that more references are worth it."""
+    return len(traces) > 1 and bool(TraceTemplate.of(traces).spread.mean() > VARYING_SPREAD)
 
 
 def too_simple(traces: Sequence[TraceSample]) -> bool:

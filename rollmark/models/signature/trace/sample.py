@@ -28,6 +28,10 @@ class TraceSample:
     outline: Halves  # (OUTLINE_POINTS, 2) positions at even times, by which a replay is known
     bends: float  # how far the pen's heading swings in all, in full turns
 
+    @property
+    def ink_ms(self) -> float:
+        return float(np.exp(self.totals[1]))
+
     def unit_vectors(self) -> NDArray[np.float32]:
         """(networks, frames, dimensions)"""
         return np.divide(self.vectors.swapaxes(0, 1), VECTOR_UNIT, dtype=np.float32, order="C")
