@@ -123,7 +123,7 @@ RULES: tuple[Rule, ...] = (
     Special(("lectures", "dropped_lectures"), _lectures),
     Special(("marks",), _marks),
     Log("failed_tries"),
-    Pending("reviews", "lecture, student"),
+    Pending("reviews", "id"),
     Pending("held_attempts", "student, boot_id, monotonic_s"),
     Special(("consents",), _consents),
     Log("audit"),  # after the consents, whose entries a trigger has just written

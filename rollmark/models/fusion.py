@@ -15,6 +15,7 @@ from rollmark.messages import Message
 from rollmark.models.face import least_llr
 from rollmark.models.odds import class_confidences
 from rollmark.models.signature import SignatureEvidence
+from rollmark.models.signature.engine import USUAL_REFERENCES
 from rollmark.models.weights import calibration
 from rollmark.settings.door import DoorSettings
 
@@ -45,6 +46,7 @@ class Bars:
     total: float
     identity_floor: float  # the signature against other people's own
     forgery_floors: Sequence[float]  # and against a practised forger: for one, two or three weighed
+    few_references: float  # what those rise by for a student who enrolled fewer than the usual
     without_cue: float  # from here on, the signature needs no arrow beside it
 
     @classmethod
@@ -64,6 +66,7 @@ class Bars:
             total=crowd - math.log(false_accept_rate),
             identity_floor=fitted["identity_floor"] + stricter,
             forgery_floors=[floor + stricter for floor in fitted["forgery_floors"]],
+            few_references=fitted["few_references"],
             without_cue=fitted["without_cue"] + max(stricter, 0),
         )
 
@@ -71,7 +74,13 @@ class Bars:
     def of_a_comparison(cls, false_accept_rate: float) -> "Bars":
         """For one signature, where no other can be offered or asked for."""
         fitted = calibration("fusion")
-        return cls.at(false_accept_rate, 1, fitted | {"forgery_floors": [fitted["lone_floor"]]})
+        lone = {"forgery_floors": [fitted["lone_floor"]], "few_references": 0}
+        return cls.at(false_accept_rate, 1, fitted | lone)
+
+    def forgery_floor(self, signatures: int, references: int) -> float:
+        """A forger comes nearer to few references. That was measured with five."""
+        lacking = min(max(USUAL_REFERENCES - references, 0) / 3, 1)
+        return self.forgery_floors[:signatures][-1] + lacking * self.few_references
 
 
 def weighed(llrs: Sequence[float]) -> float:
@@ -197,7 +206,7 @@ def _failed_floor(best: Candidate, factors: Sequence[Factor], bars: Bars) -> Mes
             return Message("signature-not-enrolled")
         if best.signature.replay:
             return Message("signature-replayed")
-        floor = bars.forgery_floors[min(len(best.earlier), len(bars.forgery_floors) - 1)]
+        floor = bars.forgery_floor(len(best.earlier) + 1, best.signature.enrolled)
         if best.signature_llr < floor or best.signature.identity_llr < bars.identity_floor:
             return Message("signature-mismatch")
     return None

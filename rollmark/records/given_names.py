@@ -1,5 +1,6 @@
 """What to call a student."""
 
+import json
 import re
 from collections.abc import Mapping
 
@@ -16,12 +17,13 @@ _VIETNAMESE_FAMILY = re.compile(r"Nguyen|Tran|Le|Pham|Hoang|Huynh|Phan|Vu|Vo|Dan
 
 
 def save_given_names(records: Records, given: Mapping[str, str]) -> None:
-    """By id. One that is not a part of the student's stored name is left out."""
+    """`given` has the given name within each whole name. One of two words needs no help."""
+    longer = {name: first for name, first in given.items() if first and name.count(" ") > 1}
     with records.writing() as sql:
-        sql.executemany(
+        sql.execute(
             """INSERT OR REPLACE INTO given_names
-            SELECT id, :given FROM students WHERE id = :id AND instr(name, :given)""",
-            [{"id": student, "given": name} for student, name in given.items() if name],
+            SELECT s.id, j.value FROM json_each(?) j CROSS JOIN students s ON s.name = j.key""",
+            [json.dumps(longer)],
         )
 
 

@@ -241,5 +241,5 @@ def latest_change(records: Records, lecture: str) -> tuple[object, ...]:
     """A cheap value that differs after any new mark or change to the lecture's waiting attempts."""
     merged = "lecture IN (SELECT id FROM lectures WHERE counts_as = :id)"
     sql = f"""SELECT (SELECT max(n) FROM marks WHERE {merged}),
-        (SELECT group_concat(id) FROM reviews WHERE {merged})"""
+        (SELECT group_concat(id) FROM reviews WHERE NOT underway AND {merged})"""
     return tuple(records.rows(sql, {"id": lecture})[0])

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from rollmark.records.database import FILE_NAME
+from rollmark.records.home import FILE_NAME
 
 
 def name_characters(home: Path) -> set[str]:

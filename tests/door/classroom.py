@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from rollmark.demo.lecture import ENROLLED, NAMES, student_id
+from rollmark.samples import Trace
 from rollmark.settings import change_settings
 from rollmark.simulation.portraits import portraits
 from rollmark.simulation.scenes import Head, Picture
@@ -72,6 +73,14 @@ class Mounted:
     def render(self, now_s, cue):
         seen = self.scene.render(now_s, cue)[:, :: -1 if self.mirrored else 1]
         return np.ascontiguousarray(np.rot90(seen, self.rotation // 90))
+
+
+def paused(trace, share, seconds):
+    """The pen is lifted for that long, that far through the signature."""
+    at = round(share * len(trace.t_ms))
+    later = np.arange(len(trace.t_ms)) > at
+    pen_down = trace.pen_down & (np.arange(len(later)) != at)
+    return Trace(trace.t_ms + 1000 * seconds * later, trace.xy, pen_down)
 
 
 def save_photo(file, bgr):

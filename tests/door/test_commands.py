@@ -91,6 +91,19 @@ def test_identify_decides_in_the_mode_that_the_samples_imply(cli, records, tmp_p
     assert list(records.connection.iterdump()) == before
 
 
+def test_identify_takes_as_many_signatures_as_the_door_would_ask_for(cli, records, tmp_path):
+    (face, _), own = AMIR.files(tmp_path, [6, 7])
+    forged = [save_trace(tmp_path / f"forged-{n}.csv", AMIR.forgery(n)) for n in range(3)]
+    (tmp_path / "dot.csv").write_text("t_ms,x,y,pen_down\n0,1,1,1\n10,1,1,1\n")
+    offers = [[own[0], "missing.csv"], [forged[0], *own], [*forged, own[0]]]
+    offers += [[tmp_path / "dot.csv", own[0]], [], ["missing.csv", own[0]]]
+    file = trials_file(tmp_path, *({"face": [face], "signature": each} for each in offers))
+    answers = lines(cli("identify", "--course", COURSE, "--trials", file, "--json"))
+    assert [each["accepted"] for each in answers] == [True, True, False, True, True, False]
+    assert [each["signatures_used"] for each in answers] in ([1, n, 3, 2, 0, 0] for n in (2, 3))
+    assert [answers[n]["cue_needed"] for n in (0, 2, 4)] == [False, False, True]
+
+
 def test_a_pin_replaces_the_templates_and_enrolling_again_ends_it(cli, records, tmp_path):
     pin = cli("student", "pin", AMIR.id).out.strip()
     assert pin_is_right(records, AMIR.id, pin)

@@ -14,7 +14,7 @@ from rollmark.records.templates import enrolled_kinds
 from rollmark.samples import Trace
 from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.signatures import invented_signature
-from tests.door.classroom import AMIR, BEN, ELIN, STRANGER, photos
+from tests.door.classroom import AMIR, BEN, ELIN, STRANGER, paused, photos
 from tests.factories import add_students, operator
 
 AGREED = Consent(["face", "signature"])
@@ -143,6 +143,26 @@ def test_a_guided_enrolment_leads_to_a_check_in(enrolment, records, kinds):
     assert kinds() == consented(records, ELIN.id) == {"face", "signature"}
     start_lecture(records, COURSE)
     assert enrolment.attempt(ELIN.head(1), ELIN.signature(9)).first_name == "Elin"
+
+
+def test_a_pause_splits_no_signature_and_a_writer_who_varies_signs_ten_times(
+    enrolment, galleries, monkeypatch
+):
+    monkeypatch.setattr("rollmark.models.signature.trace.review.VARYING_SPREAD", -9)
+    pose(enrolment, ELIN)
+    for attempt in range(10):
+        total = 8 if attempt < 8 else 10
+        assert str(enrolment.kiosk.screen.instruction).endswith(f"{attempt + 1} of {total}")
+        sign(enrolment, paused(ELIN.signature(attempt), 0.5, 2.5 * (attempt < 2)))
+    assert galleries.signature(ELIN.id).enrolled == 10
+
+
+def test_a_sitting_that_cannot_be_stored_shows_the_student_no_path(enrolment, records):
+    enrolment.kiosk.begin_enrolment(operator(records), ELIN.id, Consent(["face"]))
+    records.connection.execute("PRAGMA query_only = ON")
+    pose(enrolment, ELIN)
+    assert enrolment.kiosk.screen.detail.code == "enrolment-not-saved"
+    assert str(records.path) in enrolment.kiosk.enrolment.problem
 
 
 def test_a_friend_cannot_take_over_the_pen(enrolment):

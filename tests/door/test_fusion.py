@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rollmark.kiosk.in_turn import weigh_in_turn
 from rollmark.models.fusion import Bars, Candidate, decide
 from rollmark.models.odds import class_confidences, comparison_confidence
 from rollmark.models.signature import SignatureEvidence
@@ -93,3 +94,41 @@ def test_confidence_starts_from_even_odds():
     assert comparison_confidence(math.log(9)) == pytest.approx(0.9)
     assert class_confidences([math.log(30)], students=30)[0] == pytest.approx(0.5)
     assert class_confidences([900, 900]).tolist() == pytest.approx([0.5, 0.5])
+
+
+def at_a_lecture(*forgery_llrs, face=20, enrolled=8):
+    def decide_on(llr, earlier):
+        evidence = SignatureEvidence(llr, 10, None, False, enrolled=enrolled)
+        return decide([Candidate("ada", face, evidence, earlier("ada"))], BOTH, 60, DEFAULTS)
+
+    decision, used = weigh_in_turn(forgery_llrs, decide_on)
+    return decision.accepted, used, decision.cue_needed
+
+
+@pytest.mark.parametrize(
+    ("offered", "outcome"),
+    [
+        ((6, -9, -9), (True, 1, False)),
+        ((2.6, 9), (True, 1, True)),
+        ((1, 7), (True, 2, False)),
+        ((1.5, 1.5, 1.5), (True, 3, True)),
+        ((-30, 5, 5), (True, 3, True)),  # a slip of the pen
+        ((-2, -2, 4), (False, 3, False)),  # a forger's luck
+        ((0, 0, 0, 30), (False, 3, False)),
+    ],
+)
+def test_the_door_asks_for_signatures_only_until_they_are_enough(offered, outcome):
+    assert at_a_lecture(*offered) == outcome
+
+
+def test_another_face_is_asked_for_no_more_and_few_references_need_more():
+    assert at_a_lecture(9, 9, face=-9) == (False, 1, False)
+    just_enough = Bars.at(0.005, 60).forgery_floors[0]
+    assert at_a_lecture(just_enough)[0] and not at_a_lecture(just_enough, enrolled=5)[0]
+
+
+def test_a_doubtful_signature_is_charged_to_the_twin_whose_hand_it_is():
+    decision = decide(
+        [candidate(21, -6, -9, "ada"), candidate(19, 0, 6, "ida")], BOTH, 30, DEFAULTS
+    )
+    assert (decision.student, decision.once_more) == ("ida", True)

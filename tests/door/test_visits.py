@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from rollmark.demo.lecture import COURSE
@@ -15,11 +14,10 @@ from rollmark.messages import Message
 from rollmark.records.database import Records
 from rollmark.records.marks import current_marks
 from rollmark.records.reviews import VISIT_S, failed_tries, list_reviews, review_picture
-from rollmark.samples import Trace
 from rollmark.settings import change_settings
 from rollmark.simulation.doorway import Doorway
 from rollmark.teaching.reviews import confirm_arrivals, settle
-from tests.door.classroom import AMIR, BEN, CARLA, DEV, ELIN, STRANGER, Mounted, set_door
+from tests.door.classroom import AMIR, BEN, CARLA, DEV, ELIN, STRANGER, Mounted, paused, set_door
 from tests.door.test_door import check_in, type_in
 from tests.factories import add_students, operator
 
@@ -33,7 +31,7 @@ def quick(records, lecture, matchers):
 
 @pytest.fixture
 def scored(matchers, monkeypatch):
-    """Gives the next signatures these ratios against a forger, since no invented hand is doubtful."""
+    """Gives the next signatures these ratios against a forger. No invented hand is doubtful."""
 
     def script(*llrs):
         verify, coming, given = matchers.signature.verify, list(llrs), {}
@@ -61,16 +59,8 @@ def register(records, lecture):
     return read
 
 
-def paused(trace, share, seconds):
-    """The pen is lifted for that long, that far through the signature."""
-    at = round(share * len(trace.t_ms))
-    later = np.arange(len(trace.t_ms)) > at
-    pen_down = trace.pen_down & (np.arange(len(later)) != at)
-    return Trace(trace.t_ms + 1000 * seconds * later, trace.xy, pen_down)
-
-
 def test_a_doubtful_signature_brings_once_more_and_counts_with_the_next(quick, scored, register):
-    scored(1.4, 1.6)  # neither would do as a first
+    scored(2.2, 2.3)  # neither would do as a first
     assert check_in(quick, AMIR) == answers.ONCE_MORE
     screen = quick.kiosk.screen
     assert (str(screen.instruction), screen.takes_ink, screen.ink) == (
@@ -208,7 +198,7 @@ def test_wiping_a_signature_that_was_not_accepted_at_the_pause_saves_no_try(quic
 
 
 def test_a_camera_that_dies_at_the_arrow_costs_no_try(doorway, scored, register):
-    scored(2.5, 8)
+    scored(2.8, 8)
     doorway.show(AMIR.head())
     doorway.sign(AMIR.signature())
     doorway.kiosk.done()
@@ -281,7 +271,7 @@ def test_a_card_is_enough_for_one_who_chose_it_without_ever_enrolling(quick, rec
 def test_a_camera_mounted_askew_works_once_that_is_set(
     doorway, records, scored, rotation, mirrored
 ):
-    scored(2.5)  # an arrow is needed
+    scored(2.8)  # an arrow is needed
     mount = {"rotation": rotation, "mirrored": mirrored}
     records.settings = change_settings(records.settings.home, {"devices": mount})
     assert doorway.attempt(Mounted(AMIR.head(), **mount), AMIR.signature()).outcome == "present"

@@ -95,6 +95,25 @@ def test_strong_attempts_become_references_and_the_enrolled_ones_stay():
     assert not any(reference is attempts[0] for reference in template.references)
 
 
+def test_few_references_grow_to_eight():
+    template = after(
+        engine.template([own(0, n) for n in range(3)]), *(own(0, n) for n in range(3, 13))
+    )
+    assert (template.enrolled, len(template.references)) == (3, 8)
+
+
+def test_references_that_were_learnt_count_for_less_than_enrolled_ones():
+    living = after(enrolled(0), *(own(0, attempt) for attempt in range(5, 9)))
+    forgery = engine.sample(forged_signature(0, 0))
+    as_if_enrolled = engine.verify(forgery, engine.template(living.references)).llr
+    assert engine.verify(forgery, living).llr < as_if_enrolled - 0.5
+
+
+def test_a_writer_who_varies_is_asked_for_more():
+    assert engine.references_wanted([own(0, attempt) for attempt in range(8)]) == 8
+    assert engine.references_wanted([drifted(n, n / 4) for n in range(8)]) == 10
+
+
 def test_a_weakly_accepted_attempt_is_remembered_but_not_learnt_from():
     evidence = replace(engine.verify(own(0, 5), enrolled(0)), llr=STRONG_LLR - 0.1)
     template = engine.refreshed(enrolled(0), own(0, 5), evidence)

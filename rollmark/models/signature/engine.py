@@ -30,8 +30,8 @@ OFF_SHORTLIST_LLR = -6.0
 STRONG_LLR = 3.0
 ANCHOR_LLR = 1.0
 # References from later sittings widen a template for forgers too. For none, one, two and more of
-# them, this is taken off again, with a margin. The student gains about twice as much.
-LIVING_DISCOUNTS = (0.0, 0.6, 0.9, 1.1)
+# them, this is taken off again, with a margin. The student still gains.
+LIVING_DISCOUNTS = (0.0, 0.4, 0.65, 0.85)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,7 @@ class SignatureEvidence:
     ks_p: float | None  # that the image's distances are like the writer's own; None with too few
     replay: bool
     fragment: bool = False  # it has too little ink to be the whole signature
+    enrolled: int = USUAL_REFERENCES  # how many references the student gave
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +135,7 @@ class SignatureEngine:
             recent = len(template.references) - template.enrolled
             llr -= LIVING_DISCOUNTS[min(recent, len(LIVING_DISCOUNTS) - 1)]
         return SignatureEvidence(
-            llr, identity_llr, looks.ks_p, is_replay(probe, template), fragment
+            llr, identity_llr, looks.ks_p, is_replay(probe, template), fragment, template.enrolled
         )
 
     def gallery(self, templates: Sequence[SignatureTemplate]) -> SignatureGallery:

@@ -51,3 +51,4 @@ find.addEventListener("click", async () => {
 
 document.getElementById("mount").addEventListener("change", showChoice);
 showChoice();
+if (picture) addEventListener("load", () => (picture.src = picture.dataset.stream)); // it never ends
