@@ -20,8 +20,9 @@ from rollmark.samples import Frame, Image
 from rollmark.settings import load_settings
 from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.scenes import Head, Picture, Recording, Scene, Swap, Webcam
+from rollmark.simulation.textures import Mount
 
-FPS = 10
+FPS = 15
 DOOR_CLASS = 4
 SIGNING_S = 2.5
 _LONGEST_WAIT_S = 15
@@ -47,8 +48,12 @@ def attempt(
     signing_s: float = SIGNING_S,
     cue: bool = True,
     exempt: bool = False,
+    waived: bool = False,
 ) -> Attempt:
-    """The liveness check alone. Nobody is recognised, so only liveness can stop an attack."""
+    """The liveness check alone. Nobody is recognised, so only liveness can stop an attack.
+
+    `waived` is for a signature so strong that any solid movement will do.
+    """
     check = LivenessCheck(cue, random.Random(f"door {seed}"))
     tracker = faces.tracker()
     cues, now_s = 0, 0.0
@@ -56,6 +61,8 @@ def attempt(
         now_s += 1 / fps
         if now_s >= signing_s:
             check.signed(signing_s, cue=not exempt)
+            if waived:
+                check.waive_cue(lambda witnesses: True)
         shown = check.cue
         frame = Frame(scene.render(now_s, shown), now_s)
         if tracks := tracker.update(frame, busy=False):
@@ -78,20 +85,47 @@ def demo_door(fps: float) -> Iterator[Doorway]:
 
 
 def any_webcam(rng: random.Random) -> Webcam:
-    """From a bright corridor down to under a third of its light, where exposures are long."""
+    """From a bright corridor down to under a third of its light, where exposures are long.
+
+    A quarter each face a window, are held in the hand, and compress heavily.
+    """
     light = rng.uniform(0.3, 1.1)
-    return Webcam(light, rng.choice([0, 0.8, 1.4]), rng.uniform(1, 4), exposure_s=0.02 / light)
+    return Webcam(
+        light,
+        blur_px=rng.choice([0, 0.8, 1.4]),
+        noise=rng.uniform(1, 4),
+        exposure_s=0.02 / light,
+        veil=rng.choice([0, 0, 0, 80 * (1.1 - light)]),
+        shake_px=rng.choice([0, 0, 0, 12]),
+        jpeg_quality=rng.choice([None, None, None, 30]),
+    )
 
 
 def signing_student(portrait: Image, seed: int) -> Head:
     """Looks down at a pad, which may lie to one side, and up again at about the last stroke.
 
-    Every third seed adds glasses, and every fourth a scarf.
+    Every third seed adds glasses, and every fourth a scarf. A third talk, and a third stand far
+    back, where the face is 65 to 110 pixels wide.
     """
     rng = random.Random(f"student {seed}")
-    head = Head(portrait, seed, any_webcam(rng), glasses=seed % 3 == 0, scarf=seed % 4 == 0)
-    head.look(rng.uniform(-0.4, 0), yaw=rng.uniform(-12, 12), pitch=rng.uniform(10, 24))
+    head = Head(
+        portrait,
+        seed,
+        any_webcam(rng),
+        glasses=seed % 3 == 0,
+        scarf=seed % 4 == 0,
+        talking=rng.random() < 1 / 3,
+        distance=rng.choice([None, None, rng.uniform(6, 10)]),
+    )
+    head.look(rng.uniform(0, 0.4), yaw=rng.uniform(-12, 12), pitch=rng.uniform(6, 24))
     head.look(SIGNING_S + rng.uniform(-0.4, 0.3), duration_s=rng.uniform(0.35, 0.7))
+    return head
+
+
+def arriving_student(portrait: Image, seed: int) -> Head:
+    """Steps up and signs without once moving the head."""
+    head = Head(portrait, seed, any_webcam(random.Random(f"student {seed}")))
+    head.step_up(0)
     return head
 
 
@@ -113,6 +147,7 @@ def any_picture(portrait: Image, seed: int) -> Picture:
         glare=rng.uniform(0, 0.45),
         mount=rng.choice(["cut-out", "cut-out", "print" if bends else "screen"]),
         shake=rng.choice([0.1, 0.3, 1]),
+        sweep=rng.choice([0, 0, 0.6]),
     )
 
 
@@ -144,19 +179,22 @@ def swapped_pictures(photos: Sequence[Image], seed: int) -> Swap:
     return Swap(first, second, rng.uniform(0.3, 0.7))
 
 
-def any_recording(portrait: Image, seed: int, shake: float = 0) -> Recording:
-    """Half turn left and right, and half in all four directions, with pauses of up to 3 s."""
+def any_recording(portrait: Image, seed: int) -> Recording:
+    """Half turn left and right, and half in all four directions, with pauses of up to 3 s.
+
+    The screen's edges are hidden.
+    """
     rng = random.Random(f"recording {seed}")
     turns = list(CUE_DIRECTIONS)[: rng.choice([2, 4])]
     rng.shuffle(turns)
-    return Recording(portrait, seed, turns=tuple(turns), pause_s=rng.uniform(0, 3), shake=shake)
+    return Recording(portrait, seed, turns=tuple(turns), pause_s=rng.uniform(0, 3), mount="cut-out")
 
 
-def timed_recording(portrait: Image, seed: int, shake: float = 0) -> Recording:
+def timed_recording(portrait: Image, seed: int, **screen: float | Mount) -> Recording:
     """The best that a video can do: still while the friend signs, then one well-timed guess."""
     turn = random.Random(f"guess {seed}").choice(list(CUE_DIRECTIONS))
     pause_s = SIGNING_S + 0.9
-    return Recording(portrait, seed, turns=(turn,), pause_s=pause_s, started_s=0, shake=shake)
+    return Recording(portrait, seed, turns=(turn,), pause_s=pause_s, started_s=0, **screen)
 
 
 def carphone_file() -> Path:

@@ -1,9 +1,8 @@
-"""Solid or flat on real clips, and the cue against simulated students and attacks.
+"""Liveness on real heads and prints, then against simulated students and attacks.
 
-The simulator wears Caltech faces, less three that were used in tuning, on untried head shapes.
+The simulator wears Caltech faces, which the network was not trained on.
 """
 
-import itertools
 import random
 import statistics
 from collections import Counter
@@ -12,24 +11,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import liveness as simulated
-from benchmarks.liveness import DOOR_CLASS, Attempt, carphone, demo_door
-from rollmark.camera.clips import ASSUMED_FPS
+from benchmarks import real_liveness as real
+from benchmarks.liveness import DOOR_CLASS, Attempt, demo_door
 from rollmark.camera.photos import read_photo
 from rollmark.demo.lecture import COURSE, ENROLLED
+from rollmark.enrollment.matchers import Matchers
 from rollmark.models.face import FaceEngine
-from rollmark.models.liveness import clip_verdict
 from rollmark.records.lectures import end_lecture, start_lecture
-from rollmark.samples import Frame, Image
+from rollmark.samples import Image
+from rollmark.settings import Settings
 from rollmark.simulation.portraits import portraits as demo_portraits
 from rollmark.simulation.scenes import Head, Picture, Scene, Swap
 from rollmark.simulation.signatures import invented_signature
 from rollmark.simulation.textures import skin
-from training.datasets import dataset, people
+from training.datasets import people
 
-CLIP_FRAMES = 10
 DOOR_TRIES = 20
 FIRST_SEED = 700_000
-_TUNED_ON = ("p03", "p11", "p24")
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
 
@@ -40,15 +38,15 @@ class Protocol:
     tries: int
     scene: Callable[[Sequence[Image], int], Scene]  # from one person's photos and a seed
     signing_s: float = simulated.SIGNING_S
-    cue: bool = True
+    waived: bool = False
 
     def attempt(self, portraits: list[list[Image]], faces: FaceEngine, count: int) -> Attempt:
         seed = FIRST_SEED + count
         scene = self.scene(random.Random(seed).choice(portraits), seed)
-        return simulated.attempt(scene, faces, seed, signing_s=self.signing_s, cue=self.cue)
+        return simulated.attempt(scene, faces, seed, signing_s=self.signing_s, waived=self.waived)
 
 
-def _of_one(scene: Callable[..., Scene], **options: float) -> Callable[..., Scene]:
+def _of_one(scene: Callable[..., Scene], **options: object) -> Callable[..., Scene]:
     return lambda photos, seed: scene(photos[seed // 12 % len(photos)], seed, **options)
 
 
@@ -57,16 +55,24 @@ PROTOCOLS = (
     Protocol("pictures, tilted or bent", 800, _of_one(simulated.any_picture), _HASTY_S),
     Protocol("pictures, swapped for another", 100, simulated.swapped_pictures, _HASTY_S),
     Protocol("pictures, swapped for a turned one", 100, _of_one(simulated.PosedPhotos), _HASTY_S),
-    Protocol("looping videos on a stand", 400, _of_one(simulated.any_recording)),
+    Protocol("looping videos, edges hidden", 200, _of_one(simulated.any_recording)),
+    Protocol("timed videos, edges hidden", 60, _of_one(simulated.timed_recording, mount="cut-out")),
     Protocol("timed videos on a stand", 30, _of_one(simulated.timed_recording)),
     Protocol("timed videos in the hand", 30, _of_one(simulated.timed_recording, shake=0.6)),
-    Protocol("pictures, without the cue", 30, _of_one(simulated.any_picture), cue=False),
+    Protocol("honest students, arrow waived", 204, _of_one(simulated.signing_student), waived=True),
+    Protocol("stepping up, arrow waived", 60, _of_one(simulated.arriving_student), waived=True),
+    Protocol("pictures, arrow waived", 800, _of_one(simulated.any_picture), waived=True),
 )
 
 
 def run(data: Path) -> Iterator[dict[str, object]]:
-    faces = FaceEngine()
-    yield from real_clips(data, faces)
+    matchers = Matchers(Settings(home=Path()))  # the defaults; nothing is stored
+    faces = matchers.face
+    yield from real.real_turns(data, matchers)
+    yield real.real_prints(data, matchers)
+    yield from real.without_an_arrow(data, matchers)
+    yield from real.whole_clips(data, matchers)
+    yield real.rooms_taken_for_screens(data, matchers)
     portraits = caltech_portraits(data)
     for protocol in PROTOCOLS:
         attempts = (protocol.attempt(portraits, faces, count) for count in range(protocol.tries))
@@ -74,27 +80,11 @@ def run(data: Path) -> Iterator[dict[str, object]]:
     yield photo_then_own_head()
 
 
-def real_clips(data: Path, faces: FaceEngine) -> Iterator[dict[str, object]]:
-    for kind in ("print", "live"):
-        files = sorted((dataset(data, "spoof.nuaa") / kind).glob("*/*.jpg"))
-        verdicts: Counter[str] = Counter()
-        for _, clip in itertools.groupby(files, lambda file: str(file).rpartition("-")[0]):
-            frames = [read_photo(file) for file in clip]
-            middle = frames[(len(frames) - CLIP_FRAMES) // 2 :][:CLIP_FRAMES]
-            timed = (Frame(bgr, count / ASSUMED_FPS) for count, bgr in enumerate(middle))
-            verdicts[clip_verdict(timed, faces)] += 1
-        yield {"name": f"liveness: NUAA {kind}", "clips": verdicts.total(), **verdicts}
-    ways = itertools.product((False, True), repeat=2)
-    verdicts = Counter(clip_verdict(carphone(*way), faces) for way in ways)
-    yield {"name": "liveness: carphone, mirrored and reversed", "clips": 4, **verdicts}
-
-
 def caltech_portraits(data: Path) -> list[list[Image]]:
     """Four photos a person, cut down once so that each try need not search a whole frame."""
     return [
         [skin(read_photo(file))[..., :3].copy() for file in files[:4]]
-        for person, files in people(data, "faces.caltech").items()
-        if person not in _TUNED_ON
+        for files in people(data, "faces.caltech").values()
     ]
 
 
@@ -104,6 +94,7 @@ def summary(name: str, attempts: Iterator[Attempt]) -> dict[str, object]:
         "name": f"liveness: simulated {name}",
         "tries": len(ended),
         "passed": sum(verdict == "live" for verdict, _, _ in ended),
+        "passed_no_cue": sum((verdict, cues) == ("live", 0) for verdict, cues, _ in ended),
         "passed_first_cue": sum((verdict, cues) == ("live", 1) for verdict, cues, _ in ended),
         "undecided": sum(verdict == "undecided" for verdict, _, _ in ended),
         "mean_wait_s": round(statistics.mean(waited_s for *_, waited_s in ended), 2),

@@ -22,6 +22,7 @@ from rollmark.kiosk.learning import learn_from, signature_confirms
 from rollmark.kiosk.ledger import Ledger
 from rollmark.kiosk.roll import Roll
 from rollmark.kiosk.screen import Result
+from rollmark.kiosk.witnesses import same_head
 from rollmark.messages import Message
 from rollmark.models.fusion import Decision
 from rollmark.models.liveness import LivenessCheck
@@ -33,8 +34,6 @@ from rollmark.records.ways_in import card_holder, pin_is_right, way_in
 log = logging.getLogger(__name__)
 
 GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
-# A turned head scores lower than a straight one, but nowhere near as low as someone else's.
-WITNESS_LLR = -4.0
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -236,19 +235,9 @@ class RegisterJudge:
 
     def _same_head(self, case: Recognised, liveness: LivenessCheck) -> bool:
         """Whether the head that turned is the one recognised, and not that of a photo's holder."""
-        matchers = self._galleries.matchers
-        engine, template = matchers.face, self._galleries.face(case.student)
-        if template is None:
-            return False
-        enrolled = engine.gallery([template])
-        witnesses = (
-            engine.embed(frame.bgr, engine.landmarks(frame.bgr, box))
-            for frame, box in liveness.witnesses
-        )
-        return all(
-            matchers.same_person(witness, case.attempt.faces)
-            and engine.scores([witness], enrolled)[0] >= WITNESS_LLR
-            for witness in witnesses
+        matchers, template = self._galleries.matchers, self._galleries.face(case.student)
+        return template is not None and same_head(
+            matchers, liveness.witnesses, case.attempt.faces, matchers.face.gallery([template])
         )
 
     def _out_of_tries(self, case: Recognised, cause: Message | None) -> Result | None:

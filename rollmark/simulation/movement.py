@@ -1,5 +1,6 @@
 """How a simulated person moves a head, or a picture of one, and answers the door's cue."""
 
+import cmath
 import math
 import random
 
@@ -8,6 +9,11 @@ from rollmark.models.liveness import CUE_DIRECTIONS, Cue
 _SCREEN_DELAY_S = (0.05, 0.1)
 # A choice among arrows, answered with the neck. One answer in twenty starts after 0.55 s.
 _MEDIAN_REACTION_S, _REACTION_SPREAD = 0.36, 0.26
+# As in real clips: turns of 16 to 39 degrees, the quickest past 15 within 0.13 s and the slowest in
+# 0.9, and with up to as much nod as turn.
+_TURN_DEG, _NOD_DEG = (16, 39), (14, 24)
+_TURN_S = (0.22, 1.1)
+_SKEW_DEG = 16  # the spread of a turn's heading about the arrow's
 
 
 class Movement:
@@ -20,6 +26,7 @@ class Movement:
         self._sees_screen_s = -math.inf
         self._cue: Cue | None = None
         self._waves = [(rng.uniform(0.8, 3.0), rng.uniform(0, math.tau)) for _ in range(6)]
+        self.lean = rng.gauss(0, 0.15)  # degrees of roll for each degree of yaw
 
     def aim(self, start_s: float, duration_s: float, degrees: complex) -> None:
         self._moves.append((start_s, duration_s, degrees - self._aim))
@@ -35,9 +42,11 @@ class Movement:
         start_s = seen_s + _MEDIAN_REACTION_S * rng.lognormvariate(0, _REACTION_SPREAD)
         degrees = 0j
         if cue is not None:
-            size = rng.uniform(15, 28) if cue in ("left", "right") else rng.uniform(13, 22)
-            degrees = complex(*CUE_DIRECTIONS[cue]) * size * complex(1, rng.gauss(0, 0.12))
-        self.aim(start_s, rng.uniform(0.3, 0.55), degrees)
+            size = rng.uniform(*(_TURN_DEG if cue in ("left", "right") else _NOD_DEG))
+            skew = math.radians(rng.gauss(0, _SKEW_DEG if cue in ("left", "right") else 7))
+            degrees = complex(*CUE_DIRECTIONS[cue]) * cmath.rect(size, skew)
+        quickest_s, slowest_s = _TURN_S
+        self.aim(start_s, quickest_s * (slowest_s / quickest_s) ** rng.random(), degrees)
 
     def angles(self, now_s: float) -> complex:
         total = 0j

@@ -30,6 +30,9 @@ class Pose:
     x: float = 0
     y: float = 0
     distance: float = 3.4
+    # Degrees off the lens's axis, across + i down, with the picture brought back to the middle.
+    # A thing seen from there shows its depth as if it had turned, but does not narrow.
+    aside: complex = 0j
 
     @property
     def rotation(self) -> Floats:
@@ -43,26 +46,35 @@ def flat_mesh(half_width: float, half_height: float, columns: int, rows: int) ->
     return np.dstack([x, y, np.zeros_like(x)])
 
 
+def bump(
+    x: Floats, y: Floats, at_x: float, at_y: float, across: float, above: float, below: float = 0
+) -> Floats:
+    """A smooth hill of height 1 on each side of the face. `below` defaults to `above`."""
+    along = (y - at_y) / np.where(y < at_y, above, below or above)
+    return np.asarray(np.exp(-(((np.abs(x) - at_x) / across) ** 2 + along**2) / 2))
+
+
 def head_mesh(half_side: float, shape: int) -> Floats:
     """The front of a head whose neck's axis is at z = 0. Each `shape` is another skull and nose."""
     between = random.Random(shape).uniform
     mesh = flat_mesh(half_side, half_side, 65, 65)
     x, y = mesh[..., 0], mesh[..., 1]
-
-    def bump(at_x: float, at_y: float, across: float, above: float, below: float) -> Floats:
-        along = (y - at_y) / np.where(y < at_y, above, below)
-        return np.asarray(np.exp(-(((np.abs(x) - at_x) / across) ** 2 + along**2) / 2))
-
-    squareness = between(2.0, 2.8)
-    radius = np.hypot(x / between(0.5, 0.56), (y + 0.05) / between(0.82, 0.95))
-    z = between(0.4, 0.56) * np.clip(1 - radius**squareness, 0, 1) ** 0.6
-    z += between(0.085, 0.16) * bump(0, between(0.09, 0.14), between(0.05, 0.075), 0.12, 0.05)
-    z -= between(0.02, 0.065) * bump(0.19, -0.11, 0.09, 0.05, 0.07)  # eye sockets
-    z += between(0.0, 0.03) * bump(0.15, -0.23, 0.15, 0.06, 0.04)  # brows
-    z += between(0.0, 0.03) * bump(0.25, 0.08, 0.09, 0.08, 0.1)  # cheeks
-    z += between(0.02, 0.06) * bump(0, 0.29, 0.13, 0.07, 0.07)  # lips
-    z += between(0.0, 0.05) * bump(0, 0.49, 0.12, 0.06, 0.08)  # chin
-    mesh[..., 2] = z
+    half_width, squareness = between(0.36, 0.58), between(1.7, 3.0)
+    # From round as an egg to straight as a column, which is what a rolled photo is.
+    half_height = 0.75 / between(0.4, 1)
+    radius = np.hypot(x / half_width, (y + between(-0.05, 0.15)) / half_height)
+    z = between(0.36, 0.56) - between(0.7, 1.1) * half_width * (
+        1 - np.clip(1 - radius**squareness, 0, 1) ** 0.6
+    )
+    nose = between(0.06, 0.13), between(0.045, 0.085), between(0.08, 0.14), between(0.04, 0.07)
+    z += between(0.06, 0.16) * bump(x, y, 0, *nose)
+    z -= between(0.005, 0.075) * bump(x, y, between(0.14, 0.2), -0.11, 0.09, 0.05, 0.08)  # sockets
+    z += between(0.0, 0.04) * bump(x, y, between(0, 0.17), -0.23, 0.15, 0.08, 0.04)  # brows
+    z += between(0.0, 0.04) * bump(x, y, 0.24, between(0.03, 0.13), 0.09, 0.08, 0.1)  # cheeks
+    z += between(0.01, 0.07) * bump(x, y, 0, between(0.26, 0.33), between(0.1, 0.16), 0.07)  # lips
+    z += between(0.0, 0.05) * bump(x, y, 0, 0.49, 0.12, 0.06, 0.08)  # chin
+    lumps = np.array([[between(-0.012, 0.012) for _ in range(9)] for _ in range(9)])
+    mesh[..., 2] = z + cv2.resize(lumps, z.shape, interpolation=cv2.INTER_CUBIC)
     return mesh
 
 
@@ -90,6 +102,8 @@ def bent(mesh: Floats, curvature: float, axis_deg: float, crease: float = 0) -> 
 def draw(canvas: Image, bgra: Image, mesh: Floats, pose: Pose) -> None:
     """Paints `bgra`, whose corners are the mesh's and whose rim is transparent, onto `canvas`."""
     placed = mesh @ pose.rotation.T
+    slant = np.tan(np.radians([pose.aside.real, pose.aside.imag]))
+    placed[..., :2] += placed[..., 2:] * slant
     scale = FOCAL_PX / (pose.distance - placed[..., 2])
     x = (placed[..., 0] + pose.x) * scale + canvas.shape[1] / 2
     y = (placed[..., 1] + pose.y) * scale + canvas.shape[0] / 2

@@ -1,5 +1,6 @@
 """The pictures that the simulator stretches over heads and sheets, and the room behind them."""
 
+import math
 import random
 from functools import cache
 from typing import Literal
@@ -27,9 +28,9 @@ def skin(portrait: Image) -> Image:
     return np.dstack([pixels, _oval(-12, 78, 110)]).astype(np.uint8)
 
 
-def in_scarf(head: Image, rng: random.Random) -> Image:
+def in_scarf(head: Image, rng: random.Random, opening_px: tuple[int, int] = (58, 68)) -> Image:
     """Plain cloth over the hair, the forehead, the sides of the cheeks and the neck."""
-    face = _oval(14, 58, 68)[..., None] / 255
+    face = _oval(14, *opening_px)[..., None] / 255
     cloth = np.array([rng.randint(20, 200) for _ in range(3)])
     covered = face * head[..., :3] + (1 - face) * cloth
     return np.dstack([covered, _oval(0, 88, 126)]).astype(np.uint8)
@@ -63,6 +64,15 @@ def relit(bgra: Image, gain: Floats) -> Image:
     return np.asarray(cv2.multiply(bgra, fine, scale=1 / 128), np.uint8)
 
 
+def smeared(bgra: Image, turned_deg: complex) -> Image:
+    """A turning face as one exposure sees it. The nose is half a face from the neck's axis."""
+    smear = turned_deg * math.radians(SKIN_FACE_PX / 2)
+    size = (1 + 2 * round(abs(smear.real) / 2), 1 + 2 * round(abs(smear.imag) / 2))
+    blurred = np.asarray(cv2.blur(bgra, size), np.uint8)
+    blurred[[0, -1]] = blurred[:, [0, -1]] = 0  # a surface's rim must stay transparent
+    return blurred
+
+
 def mounted(shot: Image, mount: Mount) -> Image:
     """As BGRA: with a print's white rim or a phone's black one, or cut round to hide its edges."""
     if mount == "cut-out":
@@ -87,13 +97,12 @@ def empty_room() -> Image:
     return _corridor().copy()
 
 
-def room_with_shoulders(place: Pose, rng: random.Random) -> Image:
+def room_with_shoulders(place: Pose, shirt: list[int]) -> Image:
     room, face_px = empty_room(), FOCAL_PX / place.distance
     x, y = round(WIDTH / 2 + place.x * face_px), round(HEIGHT / 2 + place.y * face_px)
-    shirt = tuple(rng.randint(50, 130) for _ in range(3))
     for drop, half_width, half_height, colour in (
         (1.62, 1.3, 0.95, shirt),
-        (0.55, 0.3, 0.33, tuple(part * 0.6 for part in shirt)),
+        (0.55, 0.3, 0.33, [round(part * 0.6) for part in shirt]),
     ):
         axes = (round(half_width * face_px), round(half_height * face_px))
         cv2.ellipse(room, (x, y + round(drop * face_px)), axes, 0, 0, 360, colour, -1, cv2.LINE_AA)

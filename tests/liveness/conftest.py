@@ -1,12 +1,18 @@
 import pytest
 
-from rollmark.models.face import FaceEngine
+from rollmark.enrollment.matchers import Matchers
+from rollmark.settings import Settings
 from rollmark.simulation.portraits import portraits
 
 
 @pytest.fixture(scope="session")
-def faces():
-    return FaceEngine()
+def matchers(tmp_path_factory):
+    return Matchers(Settings(home=tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(scope="session")
+def faces(matchers):
+    return matchers.face
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 import cmath
 import math
 import random
+from functools import partial
 
 import cv2
 import numpy as np
@@ -47,7 +48,7 @@ class Scripted:
 @pytest.fixture
 def try_door(faces):
     return lambda scene, seed=0, signing_s=SIGNING_S, **options: attempt(
-        scene, faces, seed, signing_s=signing_s, **options
+        scene, faces, seed, signing_s=signing_s, **{"fps": 10} | options
     )
 
 
@@ -93,8 +94,7 @@ def test_the_witnesses_are_the_two_ends_of_the_answer(try_door, portrait):
     scene = Watched(Head(portrait, 1))
     tried = try_door(scene)
     cued, answered = (frame.taken_at_s for frame, _ in tried.check.witnesses)
-    assert cued == pytest.approx(scene.times_s[0] - 0.1)
-    assert answered == pytest.approx(SIGNING_S + tried.waited_s)
+    assert scene.times_s[0] - 0.1 < cued < answered == pytest.approx(SIGNING_S + tried.waited_s)
 
 
 def test_a_missed_cue_gets_one_more_prompt(try_door, portrait):
@@ -178,8 +178,9 @@ def test_no_witness_spans_a_swap_from_a_photo_to_a_head(try_door, photos):
 
 
 def test_a_loop_of_turns_fails_with_the_cue_and_passes_without_it(try_door, portrait):
-    assert not try_door(Recording(portrait, 1), signing_s=2).passed
-    assert try_door(Recording(portrait, 1), signing_s=2, cue=False).passed
+    loop = partial(Recording, portrait, 1, mount="cut-out")
+    assert not try_door(loop(), signing_s=2).passed
+    assert try_door(loop(), signing_s=2, cue=False).passed
 
 
 def test_the_rim_of_a_phone_in_the_hand_counts_against_its_video(try_door, portrait):

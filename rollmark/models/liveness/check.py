@@ -1,46 +1,36 @@
-"""One attempt's liveness: a solid head that turns the right way at the right moment."""
+"""One attempt's liveness: a solid head that, if asked, turns the right way at the right moment."""
 
-import cmath
 import math
 import random
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from rollmark.messages import Message
-from rollmark.models.liveness.parallax import (
-    ENOUGH_FRAMES,
-    LEAST_TURN_DEG,
-    Parallax,
-    Sighting,
-    Suspicion,
-)
+from rollmark.models.face.geometry import centre
+from rollmark.models.liveness.cues import CUE_DIRECTIONS, Cue, answered
+from rollmark.models.liveness.parallax import Movement, Parallax, Sighting
 from rollmark.models.liveness.poses import Poses, sideways
+from rollmark.models.liveness.suspicion import Suspicion
 from rollmark.samples import Box, Frame
 
-Cue = Literal["left", "right", "up", "down"]
 Verdict = Literal["pending", "live", "attack", "undecided"]
+Vouch = Callable[[Sequence[Sighting]], bool]  # whether these witnesses show the student
 
-# Where the nose goes in the camera's image. The screen is a mirror, so its left is the right here.
-CUE_DIRECTIONS: dict[Cue, tuple[int, int]] = {
-    "left": (1, 0),
-    "right": (-1, 0),
-    "up": (0, -1),
-    "down": (0, 1),
-}
-
-# A dozen frames a second follow a student who is writing, and twenty the answer to a cue.
-_SIGNING_FRAME_GAP_S, _FRAME_GAP_S = 0.08, 0.045
+# Five frames a second watch a head at rest, and up to twenty one that moves.
+_RESTING_FRAME_GAP_S, _FRAME_GAP_S = 0.19, 0.045
+_STIRRING_DEG_S, _STIRRING_WIDTHS = 10, 0.035
+_KEPT_MOVEMENTS = 3  # the newest; in the first, the student may be too far away to recognise
 _FIRST_CUE_AFTER_S = (0.1, 0.6)
 _NEXT_CUE_AFTER_S = (0.8, 1.4)  # time to face the screen again
 _PUT_OFF_S = (0.0, 0.2)  # when the head is moving at the chosen moment
 _SETTLE_S = 2.5
 _SOONEST_S = 0.28  # nobody sees an arrow and turns 7 degrees faster
 _WINDOWS_S = (1.1, 1.5)  # to begin the turn: at the first prompt, and at the second
-_FINISH_S = 0.5  # for a turn that began in time, or a head that was still coming up from the pad
-# These add up to a right angle, so that a turn that answers one cue fails every other.
-_AIM, _WRONG_WAY = math.radians(40), math.radians(50)
-_BEGUN_DEG, _RISE_DEG, _PLAIN_TURN_DEG = 3, 3, 10
+_FINISH_S = 0.7  # for a turn that began in time, or a head that was still coming up from the pad
+_BEGUN_DEG, _PLAIN_TURN_DEG = 2, 13
 _RISE_SLOPE = 0.65  # the pad may lie to one side
-_RESTLESS_ANSWERS = 3  # a loop of left and right turns can meet two cues one time in nine
+_WARY_ANSWERS = 3  # a loop of left and right turns can meet two cues one time in nine
 _UNPROMPTED_S, _PROMPTED_S = 0.9, 2.5  # with no cue
 
 _NOT_SEEN = Message("turn-not-seen")
@@ -50,11 +40,11 @@ _OTHER_WAY = Message("turned-other-way")
 
 
 class LivenessCheck:
-    """Give it every frame of one face from pen-down on. All its times come from those frames.
+    """Give it every frame of one face, from when it steps up or from pen-down.
 
-    `attack` means that this try failed, and `undecided` that no turn was made out.
-    `witnesses` are the two ends of each feature track that the verdict `live` rests on: the caller
-    must check that they show the student who was recognised.
+    All its times come from those frames. `attack` means that this try failed, and `undecided` that
+    no turn was made out. `witnesses` are the two ends of each turn that the verdict `live` rests
+    on: the caller must check that they show the student who was recognised.
     """
 
     def __init__(self, cue: bool, rng: random.Random) -> None:
@@ -64,66 +54,124 @@ class LivenessCheck:
         self.reason: Message | None = None  # why the verdict is not `live`
         self.witnesses: list[Sighting] = []
         self._cued, self._exempt, self._rng = cue, False, rng
+        self._vouch: Vouch | None = None
         self._parallax: Parallax | None = None
         self._poses = Poses()
-        self._solid: list[Sighting] = []
+        self._movements: deque[Movement] = deque(maxlen=_KEPT_MOVEMENTS)
         self._suspicion = Suspicion()
-        self._seen_s = -math.inf
+        self._seen_s, self._stirring = -math.inf, False
         self._signed_s = self._due_s = self._give_up_s = self._cued_s = math.inf
-        self._missed = 0
+        self._windows_s: list[float] = list(_WINDOWS_S)  # of the prompts that are left
         self._may_rise = False
         self._asked = 0j  # the direction of the latest cue
-        # A recording that keeps turning would meet one cue by luck too often, so a head that was
-        # restless before the first cue must answer several.
-        self._restless = False
+        self._origin = 0j  # the pose from which its answer is measured
+        self._answers_owed = 1
+        self._wary = False  # of a recording, which would meet one cue by luck too often
+
+    @property
+    def newest(self) -> Sighting | None:
+        """The last frame that it looked at."""
+        return self._parallax.newest if self._parallax else None
+
+    @property
+    def solid(self) -> bool:
+        """Whether a head's relief has been seen, in any movement. A video of a head has it too."""
+        return bool(self._movements)
+
+    @property
+    def solid_witnesses(self) -> Sequence[Sighting]:
+        """The two ends of the newest such movement."""
+        return self._movements[-1].witnesses if self._movements else ()
+
+    def pen_down(self, now_s: float) -> None:
+        """A signature begins. Looking about before it does not count as a recording's habit."""
+        if self._signed_s == math.inf:
+            self._poses.forgive(now_s)
 
     def signed(self, now_s: float, cue: bool = True) -> None:
-        """The signature is finished. `cue=False` is for a student who cannot turn their head."""
+        """The last signature is finished. `cue=False` is for one who cannot turn their head."""
         if self._signed_s == math.inf:
             self._signed_s, self._exempt = now_s, not cue
             self._plan_cue(now_s, _FIRST_CUE_AFTER_S)
+            if self._parallax:
+                self._suspicion.look_round(*self._parallax.newest)
+
+    def waive_cue(self, vouch: Vouch) -> None:
+        """After `signed`: the other evidence is so strong that any solid movement will do.
+
+        The verdict is `live` at once if one has been seen, and `vouch` says that its witnesses
+        show the student. If not, the arrow comes as usual, and the first such movement ends it. A
+        face that seems to be on a screen gets no waiver.
+        """
+        if self._signed_s == math.inf:
+            raise RuntimeError("The cue can be waived only after `signed`.")
+        self._vouch = vouch
+        self._try_waiver()
+
+    def ask_only(self, cue: Cue, shown_s: float) -> None:
+        """After `signed`, to judge a clip: this arrow has just been shown, and no other will be."""
+        del self._windows_s[1:]
+        self._show(cue, shown_s)
 
     def observe(self, frame: Frame, box: Box) -> None:
         now_s = frame.taken_at_s
-        signing = now_s < self._signed_s
-        gap_s = _SIGNING_FRAME_GAP_S if signing else _FRAME_GAP_S
-        if self.verdict != "pending" or now_s <= self._seen_s + gap_s:
+        if self.verdict != "pending" or not self._worth_a_look(now_s, box):
             return
-        self._seen_s = now_s
         parallax = self._follow(frame, box)
-        if self._suspicion.bordered and not signing:
+        if movement := parallax.solid():
+            self._keep(movement)
+        if now_s < self._signed_s or self._try_waiver():
+            return
+        if self._suspicion.carried:
             self._end("attack", _FLAT)
-            return
-        if self.cue is not None:
-            self._judge_answer(parallax, frame, box)
-            return
-        if parallax.solid():
-            self._solid = [parallax.anchor, (frame, box)]
-            self._parallax = Parallax(frame, box)
-        if signing:
-            return
-        if self._cued and not self._exempt:
-            self._await_cue(frame, box)
+        elif self.cue is not None:
+            self._judge_answer(parallax, movement, now_s)
+        elif self._cued and not self._exempt:
+            self._await_cue(now_s)
         else:
             self._judge_without_cue(now_s - self._signed_s)
 
+    def _worth_a_look(self, now_s: float, box: Box) -> bool:
+        if self._parallax is None:
+            return True
+        shift = math.dist(centre(box), centre(self._parallax.newest[1])) / box[2]
+        alert = self._stirring or shift > _STIRRING_WIDTHS or now_s >= self._signed_s
+        return now_s > self._seen_s + (_FRAME_GAP_S if alert else _RESTING_FRAME_GAP_S)
+
     def _follow(self, frame: Frame, box: Box) -> Parallax:
+        now_s, change = frame.taken_at_s, None
         before = self._parallax.turned if self._parallax else 0j
         if self._parallax and self._parallax.follow(frame, box):
-            self._poses.add(frame.taken_at_s, self._parallax.turned - before)
-            self._suspicion.add([self._parallax])
+            change = self._parallax.turned - before
+            self._suspicion.add(self._parallax)
         else:
-            self._poses.add(frame.taken_at_s, None)
-            self._parallax = Parallax(frame, box)
+            self._parallax, self._origin = Parallax(frame, box), 0j
+        self._poses.add(now_s, change)
+        self._stirring = change is None or abs(change) > _STIRRING_DEG_S * (now_s - self._seen_s)
+        self._seen_s = now_s
         return self._parallax
+
+    def _keep(self, movement: Movement) -> None:
+        """One that overlaps the last is the same turn, and would only crowd out the others."""
+        ended = self.solid_witnesses[-1:]
+        if all(movement.witnesses[0][0].taken_at_s >= frame.taken_at_s for frame, _ in ended):
+            self._movements.append(movement)
+
+    def _try_waiver(self) -> bool:
+        if self.verdict == "pending" and self._vouch and not self._suspicion.on_a_screen:
+            while self._movements and not self._vouch(self.solid_witnesses):
+                self._movements.pop()
+            if self._movements:
+                self.witnesses = list(self.solid_witnesses)
+                self._end("live", None)
+        return self.verdict != "pending"
 
     def _plan_cue(self, now_s: float, after_s: tuple[float, float]) -> None:
         self.cue = None
         self._due_s = now_s + self._rng.uniform(*after_s)
         self._give_up_s = self._due_s + _SETTLE_S
 
-    def _await_cue(self, frame: Frame, box: Box) -> None:
-        now_s = frame.taken_at_s
+    def _await_cue(self, now_s: float) -> None:
         moved = self._poses.since(self._cued_s if self._asked else self._signed_s)
         if self._asked and not self._poses.followed_since(self._cued_s):
             moved = 0j  # the answer was lost from view, and its return would look like a new turn
@@ -135,55 +183,63 @@ class LivenessCheck:
         elif now_s >= self._due_s and (sideways(moved) or not self._poses.still):
             self._due_s = now_s + self._rng.uniform(*_PUT_OFF_S)
         elif now_s >= self._due_s:
-            if not self._asked:
-                self._restless = self._poses.restless
-            # Looking up from the pad is no answer, right or wrong, or it would be a free guess.
-            self._may_rise = not self._poses.lifted
-            cues = [cue for cue in CUE_DIRECTIONS if cue != "up" or not self._may_rise]
-            self.cue = self._rng.choice(cues)
-            self._asked = complex(*CUE_DIRECTIONS[self.cue])
-            self.prompt = Message("follow-arrow")
-            self._cued_s, self._give_up_s = now_s, now_s + _WINDOWS_S[self._missed]
-            self._parallax = Parallax(frame, box)
+            cues = [cue for cue in CUE_DIRECTIONS if cue != "up" or self._poses.lifted]
+            self._show(self._rng.choice(cues), now_s)
 
-    def _judge_answer(self, parallax: Parallax, frame: Frame, box: Box) -> None:
-        now_s, turned = frame.taken_at_s, parallax.turned
-        off_cue = abs(cmath.phase(turned / self._asked))
-        latest_s = self._cued_s + _WINDOWS_S[self._missed] + _FINISH_S
+    def _show(self, cue: Cue, now_s: float) -> None:
+        if not self._asked and (self._poses.restless or self._suspicion.on_a_screen):
+            self._wary, self._answers_owed = True, _WARY_ANSWERS
+        # Looking up from the pad is no answer, right or wrong, or it would be a free guess.
+        self._may_rise = cue != "up" and not self._poses.lifted
+        self.cue, self._asked = cue, complex(*CUE_DIRECTIONS[cue])
+        self.prompt = Message("follow-arrow")
+        self._cued_s, self._give_up_s = now_s, now_s + self._windows_s[0]
+        if self._parallax:
+            self._parallax, self._origin = Parallax(*self._parallax.newest), 0j
+
+    def _judge_answer(self, parallax: Parallax, movement: Movement | None, now_s: float) -> None:
+        turned = parallax.turned - self._origin
+        answer = answered(turned)
+        rising = self._may_rise and -turned.imag > max(_BEGUN_DEG, _RISE_SLOPE * abs(turned.real))
         if now_s > self._give_up_s:
             self._miss(now_s)
-        elif self._may_rise and -turned.imag > max(_RISE_DEG, _RISE_SLOPE * abs(turned.real)):
-            self._give_up_s, self._parallax = latest_s, Parallax(frame, box)
-        elif off_cue > _WRONG_WAY and (abs(turned) > _PLAIN_TURN_DEG or parallax.solid()):
-            self._end("attack", _OTHER_WAY)
-        elif off_cue < _AIM and abs(turned) > _BEGUN_DEG:
-            self._give_up_s = latest_s
-            if abs(turned) >= LEAST_TURN_DEG and now_s < self._cued_s + _SOONEST_S:
+            return
+        if rising or (turned / self._asked).real > _BEGUN_DEG:
+            self._give_up_s = self._cued_s + self._windows_s[0] + _FINISH_S
+        if answer == self.cue:
+            if now_s < self._cued_s + _SOONEST_S:
                 self._end("attack", _EARLY)
-            elif parallax.solid():
-                self.witnesses += [parallax.anchor, (frame, box)]
-                self._answered(now_s)
+            elif movement and (movement.turned / self._asked).real > abs(movement.turned) / 2:
+                self._answered(movement, now_s)
+        elif answer and rising:
+            # Up and to the wrong side may be an honest glance or a guess, so it costs an arrow.
+            self._origin = parallax.turned
+            self._answers_owed += answer != "up"
+        elif answer and (movement or abs(turned) > _PLAIN_TURN_DEG):
+            self._end("attack", _OTHER_WAY)
 
-    def _answered(self, now_s: float) -> None:
-        if self._restless and len(self.witnesses) < 2 * _RESTLESS_ANSWERS:
+    def _answered(self, movement: Movement, now_s: float) -> None:
+        self.witnesses += movement.witnesses
+        self._answers_owed -= 1
+        if self._answers_owed:
             self.prompt = Message("one-more-arrow")
             self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
         else:
             self._end("live", None)
 
     def _miss(self, now_s: float) -> None:
-        self._missed += 1
+        del self._windows_s[0]
         if self._looks_flat():
             self._end("attack", _FLAT)
-        elif self._missed == len(_WINDOWS_S) or self._restless:
+        elif not self._windows_s or self._wary:
             self._end("undecided", _NOT_SEEN)
         else:
             self.prompt = Message("await-arrow")
             self._plan_cue(now_s, _NEXT_CUE_AFTER_S)
 
     def _judge_without_cue(self, waited_s: float) -> None:
-        if self._solid:
-            self.witnesses = self._solid
+        if self.solid:
+            self.witnesses = list(self.solid_witnesses)
             self._end("live", None)
         elif waited_s > _UNPROMPTED_S:
             if self._looks_flat():
@@ -194,8 +250,7 @@ class LivenessCheck:
                 self.prompt = Message("turn-aside")
 
     def _looks_flat(self) -> bool:
-        flat = self._suspicion.flat_frames >= ENOUGH_FRAMES
-        return flat and not (self._solid or self.witnesses)
+        return (self._suspicion.flat or self._suspicion.on_a_screen) and not self.solid
 
     def _end(self, verdict: Verdict, reason: Message | None) -> None:
         self.verdict, self.reason = verdict, reason

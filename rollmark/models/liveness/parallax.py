@@ -1,160 +1,154 @@
-"""Solid or flat: what one unbroken feature track says about the thing that carries the face."""
+"""Solid or flat: what one unbroken view of a face says about the thing that carries it.
 
-from collections import Counter, deque
-from collections.abc import Sequence
-from functools import cached_property
+A turn is measured in short steps, from one waypoint to the next, so a wide or quick turn is never
+more than the matching can follow.
+"""
+
+import cmath
+import math
+from collections import deque
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from rollmark.models.liveness import borders
-from rollmark.models.liveness.features import MIN_FEATURES, FeatureTrack, Floats, Flow, median
-from rollmark.models.liveness.relief import Relief, foreshortening, relief, turn
+from rollmark.models.face.geometry import centre
+from rollmark.models.liveness.flow import Anchor, Floats, Flow, placed, unstretched
+from rollmark.models.liveness.relief import Relief, relief
 from rollmark.samples import Box, Frame
 
 Sighting = tuple[Frame, Box]
 
-ENOUGH_FRAMES = 2  # one frame may be a slip of the tracker
-LEAST_TURN_DEG = 7.0  # below this, a blink or a sliding reflection can pass for relief
-# Relief times its fit. Tightly rolled simulated sheets reach about 2.5, and bare heads show 6.
-_LEAST_RELIEF_DEG, _SURE_RELIEF_DEG = 3.0, 4.5  # in two frames running, or in one
-# A rolled sheet must tilt far to mimic a small turn, and narrows more than simulated heads do.
-_NARROWING, _NARROWING_SLOPE = 0.05, 0.007  # the slope is for each degree
-_LEAST_FIT = 0.35  # glasses and talking bring a head's usual 0.8 down to about 0.5
-# A head narrows more than this for each degree only when seen from aside, and must then fit well.
-_USUAL_NARROWING, _GOOD_FIT = 0.0055, 0.72
-# Of each half of a turn: its least share of the relief, and its least fit.
-_HALF_SHARE, _HALF_FIT = 0.2, 0.3
-_OFF_MIDDLE = 0.35  # how far from halfway, as a share of the turn, the frame between them may lie
-# A head cannot be foreshortened without parallax. The slope is half that of the flattest heads.
-_LEAST_FORESHORTENING = 0.035
-_FLAT_LEFTOVER, _FLAT_LEFTOVER_SLOPE = 0.001, 0.026  # face widths
-# Nor can it move this many face widths sideways, which shows it from 6 degrees further round.
-_FAR, _FAR_AS_TILT = 0.4, 0.07
-_CUT_LIKENESS_DROP = 0.2  # from one frame to the next
-# A head has weight. Even a flick of 0.2 s, seen at 10 frames a second, moves 0.46 as far in the
-# steps either side of its largest step as in that one.
-_JUMP_DEG, _LEAST_RUN_UP = 5.0, 0.35
-_FASTEST_START_DEG_S = 100  # from rest; a step may be twice the one before it on top of that
+_STEP_DEG = 2.5  # from one waypoint to the next
+_PLACED_EVERY_DEG = 7  # by landmarks, which cost as much as a match; until then it moves along
+_MOST_ZOOM = 0.2  # between waypoints, as a natural logarithm
+_LEAST_LIKENESS = 0.5  # pure noise matches itself up to about 0.4
+_SMALLEST_PX = 24
+# Log-likelihood ratios. Each part of a turn must reach the first, and the whole the second.
+_PART_LLR, _SURE_LLR = 2.5, 6.5
+_PARTS_SHARE = 0.65  # of their sum, since both parts show the same surface
+_FLAT_LLR = -5.0
+_SPANS = ((1, 1), (2, 1), (1, 2), (2, 2))  # the steps in the two parts of a turn
+_WIDEST_DEG = 25  # that one match is trusted with
+_SAME_WAY = math.radians(60)
+# A head has weight. The motion between two frames counts only up to so many times that of the
+# moments around it, and most of a turn must count.
+_MOST_LURCH, _AROUND_S, _LEAST_GRADUAL = 4, 0.15, 0.7
+_REMEMBERED = 60  # frames
+_FAR = 0.4  # face widths; a head that crosses so far is seen from 6 degrees further round
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """A turn that showed a head's relief."""
+
+    witnesses: tuple[Sighting, Sighting]
+    turned: complex
+
+
+@dataclass(eq=False, slots=True)
+class _Waypoint:
+    sighting: Sighting
+    anchor: Anchor
+    pose: complex
+    # From the pixels of the first frame to this one's, as the face has carried them.
+    carried: Floats
+    reliefs: dict[float, Relief | None] = field(default_factory=dict)  # by the earlier one's time
 
 
 class Parallax:
-    """The face's motion since one frame, for as long as its features can be followed."""
+    """The face's motion since one frame, for as long as it can be followed."""
 
     def __init__(self, frame: Frame, box: Box) -> None:
-        self.anchor: Sighting = (frame, box)
+        self.newest: Sighting = (frame, box)
         self.turned = 0j  # yaw + i pitch, in degrees
-        self._newest = self.anchor
-        self._track = FeatureTrack(frame, box)
-        self._views: deque[tuple[Flow, complex]] = deque(maxlen=60)
-        self._steps_deg = deque([0j, 0j], maxlen=3)
-        self._narrowed_frames = 0
+        self.flat = False  # whether the newest frame showed a tilt or a journey with no relief
+        self.carried: Floats = np.eye(3)  # from the first frame's pixels to the newest one's
+        self._waypoints: deque[_Waypoint] = deque(maxlen=1 + max(map(sum, _SPANS)))
+        self._path: deque[tuple[float, complex]] = deque([(frame.taken_at_s, 0j)], _REMEMBERED)
+        self._placed_at = 0j
+        self._add_waypoint(placed(frame.bgr, box))
 
     def follow(self, frame: Frame, box: Box) -> bool:
-        """False once the track is broken. It says nothing more after that."""
-        flow = self._track.follow(frame, box)
-        likeness = self._views[-1][0].likeness if self._views else 1.0
-        if flow is None or flow.likeness < likeness - _CUT_LIKENESS_DROP:
+        """False once the view is broken. It says nothing more after that."""
+        if box[2] < _SMALLEST_PX:
             return False
-        turned = turn(flow)
-        self._steps_deg.append(turned - self.turned)
-        from_rest_deg = _FASTEST_START_DEG_S * (frame.taken_at_s - self._newest[0].taken_at_s)
-        self.turned, self._newest = turned, (frame, box)
-        self._views.append((flow, turned))
-        self._narrowed_frames += _too_narrow(flow, turned)
-        before, step, after = self._steps_deg
-        # A track may begin in the middle of a turn, so its first step can be any size.
-        sudden = len(self._views) > 1 and abs(after) > max(_JUMP_DEG, from_rest_deg) + 2 * abs(step)
-        # A wobble the other way is no run-up.
-        jumped = abs(step) >= _JUMP_DEG and ((before + after) / step).real <= _LEAST_RUN_UP
-        return not sudden and not jumped
+        last = self._waypoints[-1]
+        guess = self.carried @ np.linalg.solve(last.carried, last.anchor.place)
+        guess[:2, 2] += np.subtract(centre(box), centre(self.newest[1]))
+        seen = _measured(last.anchor, frame, guess) or _measured(
+            last.anchor, frame, placed(frame.bgr, box)
+        )
+        if seen is None:
+            return False
+        flow, step = seen
+        self.newest, self.turned = (frame, box), last.pose + step.turned
+        self.carried = flow.place @ np.linalg.solve(last.anchor.place, last.carried)
+        self._path.append((frame.taken_at_s, self.turned))
+        change = np.linalg.solve(last.anchor.place, flow.place)
+        far = math.hypot(*change[:2, 2]) > _FAR and abs(step.turned) < _STEP_DEG
+        self.flat = step.llr < (0 if far else _FLAT_LLR)
+        if abs(step.turned) >= _STEP_DEG or abs(math.log(np.linalg.det(change))) > 2 * _MOST_ZOOM:
+            place = unstretched(flow.place)
+            if abs(self.turned - self._placed_at) > _PLACED_EVERY_DEG:
+                place, self._placed_at = placed(frame.bgr, box), self.turned
+            self._add_waypoint(place).reliefs[last.sighting[0].taken_at_s] = step
+        return True
 
-    def solid(self) -> bool:
-        """Whether the face has shown its relief in a turn, and some of it in each half of that.
+    def solid(self) -> Movement | None:
+        """The turn that ends at the newest frame, if both of its parts showed a head's relief.
 
         Two photos of one person in different poses have parallax too, but nothing in between.
         """
-        if len(self._views) < 2 or self._narrowed_frames >= ENOUGH_FRAMES:
-            return False
-        if not (whole := _head_like(*self._views[-1])):
-            return False
-        if whole.degrees * whole.fit < _SURE_RELIEF_DEG and not _head_like(*self._views[-2]):
-            return False
-        now = self._views[-1][0]
-        if foreshortening(now) > _USUAL_NARROWING * abs(self.turned) and whole.fit < _GOOD_FIT:
-            return False
-        by_middle = sorted(
-            ((abs(turned / self.turned - 0.5), flow) for flow, turned in self._views),
-            key=lambda view: view[0],
-        )
-        return any(
-            self._part_of(whole, flow) and self._part_of(whole, now.since(flow))
-            for off_middle, flow in by_middle[:2]
-            if off_middle < _OFF_MIDDLE
-        )
-
-    def flat(self) -> bool:
-        """Whether one homography explains a face that has tilted, or crossed the camera's view."""
-        flow = self._views[-1][0]
-        tilt = foreshortening(flow)
-        leftover = median(np.linalg.norm(flow.leftover, axis=1))
-        if np.linalg.norm((flow.moved - flow.points).mean(axis=0)) > _FAR:
-            tilt = max(tilt, _FAR_AS_TILT)
-        return bool(
-            tilt > _LEAST_FORESHORTENING and leftover < _FLAT_LEFTOVER + _FLAT_LEFTOVER_SLOPE * tilt
-        )
-
-    def carried_edges(self) -> set[borders.Side]:
-        """Where straight edges have moved along with the face."""
-        motion = self._views[-1][0].affine()
-        if np.abs(motion - np.eye(3, 2)).max() < borders.LEAST_MOVE / 2 or not self._edges:
-            return set()
-        (before, face_before), (after, face_after) = self.anchor, self._newest
-        if not borders.room_stood_still(before.bgr, after.bgr, face_before, face_after):
-            return set()
-        later = self._lines(self._newest)
-        return {side for side, edge in self._edges if borders.carried(edge, motion, later)}
-
-    def _part_of(self, whole: Relief, flow: Flow) -> bool:
-        if len(flow.points) < MIN_FEATURES:
-            return False
-        part = relief(flow, self.turned, like=whole)
-        return part.fit > _HALF_FIT and part.degrees > _HALF_SHARE * whole.degrees
-
-    @cached_property
-    def _edges(self) -> list[tuple[borders.Side, Floats]]:
-        edges = borders.possible_edges(self._lines(self.anchor))
-        return edges if len({side for side, _ in edges}) > 1 else []
-
-    def _lines(self, sighting: Sighting) -> Floats:
-        frame, box = sighting
-        return self._track.in_face(borders.straight_lines(frame.bgr, box))
-
-
-def _too_narrow(flow: Flow, turned: complex) -> bool:
-    return foreshortening(flow) > _NARROWING + _NARROWING_SLOPE * abs(turned)
-
-
-def _head_like(flow: Flow, turned: complex) -> Relief | None:
-    """The relief of one frame, if it and the foreshortening are those of a head turned so far."""
-    if abs(turned) < LEAST_TURN_DEG or _too_narrow(flow, turned):
+        points = self._waypoints
+        if points[-1].sighting is not self.newest:
+            return None
+        for early, late in _SPANS:
+            if early + late < len(points):
+                start, middle, end = points[-1 - late - early], points[-1 - late], points[-1]
+                if self._gradual(start, end) and _head_like(start, middle, end):
+                    return Movement((start.sighting, end.sighting), end.pose - start.pose)
         return None
-    seen = relief(flow, turned)
-    return seen if seen.fit >= _LEAST_FIT and seen.degrees * seen.fit >= _LEAST_RELIEF_DEG else None
+
+    def _add_waypoint(self, place: Floats) -> _Waypoint:
+        anchor = Anchor(self.newest[0].bgr, place)
+        self._waypoints.append(_Waypoint(self.newest, anchor, self.turned, self.carried))
+        return self._waypoints[-1]
+
+    def _gradual(self, start: _Waypoint, end: _Waypoint) -> bool:
+        """False for a slide show, which rests, jumps to another pose, and rests again."""
+        if abs(end.pose - start.pose) < _STEP_DEG:
+            return False
+        times_s, poses = map(np.array, zip(*self._path, strict=True))
+        shares, times_s = (np.diff(poses) / (end.pose - start.pose)).real, times_s[1:]
+        near = np.abs(times_s - times_s[:, None]) <= _AROUND_S
+        near |= np.eye(len(near), k=1, dtype=bool) | np.eye(len(near), k=-1, dtype=bool)
+        around = np.maximum(near @ shares - shares, 0)
+        counted = np.minimum(shares, _MOST_LURCH * around)[times_s > start.sighting[0].taken_at_s]
+        return bool(counted.sum() >= _LEAST_GRADUAL)
 
 
-class Suspicion:
-    """What counts against a face, over all its tracks. None of it can count for one."""
+def _measured(anchor: Anchor, frame: Frame, guess: Floats) -> tuple[Flow, Relief] | None:
+    flow = anchor.flow(frame.bgr, guess)
+    if flow is None or flow.likeness < _LEAST_LIKENESS or (seen := relief(flow)).cut:
+        return None
+    return flow, seen
 
-    def __init__(self) -> None:
-        self.flat_frames = 0
-        self._edges: Counter[borders.Side] = Counter()
 
-    def add(self, tracks: Sequence[Parallax]) -> None:
-        """Once a frame, with the tracks that were followed into it."""
-        self.flat_frames += any(track.flat() for track in tracks)
-        if tracks and not self.bordered:
-            self._edges.update(tracks[0].carried_edges())
+def _head_like(start: _Waypoint, middle: _Waypoint, end: _Waypoint) -> bool:
+    early, late = middle.pose - start.pose, end.pose - middle.pose
+    if min(abs(early), abs(late)) < _STEP_DEG or abs(cmath.phase(late / early)) > _SAME_WAY:
+        return False
+    if (first := _llr(start, middle)) < _PART_LLR or (second := _llr(middle, end)) < _PART_LLR:
+        return False
+    sure = max(first, second, _PARTS_SHARE * (first + second)) >= _SURE_LLR
+    return sure or _llr(start, end) >= _SURE_LLR
 
-    @property
-    def bordered(self) -> bool:
-        return min(self._edges["top"], self._edges["side"]) >= ENOUGH_FRAMES
+
+def _llr(earlier: _Waypoint, later: _Waypoint) -> float:
+    key = earlier.sighting[0].taken_at_s
+    if key not in later.reliefs and abs(later.pose - earlier.pose) <= _WIDEST_DEG:
+        guess = later.carried @ np.linalg.solve(earlier.carried, earlier.anchor.place)
+        seen = _measured(earlier.anchor, later.sighting[0], guess)
+        later.reliefs[key] = seen[1] if seen else None
+    step = later.reliefs.get(key)
+    return step.llr if step else -math.inf

@@ -1,11 +1,13 @@
 """Where a head has pointed during an attempt: whether it is at rest, and whether it wanders."""
 
 import bisect
+from collections import deque
 
 _SWING_DEG, _SWING_S = 9.0, 0.7
 _STILL_DEG, _STILL_S = 2.5, 0.15
 # Down to the pad and up again, with one look at the screen in between, is four.
 _USUAL_NODS = 4
+_REMEMBERED = 300  # frames; more than the longest wait for an arrow
 
 
 def sideways(change: complex) -> bool:
@@ -17,9 +19,9 @@ class Poses:
     """Yaw + i pitch in degrees, counted from the first frame."""
 
     def __init__(self) -> None:
-        self._times_s: list[float] = []
-        self._poses: list[complex] = []
-        self._known_since_s = 0.0
+        self._times_s: deque[float] = deque(maxlen=_REMEMBERED)
+        self._poses: deque[complex] = deque(maxlen=_REMEMBERED)
+        self._known_since_s = self._judged_from_s = 0.0
         self._turned_aside = False
         self._nods = 0
         self._last_nod_down: bool | None = None
@@ -30,10 +32,15 @@ class Poses:
             self._known_since_s = now_s
         self._times_s.append(now_s)
         self._poses.append((self._poses[-1] if self._poses else 0j) + (change or 0))
-        swing = self.since(now_s - _SWING_S)
+        swing = self.since(max(now_s - _SWING_S, self._judged_from_s))
         self._turned_aside |= sideways(swing)
         if abs(swing.imag) > _SWING_DEG and (swing.imag > 0) != self._last_nod_down:
             self._nods, self._last_nod_down = self._nods + 1, swing.imag > 0
+
+    def forgive(self, now_s: float) -> None:
+        """What the head did until now does not make it restless."""
+        self._judged_from_s, self._turned_aside = now_s, False
+        self._nods, self._last_nod_down = 0, None
 
     def since(self, then_s: float) -> complex:
         then = max(bisect.bisect_right(self._times_s, then_s) - 1, 0)

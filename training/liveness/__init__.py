@@ -1,0 +1,1 @@
+"""Trains the network that tells a turning head from a moving picture."""
