@@ -151,9 +151,7 @@ class Picture:
         )
         curvature, axis_deg, crease, flex = self._bend
         mesh = bent(self._mesh, curvature + flex * math.sin(2.3 * now_s), axis_deg, crease)
-        sheet = textures.relit(
-            self._showing(now_s), textures.glare(pose, self._glare, self._moire)
-        )
+        sheet = textures.relit(self._showing(now_s), textures.glare(pose, self._glare, self._moire))
         canvas = empty_room()
         smear_deg = angles - 1.4 * self._movement.angles(now_s - self._webcam.exposure_s)
         draw(canvas, textures.smeared(sheet, smear_deg), mesh, pose)

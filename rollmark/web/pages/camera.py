@@ -7,8 +7,9 @@ from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from rollmark.accounts.permissions import require_administrator
 from rollmark.appliance import configuration
 from rollmark.web.access import Me, only_at_kiosk, running_kiosk
+from rollmark.web.forms import SeenFields
 from rollmark.web.guard import current_login
-from rollmark.web.pages.site_settings import saved_note, values_seen
+from rollmark.web.pages.site_settings import saved_note
 from rollmark.web.rendering import page, redirect
 from rollmark.web.stage import preview
 
@@ -36,7 +37,7 @@ def camera_page(request: Request, me: Me) -> Response:
 def save_mounting(
     request: Request,
     me: Me,
-    seen: Annotated[dict[str, str], Depends(values_seen)],
+    seen: SeenFields,
     rotation: Annotated[int, Form()],
     mirrored: Annotated[bool, Form()] = False,
 ) -> Response:
