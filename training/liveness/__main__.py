@@ -3,6 +3,7 @@
 import argparse
 import random
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -26,15 +27,16 @@ TAKES_A_BATCH = 2500
 _FRONTAL = 0.15  # the most that the nose may be offset in a face that the simulator wears
 
 
+@cache
 def _skins(data: Path, name: str) -> list[Image]:
     files = (file for own in people(data, name).values() for file in own)
     found = portraits(files, FaceEngine())
     return [skin(photo) for photo, face in found if abs(nose_offset(face)) < _FRONTAL]
 
 
-def _simulated(skins: list[Image], batch: int) -> Iterator[Pair]:
+def _simulated(data: Path, name: str, batch: int) -> Iterator[Pair]:
     for seed in range(batch * TAKES_A_BATCH, (batch + 1) * TAKES_A_BATCH):
-        yield from take(skins, seed)
+        yield from take(_skins(data, name), seed)
 
 
 def _real(data: Path, name: str) -> Iterator[Pair]:
@@ -58,15 +60,15 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--faces", default="faces.lfw", help="whose faces the simulator wears")
     parser.add_argument("--poses", default="faces.gatech-crop", help="many poses of each person")
-    parser.add_argument("--batches", type=int, default=20, help="of 10,000 simulated pairs each")
-    parser.add_argument("--epochs", type=int, default=16)
+    parser.add_argument("--batches", type=int, default=15, help="of 10,000 simulated pairs each")
+    parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--resume", action="store_true", help="keep the pairs of an earlier run")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-    skins = _skins(options.data, options.faces)
     sources = {"real": _real(options.data, options.poses)}
-    sources |= {str(batch): _simulated(skins, batch) for batch in range(options.batches)}
+    for batch in range(options.batches):
+        sources[str(batch)] = _simulated(options.data, options.faces, batch)
     files = {cache_folder() / f"liveness-pairs-{name}.npz": each for name, each in sources.items()}
     for file, pairs in track(files.items(), "Making pairs", console=Console(stderr=True)):
         if not (options.resume and file.is_file()):

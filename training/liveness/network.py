@@ -59,7 +59,7 @@ def train(fields: Tensor, kinds: Tensor, turns_deg: Tensor, epochs: int) -> Netw
     network, steps = Network(), epochs * (len(fields) // BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.08)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps)
-    for _ in range(epochs):
+    for epoch in range(1, epochs + 1):
         for batch in torch.randperm(len(fields)).split(BATCH)[: steps // epochs]:
             field, kind, turn = fields[batch].float(), kinds[batch], turns_deg[batch]
             half = BATCH // 2
@@ -73,6 +73,7 @@ def train(fields: Tensor, kinds: Tensor, turns_deg: Tensor, epochs: int) -> Netw
             loss.backward()
             optimiser.step()
             schedule.step()
+        print(f"Epoch {epoch} of {epochs}: the last batch's loss is {loss.item():.2f}.")
     return network.eval()
 
 
