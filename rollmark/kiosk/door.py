@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
 from rollmark.enrollment.draft import SignatureDraft
@@ -24,7 +25,7 @@ from rollmark.kiosk.screen import Phase, Result, Screen
 from rollmark.kiosk.watch import FaceWatch
 from rollmark.messages import Message
 from rollmark.models.face import Track
-from rollmark.models.liveness import LivenessCheck
+from rollmark.models.liveness import LivenessCheck, Sighting
 from rollmark.samples import Frame
 from rollmark.signature_pad.sources import PenPoint
 
@@ -33,6 +34,7 @@ PATIENCE_S: dict[Phase, float] = {"pin": 20, "signing": 20, "looking": 4, "cue":
 GREEN_S = 2.5
 LEFT_S = 3.0  # someone who was to sign, and whose face has been gone this long, has walked away
 BLIND_S = 1.0  # without a frame. The camera's own fault is known only seconds later.
+APPROACH_S = 8.0  # a head that stays longer without starting is watched afresh
 FRAMES_WITHOUT_SIGNATURE = 3
 UNRECOGNISED, UNRECOGNISED_WINDOW_S = 3, 45  # then trying again is no longer the advice
 
@@ -43,6 +45,7 @@ class Judge(Protocol):
     def claim(self, readings: Sequence[str]) -> Claim | Result: ...
     def check_pin(self, claim: Claim, readings: Sequence[str]) -> Claim | Result: ...
     def recognise(self, attempt: Attempt, needs: Requirements) -> Recognised | Result: ...
+    def vouches(self, case: Recognised, witnesses: Sequence[Sighting]) -> bool: ...
     def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result: ...
     def cut_short(self, attempt: Attempt, needs: Requirements, told: Result) -> Result: ...
     def leave(self, attempts: Collection[str]) -> object: ...
@@ -82,6 +85,15 @@ class _Visit:
     blind: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class _Approach:
+    """Someone stepping up. A solid movement seen now can spare them the arrow."""
+
+    since_s: float
+    needs: Requirements
+    watch: FaceWatch
+
+
 class Door:
     def __init__(self, judge: Judge, matchers: Matchers, rng: random.Random) -> None:
         self.needs = Requirements()
@@ -89,6 +101,7 @@ class Door:
         self._phase: Phase = "idle"
         self._since_s = self._frame_s = 0.0
         self._now: _Visit | None = None
+        self._approach: _Approach | None = None
         self._result: Result | None = None
         self._unreported: deque[Result] = deque()
         # A signature still being written after its attempt ended. It must not start another.
@@ -111,14 +124,18 @@ class Door:
         self._frame_s = frame.taken_at_s
         if now and self._phase != "pin" and frame.taken_at_s >= now.started_s:
             now.watch.see(frame, tracks)
+        elif not now:
+            self._see_approach(frame, tracks)
 
     def pen(self, points: Sequence[PenPoint], now_s: float) -> None:
         if self._abandoned is not None:
             self._abandoned.add(points, now_s)
         elif self._takes_ink() and (self._now or any(point.pen_down for point in points)):
-            signing = (self._now or self._start("signing", now_s)).signing
-            signing.ink.add(points, now_s)
-            self._result = None if signing.ink else self._result
+            now = self._now or self._start("signing", now_s)
+            if not now.signing.ink:
+                now.watch.liveness.pen_down(now_s)
+            now.signing.ink.add(points, now_s)
+            self._result = None if now.signing.ink else self._result
 
     def take_back_ink(self) -> None:
         """What was written was a palm's, or is to be written again."""
@@ -210,6 +227,22 @@ class Door:
             button=self._button(),
         )
 
+    def _see_approach(self, frame: Frame, tracks: Sequence[Track]) -> None:
+        if not (tracks and self.needs.liveness):
+            self._approach = None
+            return
+        now_s = frame.taken_at_s
+        self._approach = self._approaching(now_s) or _Approach(now_s, self.needs, self._new_watch())
+        self._approach.watch.see(frame, tracks)
+
+    def _approaching(self, now_s: float) -> _Approach | None:
+        seen = self._approach
+        fresh = seen and seen.needs == self.needs and now_s - seen.since_s < APPROACH_S
+        return seen if fresh else None
+
+    def _new_watch(self) -> FaceWatch:
+        return FaceWatch(self._matchers, self.needs, self._rng)
+
     def _advance(self, now: _Visit, now_s: float) -> None:
         waited_out = now_s - self._since_s > PATIENCE_S[self._phase]
         if now.recognised:
@@ -291,7 +324,10 @@ class Door:
         if isinstance(answer, Recognised):
             now.recognised, now.watch.frozen = answer, True
             now.watch.liveness.signed(now_s, cue=not answer.cue_exempt)
+            if not answer.decision.cue_needed:
+                now.watch.liveness.waive_cue(partial(self._judge.vouches, answer))
             self._enter("cue", now_s)
+            self._advance(now, now_s)
         elif answer == answers.ONCE_MORE:
             now.signing = _Signing()
             self._show(answer, "signing", now_s)
@@ -306,7 +342,9 @@ class Door:
         if self._now:
             self._wipes += 1
         self._drop_visit()
-        watch = FaceWatch(self._matchers, self.needs, self._rng)
+        approach, self._approach = self._approaching(now_s), None
+        watch = approach.watch if approach else self._new_watch()
+        watch.begin()
         self._now, self._result = _Visit(now_s, watch), None
         self._enter(phase, now_s)
         return self._now

@@ -25,7 +25,7 @@ from rollmark.kiosk.screen import Result
 from rollmark.kiosk.witnesses import same_head
 from rollmark.messages import Message
 from rollmark.models.fusion import Decision
-from rollmark.models.liveness import LivenessCheck
+from rollmark.models.liveness import LivenessCheck, Sighting
 from rollmark.records.cards import looks_like_a_card
 from rollmark.records.marks import Method
 from rollmark.records.reviews import MAX_TRIES, show_attempts, tried_signatures
@@ -126,6 +126,13 @@ class RegisterJudge:
             return replace(case, attempt=replace(attempt, may_go_on=False))
         return self._accept(case)
 
+    def vouches(self, case: Recognised, witnesses: Sequence[Sighting]) -> bool:
+        """Whether the head that moved is the one recognised, and not that of a photo's holder."""
+        matchers, template = self._galleries.matchers, self._galleries.face(case.student)
+        return template is not None and same_head(
+            matchers, witnesses, case.attempt.faces, matchers.face.gallery([template])
+        )
+
     @_reports_storage_faults
     def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result:
         """`blind`: the camera gave out while the head was watched."""
@@ -148,7 +155,7 @@ class RegisterJudge:
             # An exempt student's still head looks like a picture, so the signature must be strong.
             if not signature_confirms(case):
                 return ledger.refer(case, cause)
-        if not self._same_head(case, liveness):
+        if not self.vouches(case, liveness.witnesses):
             return ledger.fail(case, Message("other-head-turned"), answers.NO_MATCH)
         return self._accept(case)
 
@@ -232,13 +239,6 @@ class RegisterJudge:
         lecture = self.roll.lecture_of[student]
         exempt = way_in(self._records, student).cue_exempt
         return Recognised(student, lecture, attempt or Attempt(), decision or Decision(), exempt)
-
-    def _same_head(self, case: Recognised, liveness: LivenessCheck) -> bool:
-        """Whether the head that turned is the one recognised, and not that of a photo's holder."""
-        matchers, template = self._galleries.matchers, self._galleries.face(case.student)
-        return template is not None and same_head(
-            matchers, liveness.witnesses, case.attempt.faces, matchers.face.gallery([template])
-        )
 
     def _out_of_tries(self, case: Recognised, cause: Message | None) -> Result | None:
         """A friend may have used them up, so this attempt is queued with how it did."""

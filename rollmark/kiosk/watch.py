@@ -1,4 +1,4 @@
-"""Follows one face through an attempt, and keeps its best few frames."""
+"""Follows one face from when it steps up, and keeps the best few frames of its attempt."""
 
 import random
 from collections.abc import Sequence
@@ -39,12 +39,17 @@ class FaceWatch:
         self._span_ends_s = self._rate_at_s = float("-inf")
         self._earlier: list[_Kept] = []  # from a track that was lost, to compare with the next
         self._seen_s: float | None = None
+        self._begun = False
         self.liveness = LivenessCheck(needs.cue, rng)
         self.advice: Message | None = None
         self.in_view = False
         self.frozen = False  # once set, no frame is kept and the track may not change
         self.taken_over = False  # the samples are then still those of the person who began
         self.gone_s = 0.0  # since a face that had been seen was last in view
+
+    def begin(self) -> None:
+        """The attempt starts. Until now only the head's movement was watched, not who it is."""
+        self._begun, self._seen_s, self.gone_s, self.in_view = True, None, 0.0, False
 
     def see(self, frame: Frame, tracks: Sequence[Track]) -> None:
         """`tracks` are the frame's faces, largest first."""
@@ -65,7 +70,7 @@ class FaceWatch:
             return
         if self._needs.liveness:
             self.liveness.observe(frame, track.box)
-        if not self.frozen and frame.taken_at_s >= self._rate_at_s:
+        if self._begun and not self.frozen and frame.taken_at_s >= self._rate_at_s:
             self._rate_at_s = frame.taken_at_s + RATE_EVERY_S
             self._rate(frame, track, crowded(tracks))
 

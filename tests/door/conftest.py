@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -56,6 +57,23 @@ def lecture(records):
 @pytest.fixture
 def doorway(records, lecture, matchers):
     return Doorway(records, fps=10, matchers=matchers)
+
+
+@pytest.fixture
+def scored(matchers, monkeypatch):
+    """Gives the next signatures these ratios against a forger. No invented hand is doubtful."""
+
+    def script(*llrs):
+        verify, coming, given = matchers.signature.verify, list(llrs), {}
+
+        def scripted(probe, template):
+            ink = probe.path.tobytes()
+            given[ink] = given[ink] if ink in given else coming.pop(0)
+            return replace(verify(probe, template), llr=given[ink])
+
+        monkeypatch.setattr(matchers.signature, "verify", scripted)
+
+    return script
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """Signing once more, what costs a try, and that nobody who came is lost."""
 
-from dataclasses import replace
-
 import pytest
 
 from rollmark.demo.lecture import COURSE
@@ -27,23 +25,6 @@ def quick(records, lecture, matchers):
     """A door with no liveness check, which needs few frames."""
     set_door(records, liveness=False)
     return Doorway(records, fps=4, matchers=matchers)
-
-
-@pytest.fixture
-def scored(matchers, monkeypatch):
-    """Gives the next signatures these ratios against a forger. No invented hand is doubtful."""
-
-    def script(*llrs):
-        verify, coming, given = matchers.signature.verify, list(llrs), {}
-
-        def scripted(probe, template):
-            ink = probe.path.tobytes()
-            given[ink] = given[ink] if ink in given else coming.pop(0)
-            return replace(verify(probe, template), llr=given[ink])
-
-        monkeypatch.setattr(matchers.signature, "verify", scripted)
-
-    return script
 
 
 @pytest.fixture
