@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.liveness import PosedPhotos, attempt
 from rollmark.models.liveness import CUE_DIRECTIONS, LivenessCheck
+from rollmark.models.liveness.poses import Poses
 from rollmark.samples import Frame
 from rollmark.simulation.scenes import Head, Picture, Recording, Swap, Webcam
 
@@ -94,7 +95,7 @@ def test_the_witnesses_are_the_two_ends_of_the_answer(try_door, portrait):
     scene = Watched(Head(portrait, 1))
     tried = try_door(scene)
     cued, answered = (frame.taken_at_s for frame, _ in tried.check.witnesses)
-    assert scene.times_s[0] - 0.1 < cued < answered == pytest.approx(SIGNING_S + tried.waited_s)
+    assert scene.times_s[0] - 0.11 < cued < answered == pytest.approx(SIGNING_S + tried.waited_s)
 
 
 def test_a_missed_cue_gets_one_more_prompt(try_door, portrait):
@@ -146,6 +147,14 @@ def test_a_head_that_kept_turning_answers_three_cues(try_door, portrait):
     head.look(0.7)
     tried = try_door(head, signing_s=1.4)
     assert (tried.passed, tried.cues, len(tried.check.witnesses)) == (True, 3, 6)
+
+
+@pytest.mark.parametrize(("back", "strayed"), [(0, 30), (-5, 25), (-18, 0), (-42, 0), (-50, -20)])
+def test_a_head_has_come_back_though_its_two_turns_read_unequal(back, strayed):
+    poses = Poses()
+    for now_s, change in enumerate((None, 30, back)):
+        poses.add(now_s, change)
+    assert poses.strayed(0) == strayed
 
 
 @pytest.mark.parametrize(

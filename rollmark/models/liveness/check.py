@@ -172,7 +172,7 @@ class LivenessCheck:
         self._give_up_s = self._due_s + _SETTLE_S
 
     def _await_cue(self, now_s: float) -> None:
-        moved = self._poses.since(self._cued_s if self._asked else self._signed_s)
+        moved = self._poses.strayed(self._cued_s if self._asked else self._signed_s)
         if self._asked and not self._poses.followed_since(self._cued_s):
             moved = 0j  # the answer was lost from view, and its return would look like a new turn
         # Towards the last arrow is a late answer, or a head that has yet to come back.

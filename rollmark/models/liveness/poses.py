@@ -1,12 +1,14 @@
 """Where a head has pointed during an attempt: whether it is at rest, and whether it wanders."""
 
 import bisect
+import itertools
 from collections import deque
 
 _SWING_DEG, _SWING_S = 9.0, 0.7
 _STILL_DEG, _STILL_S = 2.5, 0.15
 # Down to the pad and up again, with one look at the screen in between, is four.
 _USUAL_NODS = 4
+_DRIFT = 0.5  # a quick turn reads short by up to this share, so out and back need not cancel
 _REMEMBERED = 300  # frames; more than the longest wait for an arrow
 
 
@@ -43,8 +45,14 @@ class Poses:
         self._nods, self._last_nod_down = 0, None
 
     def since(self, then_s: float) -> complex:
-        then = max(bisect.bisect_right(self._times_s, then_s) - 1, 0)
-        return self._poses[-1] - self._poses[then]
+        return self._poses[-1] - self._poses[self._index(then_s)]
+
+    def strayed(self, then_s: float) -> complex:
+        """As `since`, but 0 for a head that went away and has come back."""
+        start, *later = itertools.islice(self._poses, self._index(then_s), None)
+        furthest = max((abs(pose - start) for pose in later), default=0)
+        moved = self.since(then_s)
+        return moved if abs(moved) > _DRIFT * furthest else 0j
 
     def followed_since(self, then_s: float) -> bool:
         return self._known_since_s <= then_s
@@ -64,3 +72,6 @@ class Poses:
         """Whether the head has made moves that signing does not call for, as a recording must."""
         up_then_down = self._nods > 1 and not self.lifted
         return self._turned_aside or up_then_down or self._nods > _USUAL_NODS
+
+    def _index(self, then_s: float) -> int:
+        return max(bisect.bisect_right(self._times_s, then_s) - 1, 0)
