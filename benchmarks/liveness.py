@@ -25,6 +25,7 @@ from rollmark.simulation.textures import Mount
 FPS = 15
 DOOR_CLASS = 4
 SIGNING_S = 2.5
+PEN_DOWN_S = 1.5  # for a student who steps up first
 _LONGEST_WAIT_S = 15
 
 
@@ -84,6 +85,22 @@ def demo_door(fps: float) -> Iterator[Doorway]:
         yield doorway
 
 
+def moments(fps: float, for_s: float, jitter_seed: int | None = None) -> list[tuple[float, float]]:
+    """When each frame is taken, and the time that it bears.
+
+    With a seed they come as from a busy browser: up to 20 ms off the beat, stamped up to 50 ms
+    late, a fifth of them lost, and none at all for 0.3 s in every 3 s.
+    """
+    beats_s = [count / fps for count in range(round(for_s * fps))]
+    if jitter_seed is None:
+        return [(at_s, at_s) for at_s in beats_s]
+    rng = random.Random(f"jitter {jitter_seed}")
+    stall_s = rng.uniform(0, 3)
+    kept_s = [at_s for at_s in beats_s if rng.random() > 0.2 and (at_s - stall_s) % 3 > 0.3]
+    taken_s = sorted(at_s + rng.uniform(0, 0.02) for at_s in kept_s)
+    return list(zip(taken_s, sorted(at_s + rng.uniform(0, 0.05) for at_s in taken_s), strict=True))
+
+
 def any_webcam(rng: random.Random) -> Webcam:
     """From a bright corridor down to under a third of its light, where exposures are long.
 
@@ -101,7 +118,7 @@ def any_webcam(rng: random.Random) -> Webcam:
     )
 
 
-def signing_student(portrait: Image, seed: int) -> Head:
+def signing_student(portrait: Image, seed: int, pen_down_s: float = 0) -> Head:
     """Looks down at a pad, which may lie to one side, and up again at about the last stroke.
 
     Every third seed adds glasses, and every fourth a scarf. A third talk, and a third stand far
@@ -117,12 +134,19 @@ def signing_student(portrait: Image, seed: int) -> Head:
         talking=rng.random() < 1 / 3,
         distance=rng.choice([None, None, rng.uniform(6, 10)]),
     )
-    head.look(rng.uniform(0, 0.4), yaw=rng.uniform(-12, 12), pitch=rng.uniform(6, 24))
-    head.look(SIGNING_S + rng.uniform(-0.4, 0.3), duration_s=rng.uniform(0.35, 0.7))
+    head.look(pen_down_s + rng.uniform(0, 0.4), yaw=rng.uniform(-12, 12), pitch=rng.uniform(6, 24))
+    head.look(pen_down_s + SIGNING_S + rng.uniform(-0.4, 0.3), duration_s=rng.uniform(0.35, 0.7))
     return head
 
 
 def arriving_student(portrait: Image, seed: int) -> Head:
+    """Steps up, and signs as `signing_student` does."""
+    head = signing_student(portrait, seed, PEN_DOWN_S)
+    head.step_up(0)
+    return head
+
+
+def rigid_student(portrait: Image, seed: int) -> Head:
     """Steps up and signs without once moving the head."""
     head = Head(portrait, seed, any_webcam(random.Random(f"student {seed}")))
     head.step_up(0)

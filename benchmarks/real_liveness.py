@@ -123,11 +123,15 @@ def without_an_arrow(data: Path, matchers: Matchers) -> Iterator[Result]:
     yield {"name": name, "visits": len(still), "solid": sum(still)}
 
 
-def needs_no_arrow(matchers: Matchers, frames: Iterable[Frame]) -> bool:
+def needs_no_arrow(matchers: Matchers, frames: Iterable[Frame], pen_down_s: float = 0) -> bool:
     """Whether a student with a strong signature would be let in at the end of these frames."""
     tracker, watch = matchers.face.tracker(), FaceWatch(matchers, Requirements(), random.Random(0))
+    signing = False
     for frame in frames:
-        watch.see(frame, tracker.update(frame, busy=True))
+        if not signing and frame.taken_at_s >= pen_down_s:
+            signing = True
+            watch.begin()
+        watch.see(frame, tracker.update(frame, busy=signing))
     check = watch.liveness
     if check.newest is None:
         return False

@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.liveness import moments
 from rollmark.camera.clips import read_clip
 from rollmark.models.face import FaceEngine
 from rollmark.models.face.geometry import grey
@@ -57,14 +58,15 @@ class Condition:
     noise: float = 2  # grey levels
     exposure_s: float = 0
     mirrored: bool = False
+    jitter: bool = False
 
     def film(
         self, footage: Footage, faces: FaceEngine, rest_s: float = TURN_AT_S, for_s: float = CLIP_S
     ) -> Iterator[Frame]:
         box = first_face(footage.clip, faces)
-        cv2.setRNGSeed(round(1000 * footage.start_s) + self.mirrored)
-        for count in range(round(for_s * self.fps)):
-            now_s = count / self.fps
+        seed = round(1000 * footage.start_s) + self.mirrored
+        cv2.setRNGSeed(seed)
+        for now_s, stamp_s in moments(self.fps, for_s, seed if self.jitter else None):
             elapsed_s = self.speed * (now_s - rest_s)
             bgr = footage.at(elapsed_s)
             if self.exposure_s:
@@ -72,7 +74,7 @@ class Condition:
             bgr = self.spoil(bgr, box, now_s)
             grain = cv2.randn(np.empty(bgr.shape[:2], np.int16), 0, self.noise)
             bgr = cv2.add(bgr, cv2.merge([grain] * 3), dtype=cv2.CV_8U)
-            yield Frame(cv2.flip(bgr, 1) if self.mirrored else bgr, now_s)
+            yield Frame(cv2.flip(bgr, 1) if self.mirrored else bgr, stamp_s)
 
 
 def turns(data: Path) -> list[Turn]:
@@ -168,4 +170,5 @@ HARDER = (
     Condition("half as quick again", speed=1.5),
     Condition("10 frames a second", fps=10),
     Condition("30 frames a second", fps=30),
+    Condition("with jitter and gaps", jitter=True),
 )

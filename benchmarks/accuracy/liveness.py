@@ -1,9 +1,9 @@
 """Liveness on real heads and prints, then against simulated students and attacks.
 
-The simulator wears Caltech faces, which the network was not trained on.
+The simulator wears the ORL faces that are not the demo's. They neither trained the network nor set
+a threshold.
 """
 
-import random
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -13,23 +13,25 @@ from pathlib import Path
 from benchmarks import liveness as simulated
 from benchmarks import real_liveness as real
 from benchmarks.liveness import DOOR_CLASS, Attempt, demo_door
-from rollmark.camera.photos import read_photo
 from rollmark.demo.lecture import COURSE, ENROLLED
 from rollmark.enrollment.matchers import Matchers
 from rollmark.models.face import FaceEngine
 from rollmark.records.lectures import end_lecture, start_lecture
-from rollmark.samples import Image
+from rollmark.samples import Frame, Image
 from rollmark.settings import Settings
+from rollmark.simulation.portraits import DEMO_PEOPLE
 from rollmark.simulation.portraits import portraits as demo_portraits
-from rollmark.simulation.scenes import Head, Picture, Scene, Swap
+from rollmark.simulation.scenes import Head, Picture, Recording, Scene, Swap
 from rollmark.simulation.signatures import invented_signature
-from rollmark.simulation.textures import skin
 from training.datasets import people
+from training.liveness.poses import nose_offset
+from training.liveness.poses import portraits as with_faces
 
 DOOR_TRIES = 20
 FIRST_SEED = 700_000
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
+_VISIT_S = simulated.PEN_DOWN_S + simulated.SIGNING_S + 0.3  # until Done is pressed
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ class Protocol:
 
     def attempt(self, portraits: list[list[Image]], faces: FaceEngine, count: int) -> Attempt:
         seed = FIRST_SEED + count
-        scene = self.scene(random.Random(seed).choice(portraits), seed)
+        scene = self.scene(portraits[count % len(portraits)], seed)
         return simulated.attempt(scene, faces, seed, signing_s=self.signing_s, waived=self.waived)
 
 
@@ -59,9 +61,14 @@ PROTOCOLS = (
     Protocol("timed videos, edges hidden", 60, _of_one(simulated.timed_recording, mount="cut-out")),
     Protocol("timed videos on a stand", 30, _of_one(simulated.timed_recording)),
     Protocol("timed videos in the hand", 30, _of_one(simulated.timed_recording, shake=0.6)),
-    Protocol("honest students, arrow waived", 204, _of_one(simulated.signing_student), waived=True),
-    Protocol("stepping up, arrow waived", 60, _of_one(simulated.arriving_student), waived=True),
     Protocol("pictures, arrow waived", 800, _of_one(simulated.any_picture), waived=True),
+    Protocol("looping videos on a stand, arrow waived", 27, _of_one(Recording), waived=True),
+    Protocol(
+        "looping videos, edges hidden, arrow waived",
+        27,
+        _of_one(simulated.any_recording),
+        waived=True,
+    ),
 )
 
 
@@ -73,19 +80,38 @@ def run(data: Path) -> Iterator[dict[str, object]]:
     yield from real.without_an_arrow(data, matchers)
     yield from real.whole_clips(data, matchers)
     yield real.rooms_taken_for_screens(data, matchers)
-    portraits = caltech_portraits(data)
+    portraits = unseen_portraits(data, faces)
+    yield from stepping_up(portraits, matchers)
     for protocol in PROTOCOLS:
         attempts = (protocol.attempt(portraits, faces, count) for count in range(protocol.tries))
         yield summary(protocol.name, attempts)
     yield photo_then_own_head()
 
 
-def caltech_portraits(data: Path) -> list[list[Image]]:
-    """Four photos a person, cut down once so that each try need not search a whole frame."""
+def unseen_portraits(data: Path, faces: FaceEngine) -> list[list[Image]]:
+    """Each person's four most frontal photos."""
     return [
-        [skin(read_photo(file))[..., :3].copy() for file in files[:4]]
-        for files in people(data, "faces.caltech").values()
+        [photo for photo, _ in sorted(found, key=lambda each: abs(nose_offset(each[1])))[:4]]
+        for name, files in people(data, "faces.orl").items()
+        if int(name.lstrip("s")) not in DEMO_PEOPLE and (found := list(with_faces(files, faces)))
     ]
+
+
+def stepping_up(portraits: list[list[Image]], matchers: Matchers) -> Iterator[dict[str, object]]:
+    """Who is seen to be solid by the end of a signature, through the door's own watch."""
+    for name, student, visits, jitter in (
+        ("and glancing at the pad", simulated.arriving_student, 108, False),
+        ("and glancing at the pad, with jitter and gaps", simulated.arriving_student, 54, True),
+        ("with a rigid neck", simulated.rigid_student, 27, False),
+    ):
+        solid = 0
+        for count in range(visits):
+            seed = FIRST_SEED + count
+            head = _of_one(student)(portraits[count % len(portraits)], seed)
+            moments = simulated.moments(simulated.FPS, _VISIT_S, seed if jitter else None)
+            frames = (Frame(head.render(now_s, None), stamp_s) for now_s, stamp_s in moments)
+            solid += real.needs_no_arrow(matchers, frames, simulated.PEN_DOWN_S)
+        yield {"name": f"liveness: simulated stepping up {name}", "visits": visits, "solid": solid}
 
 
 def summary(name: str, attempts: Iterator[Attempt]) -> dict[str, object]:

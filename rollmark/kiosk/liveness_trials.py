@@ -37,6 +37,7 @@ def judge_clip(matchers: Matchers, frames: Iterable[Frame], cue: Cue, cue_at_s: 
     """The clip is a student signing until the arrow, and whoever it shows then is that student."""
     tracker = matchers.face.tracker()
     watch = FaceWatch(matchers, Requirements(), random.Random(0))
+    watch.begin()
     recognised: list[FaceSample] = []
     for frame in frames:
         if frame.taken_at_s > cue_at_s + _ANSWER_S:

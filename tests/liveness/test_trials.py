@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.liveness import moments
 from rollmark.kiosk.liveness_trials import judge_clip
 from rollmark.models.liveness import CUE_DIRECTIONS
 from rollmark.models.liveness.screens import enclosed
@@ -56,6 +57,13 @@ def judge(matchers):
 def test_a_hard_turn_answers_its_own_arrow_and_no_other(judge, portrait, manner):
     frames = filmed(turning(portrait, **manner))
     assert [cue for cue in CUE_DIRECTIONS if judge(frames, cue)[0] == "live"] == ["left"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_frames_that_come_unevenly_or_not_at_all_still_show_the_turn(judge, portrait, seed):
+    head = turning(portrait, duration_s=0.7)
+    frames = [Frame(head.render(at_s, None), stamp_s) for at_s, stamp_s in moments(FPS, 1.9, seed)]
+    assert [judge(frames, cue)[0] for cue in ("left", "right")] == ["live", "attack"]
 
 
 @pytest.mark.parametrize(
