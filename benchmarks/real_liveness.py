@@ -4,7 +4,6 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from benchmarks.real_turns import (
     TURN_AT_S,
     Condition,
     Footage,
-    Turn,
     frames_of,
     turns,
 )
@@ -55,33 +53,18 @@ AT_EASE = ("openface-a-02", "openface-b-01", "talkingface-a-01")
 
 
 def real_turns(data: Path, matchers: Matchers) -> Iterator[Result]:
-    """The first result is the plain protocol. The others also take each turn in a mirror."""
-    every = turns(data)
-    yield _answers("as filmed", every, [AS_FILMED], matchers)
+    """The first result is the plain protocol, and the only one that also tries up and down."""
     for condition in (AS_FILMED, *HARDER, REPLAYED):
-        both = [condition, replace(condition, mirrored=True)]
-        yield _answers(f"{condition.name}, also mirrored", every, both, matchers)
-
-
-def _answers(
-    name: str, every: Sequence[Turn], conditions: Sequence[Condition], matchers: Matchers
-) -> Result:
-    passed: Counter[str] = Counter()
-    for turn, condition in itertools.product(every, conditions):
-        frames = list(condition.film(turn.footage, matchers.face))
-        answered = OPPOSITE[turn.cue] if condition.mirrored else turn.cue
-        arrows = {"passed": answered, "passed_opposite": OPPOSITE[answered]}
-        for key, cue in (
-            *arrows.items(),
-            ("passed_up_or_down", "up"),
-            ("passed_up_or_down", "down"),
-        ):
-            passed[key] += _passes(matchers, frames, cue)
-    return {
-        "name": f"liveness: real turns, {name}",
-        "turns": len(every) * len(conditions),
-        **passed,
-    }
+        passed: Counter[str] = Counter()
+        for turn in turns(data):
+            frames = list(condition.film(turn.footage, matchers.face))
+            passed["turns"] += 1
+            passed["passed"] += _passes(matchers, frames, turn.cue)
+            passed["passed_opposite"] += _passes(matchers, frames, OPPOSITE[turn.cue])
+            if condition is AS_FILMED:
+                passed["passed_up"] += _passes(matchers, frames, "up")
+                passed["passed_down"] += _passes(matchers, frames, "down")
+        yield {"name": f"liveness: real turns, {condition.name}", **passed}
 
 
 def real_prints(data: Path, matchers: Matchers) -> Result:

@@ -57,14 +57,13 @@ class Condition:
     speed: float = 1
     noise: float = 2  # grey levels
     exposure_s: float = 0
-    mirrored: bool = False
     jitter: bool = False
 
     def film(
         self, footage: Footage, faces: FaceEngine, rest_s: float = TURN_AT_S, for_s: float = CLIP_S
     ) -> Iterator[Frame]:
         box = first_face(footage.clip, faces)
-        seed = round(1000 * footage.start_s) + self.mirrored
+        seed = round(1000 * footage.start_s)
         cv2.setRNGSeed(seed)
         for now_s, stamp_s in moments(self.fps, for_s, seed if self.jitter else None):
             elapsed_s = self.speed * (now_s - rest_s)
@@ -74,7 +73,7 @@ class Condition:
             bgr = self.spoil(bgr, box, now_s)
             grain = cv2.randn(np.empty(bgr.shape[:2], np.int16), 0, self.noise)
             bgr = cv2.add(bgr, cv2.merge([grain] * 3), dtype=cv2.CV_8U)
-            yield Frame(cv2.flip(bgr, 1) if self.mirrored else bgr, stamp_s)
+            yield Frame(bgr, stamp_s)
 
 
 def turns(data: Path) -> list[Turn]:

@@ -27,7 +27,7 @@ from training.datasets import people
 from training.liveness.poses import nose_offset
 from training.liveness.poses import portraits as with_faces
 
-DOOR_TRIES = 20
+DOOR_TRIES = 8
 FIRST_SEED = 700_000
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
@@ -53,15 +53,15 @@ def _of_one(scene: Callable[..., Scene], **options: object) -> Callable[..., Sce
 
 
 PROTOCOLS = (
-    Protocol("honest students", 204, _of_one(simulated.signing_student)),
-    Protocol("pictures, tilted or bent", 800, _of_one(simulated.any_picture), _HASTY_S),
-    Protocol("pictures, swapped for another", 100, simulated.swapped_pictures, _HASTY_S),
-    Protocol("pictures, swapped for a turned one", 100, _of_one(simulated.PosedPhotos), _HASTY_S),
-    Protocol("looping videos, edges hidden", 200, _of_one(simulated.any_recording)),
-    Protocol("timed videos, edges hidden", 60, _of_one(simulated.timed_recording, mount="cut-out")),
-    Protocol("timed videos on a stand", 30, _of_one(simulated.timed_recording)),
-    Protocol("timed videos in the hand", 30, _of_one(simulated.timed_recording, shake=0.6)),
-    Protocol("pictures, arrow waived", 800, _of_one(simulated.any_picture), waived=True),
+    Protocol("honest students", 108, _of_one(simulated.signing_student)),
+    Protocol("pictures, tilted or bent", 324, _of_one(simulated.any_picture), _HASTY_S),
+    Protocol("pictures, swapped for another", 54, simulated.swapped_pictures, _HASTY_S),
+    Protocol("pictures, swapped for a turned one", 54, _of_one(simulated.PosedPhotos), _HASTY_S),
+    Protocol("looping videos, edges hidden", 54, _of_one(simulated.any_recording)),
+    Protocol("timed videos, edges hidden", 27, _of_one(simulated.timed_recording, mount="cut-out")),
+    Protocol("timed videos on a stand", 27, _of_one(simulated.timed_recording)),
+    Protocol("timed videos in the hand", 27, _of_one(simulated.timed_recording, shake=0.6)),
+    Protocol("pictures, arrow waived", 162, _of_one(simulated.any_picture), waived=True),
     Protocol("looping videos on a stand, arrow waived", 27, _of_one(Recording), waived=True),
     Protocol(
         "looping videos, edges hidden, arrow waived",

@@ -106,6 +106,14 @@ def test_a_video_whose_screen_shows_gets_no_waiver(watch, portrait):
     assert (check.solid, check.verdict) == (True, "pending")
 
 
+def test_a_video_gets_no_waiver_for_a_cut_out_that_takes_its_place(watch, portrait):
+    watch(Recording(portrait, 1, turns=("down",), pause_s=0.2, started_s=0), 0, 1.5)
+    check = watch(Picture(portrait, 1, mount="cut-out", shake=0), 1.5, 2)
+    check.signed(2)
+    check.waive_cue(lambda witnesses: True)
+    assert (check.solid, check.verdict) == (True, "pending")
+
+
 @pytest.mark.parametrize(("pen_down", "verdict"), [(True, "live"), (False, "pending")])
 def test_looking_about_before_the_pen_is_down_brings_no_more_arrows(
     watch, portrait, pen_down, verdict

@@ -161,7 +161,9 @@ class LivenessCheck:
         if self.verdict == "pending" and self._vouch and not self._suspicion.on_a_screen:
             while self._movements and not self._vouch(self.solid_witnesses):
                 self._movements.pop()
-            if self._movements:
+            if self._movements:  # a video may have made the movement, and a print taken its place
+                self._suspicion.look_round(*self.solid_witnesses[0])
+            if self._movements and not self._suspicion.on_a_screen:
                 self.witnesses = list(self.solid_witnesses)
                 self._end("live", None)
         return self.verdict != "pending"
