@@ -27,8 +27,8 @@ PATHS_TO_REBUILD = 5
 REMEMBERED_ATTEMPTS = 400  # more than a student's lectures in a year
 OFF_SHORTLIST_LLR = -6.0
 # The accuracy benchmarks `signature_trace` and `signature_living` measure what these let through.
-STRONG_LLR = 3.0
-ANCHOR_LLR = 1.0
+STRONG_LLR = 4.0
+ANCHOR_LLR = 3.0
 # References from later sittings widen a template for forgers too. For none, one, two and more of
 # them, this is taken off again, with a margin. The student still gains.
 LIVING_DISCOUNTS = (0.0, 0.4, 0.65, 0.85)
