@@ -1,6 +1,7 @@
 """The door's liveness on real heads and real prints, with an arrow and without one."""
 
 import itertools
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -106,21 +107,31 @@ def without_an_arrow(data: Path, matchers: Matchers) -> Iterator[Result]:
     yield {"name": name, "visits": len(still), "solid": sum(still)}
 
 
-def needs_no_arrow(matchers: Matchers, frames: Iterable[Frame], pen_down_s: float = 0) -> bool:
-    """Whether a student with a strong signature would be let in at the end of these frames."""
+def needs_no_arrow(
+    matchers: Matchers, frames: Iterable[Frame], pen_down_s: float = 0, done_s: float = math.inf
+) -> bool:
+    """Whether a student with a strong signature would be let in before an arrow shows.
+
+    They press Done at `done_s`, or at the last frame.
+    """
     tracker, watch = matchers.face.tracker(), FaceWatch(matchers, Requirements(), random.Random(0))
-    signing = False
+    signing, frames = False, iter(frames)
     for frame in frames:
         if not signing and frame.taken_at_s >= pen_down_s:
             signing = True
             watch.begin()
         watch.see(frame, tracker.update(frame, busy=signing))
+        if frame.taken_at_s >= done_s:
+            break
     check = watch.liveness
     if check.newest is None:
         return False
     recognised = watch.samples() or [sample_of(matchers, check.newest)]
+    watch.frozen = True
     check.signed(frame.taken_at_s)
     check.waive_cue(partial(same_head, matchers, recognised=recognised))
+    while check.verdict == "pending" and not check.cue and (later := next(frames, None)):
+        watch.see(later, tracker.update(later, busy=True))
     return check.verdict == "live"
 
 

@@ -31,7 +31,7 @@ DOOR_TRIES = 8
 FIRST_SEED = 700_000
 # A friend with a picture gains nothing by signing for long: it only shows more of the picture.
 _HASTY_S = 0.3
-_VISIT_S = simulated.PEN_DOWN_S + simulated.SIGNING_S + 0.3  # until Done is pressed
+_DONE_S = simulated.PEN_DOWN_S + simulated.SIGNING_S + 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +98,7 @@ def unseen_portraits(data: Path, faces: FaceEngine) -> list[list[Image]]:
 
 
 def stepping_up(portraits: list[list[Image]], matchers: Matchers) -> Iterator[dict[str, object]]:
-    """Who is seen to be solid by the end of a signature, through the door's own watch."""
+    """Who is seen to be solid before an arrow would show, through the door's own watch."""
     for name, student, visits, jitter in (
         ("and glancing at the pad", simulated.arriving_student, 108, False),
         ("and glancing at the pad, with jitter and gaps", simulated.arriving_student, 54, True),
@@ -108,9 +108,9 @@ def stepping_up(portraits: list[list[Image]], matchers: Matchers) -> Iterator[di
         for count in range(visits):
             seed = FIRST_SEED + count
             head = _of_one(student)(portraits[count % len(portraits)], seed)
-            moments = simulated.moments(simulated.FPS, _VISIT_S, seed if jitter else None)
+            moments = simulated.moments(simulated.FPS, _DONE_S + 2, seed if jitter else None)
             frames = (Frame(head.render(now_s, None), stamp_s) for now_s, stamp_s in moments)
-            solid += real.needs_no_arrow(matchers, frames, simulated.PEN_DOWN_S)
+            solid += real.needs_no_arrow(matchers, frames, simulated.PEN_DOWN_S, _DONE_S)
         yield {"name": f"liveness: simulated stepping up {name}", "visits": visits, "solid": solid}
 
 
