@@ -181,7 +181,8 @@ def reference_pictures(
             if template
             else [*recent_signatures(actor.records, student, engine).values()]
         )
-        pngs = (cv2.imencode(".png", each.picture())[1] for each in samples[:REFERENCES_SHOWN])
+        pictures = (each.picture() for each in samples[:REFERENCES_SHOWN])
+        pngs = (cv2.imencode(".png", picture)[1].tobytes() for picture in pictures)
         found[student] = [f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in pngs]
     return found
 

@@ -46,7 +46,7 @@ class Transcript:
 
 def transcribe(actor: Actor, sheet: Sheet, course: str | None) -> Transcript:
     """Without its print. Rollmark's own pages are refused unless they are of that course."""
-    printed = sheet.code and get_page(actor.records, sheet.code.page)
+    printed = get_page(actor.records, sheet.code.page) if sheet.code else None
     if printed:
         if course not in (None, printed.course):
             raise NotFoundError(f"This page is not one of {course}.")

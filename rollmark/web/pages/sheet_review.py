@@ -2,7 +2,7 @@
 
 import re
 import threading
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, Body, Form, Request, Response
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from rollmark.paper.review.confirming import Confirmed
     from rollmark.paper.review.editing import Editor
     from rollmark.paper.review.view import ReviewView
-    from rollmark.paper.rows.owners import Order
-    from rollmark.paper.rows.signature_cell import Choice
 
 # A control's name: what it changes, then its page, and its column, row or cell.
 FIELD = re.compile(r"(\w+)(?:-([0-9]{1,3}))?(?:-(.+))?", re.DOTALL)
@@ -115,7 +113,7 @@ def _apply(editor: "Editor", name: str, value: str) -> None:
     place = int(part) if part.isdecimal() and len(part) < 6 else -1
     match kind, int(number or -1), value:
         case "order", _, "" | "name" | "imported" | "number":
-            editor.choose_order(cast("Order | None", value or None))
+            editor.choose_order(value or None)
         case "page", at, "use" | "leave":
             editor.leave_out(at, value == "leave")
         case "lecture", at, _:
@@ -123,7 +121,7 @@ def _apply(editor: "Editor", name: str, value: str) -> None:
         case "row", at, _:
             editor.give_row(at, place, value or None)
         case "cell", at, "present" | "later" | "none":
-            editor.decide(at, part, cast("Choice", value))
+            editor.decide(at, part, value)
         case _:
             raise InputError("A review has no such choice.")
 
