@@ -10,6 +10,7 @@ WIDTH, HEIGHT = 210, 297
 MARKER_SIDE = 10
 # The top left corner of each ArUco marker, by its id.
 MARKERS = {17: (10, 10), 23: (190, 10), 31: (190, 277), 42: (10, 277)}
+NOTICE_MARKERS = {8: (10, 10), 36: (190, 10)}  # on each page of the enrolment notice
 CODE_SIDE = 19
 CODES = ((166, 10), (25, 268))  # twice, so that glare or a thumb on one does no harm
 CONSENT_SIDE = 6

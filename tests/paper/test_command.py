@@ -81,6 +81,21 @@ def test_a_row_that_disagrees_is_asked_about_and_a_second_reading_says_why_it_ch
     ]
 
 
+def test_a_page_printed_for_another_lecture_says_so(cli, records, held, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(jpeg(signed_page(records, held[0], {ADA: ADA}).pixels))
+    read = "sheet", "read", tmp_path / "a.jpg", "--course", "CS101", "--lecture"
+    assert "printed for another lecture" in cli(*read, held[1].id).out
+    assert [list(current_marks(records, each.id)) for each in held] == [[ADA], []]
+    assert "another lecture" not in cli(*read, held[0].id).out
+
+
+def test_the_notice_among_enrolment_pages_is_passed_over(cli, held, tmp_path):
+    cli("sheet", "print", tmp_path / "a.pdf", "--course", "CS101", "--enrolment")
+    ran = cli("sheet", "read", tmp_path / "a.pdf")
+    assert ran.code == 0 and "a.pdf, page 1: This is the enrolment notice" in ran.err
+    assert "6 not enrolled" in ran.out
+
+
 def test_a_dry_run_records_nothing(cli, records, held, tmp_path):
     (tmp_path / "a.jpg").write_bytes(jpeg(signed_page(records, held[0], {ADA: ADA}).pixels))
     before = list(records.connection.iterdump())

@@ -15,7 +15,7 @@ from rollmark.paper.rows.roster_matching import match_rows
 from rollmark.paper.table.finding import Table
 from rollmark.records.courses import Student
 from tests.factories import operator
-from tests.paper.classroom import ADA, BEN, IDS, NAMES, invented, lecture, photo
+from tests.paper.classroom import ADA, BEN, IDS, NAMES, enrol_on_pad, invented, lecture, photo
 from training.sheets import layouts
 from training.sheets.hands import formed
 from training.sheets.page import INKS, Pen
@@ -25,7 +25,7 @@ NAME, TO_SIGN = ("name", 50, "Name"), ("signed", 35, "Signature")
 EVERYONE, NOBODY = (1, 0, 0, 0, 0, 0), (0, 0, 1, 0, 0, 0)
 
 
-def drawn(*lists, rows=(8, 8), used=(None, None), shares=EVERYONE, boxes=False):
+def drawn(*lists, rows=(8, 8), used=(None, None), shares=EVERYONE, boxes=False, **listed):
     """A sheet of these lists of columns, side by side."""
 
     def layout(sheet):
@@ -36,7 +36,7 @@ def drawn(*lists, rows=(8, 8), used=(None, None), shares=EVERYONE, boxes=False):
             sheet.body(left, top + 8, [9] * count, columns, used=filled, shares=shares, spill=0.8)
             left += sum(width for _, width, _ in columns)
 
-    return invented(layout, 1)
+    return invented(layout, 1, **listed)
 
 
 def states(sheet):
@@ -50,7 +50,9 @@ def signed(columns):
 @pytest.mark.parametrize(("turns", "layout"), list(enumerate(layouts.TUNED_ON + layouts.HELD_OUT)))
 def test_signature_columns_are_found_any_way_up(turns, layout):
     sheet = invented(layout, turns)
-    found = [c.states for c in inspect_page(np.rot90(photo(sheet.page), turns).copy()).columns]
+    read = inspect_page(np.rot90(photo(sheet.page), turns).copy())
+    found, lists = [c.states for c in read.columns], {c.names: c.states for c in read.columns}
+    assert sum(map(len, lists.values())) == (sheet.listed or len(read.rows))
     assert list(map(len, found)) == list(map(len, sheet.states))
     assert (np.concatenate(signed(found)) == np.concatenate(signed(sheet.states))).mean() > 0.8
 
@@ -63,10 +65,32 @@ def test_a_second_list_is_found_though_it_is_empty(way):
 
 
 def test_a_list_that_ends_early_is_read_to_its_own_end(records, galleries):
-    sheet = inspect_page(photo(drawn([NAME, TO_SIGN], [NAME, TO_SIGN], rows=(8, 6)).page))
+    names = [f"Visitor {n}" for n in range(8)] + list(NAMES.values())
+    page = drawn([NAME, TO_SIGN], [NAME, TO_SIGN], rows=(8, 6), names=names).page
+    sheet = inspect_page(photo(page))
     assert [(len(c.states), c.names) for c in sheet.columns] == [(8, (0,)), (6, (2,))]
-    told = Directions(course="CS101", lectures=[lecture(records).id], roster_order=True)
-    assert len(Reader(operator(records), galleries, told).read(sheet).cells) == 14
+    told = Directions(course="CS101", lectures=[lecture(records).id])
+    cells = Reader(operator(records), galleries, told).read(sheet).cells
+    assert [cell.student for cell in cells] == [None] * 8 + IDS
+
+
+def test_mirrored_lists_with_a_row_or_two_in_use_are_not_two_dates():
+    left, right = inspect_page(photo(invented(layouts.sparse_mirrored, 1).page)).columns
+    assert (left.names, right.names) == ((0,), (5,))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [[("written name", 60, "Name"), ("written", 55, "Email")], [NAME, ("called", 30, "Present")]],
+    ids=["filled rows", "roll call"],
+)
+def test_what_is_no_signature_is_not_compared_with_one(records, galleries, columns):
+    enrol_on_pad(galleries, ADA, BEN)
+    sheet, held = inspect_page(photo(drawn(columns, used=[6]).page)), lecture(records)
+    told = Directions("CS101", [held.id], roster_order=True, consent_given=True)
+    cells = Reader(operator(records), galleries, told).read(sheet).cells
+    signed = [(cell.verdict, cell.sample) for cell in cells if cell.state == "signed"]
+    assert len(signed) > 3 and set(signed) == {("unchecked", None)}
 
 
 def test_lists_whose_rows_do_not_line_up_are_refused():

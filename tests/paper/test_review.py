@@ -14,6 +14,7 @@ from rollmark.backup.restore import restore
 from rollmark.enrollment.conflicts import renumber
 from rollmark.enrollment.rights import forget
 from rollmark.errors import InputError, NotFoundError
+from rollmark.paper.cells.own_page import NoticeError
 from rollmark.paper.printing.pdf import enrolment_sheets
 from rollmark.paper.review import starting
 from rollmark.paper.review.confirming import OutOfDateError, confirm_review
@@ -164,7 +165,7 @@ def test_the_notice_is_left_out_and_nothing_is_kept_of_who_did_not_tick(records,
         apply_to_enrol(page, n, [signature(IDS[n], each) for each in range(6)], agrees=agrees)
     upload = Upload(galleries, notice.pixels, page.pixels)
     view = upload.view
-    assert [why[:14] for why in view.state.unread] == ["0.jpg, page 1:"]
+    assert view.state.unread == [f"0.jpg, page 1: {NoticeError()}"]
     assert {row // 2 for _, row in upload.inks()} == {0, 2}
     picture = cv2.imdecode(np.frombuffer(page_picture(upload.actor, upload.id, 0), np.uint8), 0)
     boxes = {cell.place: cell.box for cell in view.state.pages[0].transcript.cells}

@@ -202,6 +202,7 @@ def _each_page(
     """A page that fails is reported and the rest are still read. Then the command fails."""
     from rollmark.importing.documents import read_pages
     from rollmark.paper.cells.inspection import inspect_page
+    from rollmark.paper.cells.own_page import NoticeError
     from rollmark.paper.rows.reading import WhichLecturesError
 
     failures = []
@@ -213,6 +214,8 @@ def _each_page(
                     print(f"Reading {name}", file=sys.stderr)
                 try:
                     yield name, work(inspect_page(photo))
+                except NoticeError as notice:
+                    print(f"{name}: {notice}", file=sys.stderr)
                 except InputError as error:
                     how = " Use --course, --lecture and --column." * isinstance(
                         error, WhichLecturesError

@@ -1,6 +1,8 @@
 """Chooses the columns of a list that are signed in, by their headings and by what they hold."""
 
-from itertools import product
+from bisect import bisect
+from functools import partial
+from itertools import groupby, product
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from rollmark.paper.cells.lettering import Lettering
 from rollmark.paper.cells.lists import Lists
 
 SAME_WIDTH = 0.17
+NAMING_WIDTH = 0.5  # of the widest names; less is such as a "Time out", and starts no new list
 HANDWRITING = [Content.SIGNATURE, Content.WRITING]
 
 
@@ -96,17 +99,20 @@ class Columns:
 
     def names_for(self, column: int, signed: list[int]) -> tuple[int, ...]:
         """The columns that say whose a signature column's rows are."""
+        widths = self._grid.widths
         written = self._shares[:, [Content.PRINT, *HANDWRITING]].sum(axis=1) > 0.3
         mine = next((each for each in self._lists if column in each), self._grid.columns)
-        naming = sorted(c for c in mine if c not in signed and (written | self._printed)[c])
+        others = sorted(c for c in mine if c not in signed)
+        # A list with only a row or two in use has its names where it has most room.
+        widest = sorted(others, key=lambda c: widths[c])[-1:]
+        naming = [c for c in others if (written | self._printed)[c]] or widest
+        groups = [list(group) for _, group in groupby(naming, partial(bisect, signed))]
+        least = NAMING_WIDTH * max((widths[group].sum() for group in groups), default=0)
+        groups = [group for group in groups if widths[group].sum() >= least]
         # The nearest group between signature columns: on the left, or right if none or mirrored.
-        sides = [c for c in naming if c < column][::-1], [c for c in naming if c > column]
-        side = (sides[1] or sides[0]) if mine[0] > mine[-1] else (sides[0] or sides[1])
-        return tuple(
-            sorted(
-                c for c in side if np.searchsorted(signed, c) == np.searchsorted(signed, side[0])
-            )
-        )
+        left = [group for group in groups if group[0] < column][::-1]
+        right = [group for group in groups if group[0] > column]
+        return tuple(next(iter(right + left if mine[0] > mine[-1] else left + right), ()))
 
     def _roomy(self) -> list[int]:
         """The free columns that are wide enough to sign in, or that hold a roll call."""

@@ -24,6 +24,13 @@ REACH_MM = 6  # that curl may have moved a rule; well under half a row
 CODE_PX_PER_MM = (10, 7, 14)  # OpenCV reads at one size what it misses at another
 
 
+class NoticeError(SampleError):
+    """The page came with the enrolment sheets, and nothing is wrong with it."""
+
+    def __init__(self) -> None:
+        super().__init__("This is the enrolment notice, which has nothing to read.")
+
+
 @cache
 def markers() -> cv2.aruco.Dictionary:
     return cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_5X5_50)
@@ -67,6 +74,8 @@ def _millimetres(photo: Image) -> NDArray[np.float64] | None:
     ]
     found = dict(seen)
     if len(found) < 2:
+        if form.NOTICE_MARKERS.keys() <= set(np.ravel(ids).tolist()):
+            raise NoticeError
         return None
     if len(found) < FEWEST_MARKERS:
         raise SampleError(

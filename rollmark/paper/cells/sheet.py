@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rollmark.paper.cells.contents import Chances, State, states
+from rollmark.paper.cells.contents import Chances, Content, State, states
 from rollmark.paper.form import PageCode
 from rollmark.paper.table.finding import Table
 from rollmark.samples import Image
 
 Place = tuple[int, int]  # of a signature column among the sheet's, and of a body row
+ROLL_CALL = 3  # a column with this many times more "P"s than signatures is the lecturer's own
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,9 @@ class Sheet:
     code: PageCode | None = None  # if Rollmark printed it
     unlisted: int = 0  # signatures in its spare rows, which name nobody
     inks: dict[Place, Image] = field(default_factory=dict)  # of the cells that are not blank
+
+    def holds_signatures(self, column: int) -> bool:
+        """A filled row or a roll call shows who came, but has nothing to compare."""
+        counts = self.columns[column].held.sum(axis=0)
+        called = counts[Content.PRESENT] > ROLL_CALL * (counts[Content.SIGNATURE] + 0.5)
+        return bool(self.code) or not (called or self.columns[column].filled_in)

@@ -1,7 +1,7 @@
 """Sign-in and enrolment sheets as PDF."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -158,13 +158,7 @@ class _Document(FPDF):
     def sheet(self, part: _Part) -> None:
         self.set_auto_page_break(False)
         self.add_page()
-        for marker, (x, y) in form.MARKERS.items():
-            self._squares(
-                np.asarray(markers().generateImageMarker(marker, 7), np.uint8),
-                x,
-                y,
-                form.MARKER_SIDE,
-            )
+        self._markers(form.MARKERS)
         code = cv2.QRCodeEncoder.create().encode(str(part.code))
         left, top, width, height = cv2.boundingRect(255 - code)
         for x, y in form.CODES:
@@ -188,6 +182,16 @@ class _Document(FPDF):
             self._sign_in(part.students)
         else:
             self._enrolment(part.students)
+
+    def header(self) -> None:
+        """Called for each new page. Only the notice runs on to new pages by itself."""
+        if self.auto_page_break:
+            self._markers(form.NOTICE_MARKERS)
+
+    def _markers(self, corners: Mapping[int, tuple[int, int]]) -> None:
+        for marker, (x, y) in corners.items():
+            pattern = np.asarray(markers().generateImageMarker(marker, 7), np.uint8)
+            self._squares(pattern, x, y, form.MARKER_SIDE)
 
     def _sign_in(self, students: list[Student]) -> None:
         self._fitted(50, 276, 130, 5, SIGN_HERE, (10,))

@@ -70,7 +70,7 @@ def check(
     """Fills in each cell's evidence and doubt. Returns warnings about earlier sheets."""
     checker = _Checker(galleries, cells, classmates)
     for cell in cells:
-        if cell.state != "blank" and cell.student in agreed:
+        if cell.comparable and cell.state != "blank" and cell.student in agreed:
             checker.against_references(cell)
         if cell.state == "unsure" and cell.student:
             cell.doubt = UNSURE

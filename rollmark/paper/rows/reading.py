@@ -16,6 +16,7 @@ from rollmark.paper.rows.signature_cell import SignatureCell
 from rollmark.paper.rows.transcript import Transcript, transcribe, with_print
 from rollmark.records.courses import list_students
 from rollmark.records.lectures import Lecture
+from rollmark.records.times import local
 from rollmark.samples import Image
 from rollmark.teaching.held import require_held
 
@@ -85,6 +86,11 @@ class Reader:
             self._row_owners(transcript, course, list(ids.values())),
             to_be_checked(self._records, course, directions.consent_given),
         )
+        if printed and directions.lectures and lectures[0].id not in directions.lectures:
+            start = f"{local(self._records, lectures[0].starts_at):%Y-%m-%d %H:%M}"
+            warnings.append(
+                f"This page was printed for another lecture, so it is read for {start}."
+            )
         doubt_repeats(self._records, cells, self._earlier)
         self._earlier += (replace(cell, ink=None, sample=None) for cell in cells)
         return Reading(cells, warnings=warnings, first_row=first)
@@ -135,6 +141,7 @@ def placed_cells(
             printed[cell.row : cell.row + 1] == [student],
             cell.state,
             cell.struck,
+            cell.comparable,
         )
         for cell in transcript.cells
         if cell.column in lectures

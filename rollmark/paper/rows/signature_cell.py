@@ -22,6 +22,7 @@ class SignatureCell:
     printed: bool  # Rollmark itself put that student's name there
     state: State
     struck: bool  # it may well be struck out
+    comparable: bool = True  # False for a filled row or a roll call's letter
     ink: Image | None = None
     sample: SignatureSample | None = None  # only with the student's consent
     llr: float | None = None  # that it is the student's own, where there is anything to compare

@@ -29,6 +29,7 @@ class Cell:
     box: Box
     state: State
     struck: bool  # it may well be struck out
+    comparable: bool  # its column is for signatures
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +56,11 @@ def transcribe(actor: Actor, sheet: Sheet, course: str | None) -> Transcript:
     cells = []
     for names, (count, columns) in _lists(sheet).items():
         for n, c in enumerate(columns):
-            column = sheet.columns[c]
+            column, comparable = sheet.columns[c], sheet.holds_signatures(c)
             for r, state in enumerate(column.states):
                 struck = bool(column.held[r, Content.STRUCK] > STRUCK_CHANCE)
-                cells.append(Cell((c, r), len(rows) + r, n, box_of(sheet, (c, r)), state, struck))
+                box = box_of(sheet, (c, r))
+                cells.append(Cell((c, r), len(rows) + r, n, box, state, struck, comparable))
         rows += (Row(box_of(sheet, (columns[0], r), names)) for r in range(count))
     return Transcript(rows, sorted(cells, key=lambda cell: cell.place), printed, sheet.unlisted)
 
