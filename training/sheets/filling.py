@@ -81,7 +81,7 @@ def signature_column(
                 absence(rng, hands, cell, lecturer if rng.random() < 0.88 else None), lecturers
             )
         elif held[row] == Content.STRUCK:
-            _strike(page, hands, cell, spill, lecturers)
+            strike(page, hands, cell, spill, lecturers)
         elif held[row] == Content.WRITING:
             write_in(page, hands.text(rng, pick(rng, words.NOTES)), cell, lecturers)
         elif held[row] == Content.TICK:
@@ -261,7 +261,7 @@ def cross_out(rng: np.random.Generator, area: Rect) -> Scrawl:
     return pick(rng, [*4 * [rising + falling], rising, rising, upright])
 
 
-def _strike(page: Page, hands: Hands, cell: Rect, spill: float, lecturers: Pen) -> None:
+def strike(page: Page, hands: Hands, cell: Rect, spill: float, lecturers: Pen) -> None:
     rng = page.rng
     signature, own = placed(rng, hands.signature(rng), cell, min(spill, 1)), Pen.any(rng)
     page.write(signature, own)

@@ -17,7 +17,8 @@ from rollmark.paper.table.ruled_lines import Mask
 from rollmark.samples import Image
 
 NETWORK = SHIPPED / "sheet-shapes.onnx"
-BLEND = "sheet-blend"
+# Rollmark's own boxes have room for a whole name, which in a smaller cell would be a note.
+BLEND, OWN_BLEND = "sheet-blend", "sheet-blend-own"
 VIEW = (32, 80)
 STRAY_SHARE = 0.01  # of the ink at each end does not count towards its size
 MOST_STRETCH = 2.5
@@ -82,7 +83,7 @@ def second_look(sheet: Sheet) -> Sheet:
     inks = lift_ink(sheet)
     if not inks or sheet.columns[0].filled_in:
         return replace(sheet, inks=inks)
-    blend = calibration(BLEND)
+    blend = calibration(OWN_BLEND if sheet.code else BLEND)
     odds = np.exp(cues(sheet, inks) @ np.transpose(blend["weights"]) + blend["offsets"])
     held, revised = [column.held.copy() for column in sheet.columns], blend["contents"]
     for (column, row), each in zip(inks, odds, strict=True):
