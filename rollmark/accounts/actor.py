@@ -27,6 +27,15 @@ class Actor:
     def is_administrator(self) -> bool:
         return self.account is None or self.account.is_administrator
 
+    @property
+    def is_office(self) -> bool:
+        """Reads every course, records leave, and sees tags and the reasons for leave."""
+        return self.account is None or self.account.is_office
+
+    @property
+    def teaches(self) -> bool:
+        return self.account is None or self.account.teaches
+
     def audit(
         self, action: str, subject: str = "", *, student: str | None = None, detail: str = ""
     ) -> None:

@@ -127,8 +127,9 @@ def permit_shared_students(actor: Actor, name: str, permitted: bool) -> None:
 def _lecturer(actor: Actor, name: str) -> Account:
     require_administrator(actor)
     account = get_account(actor.records, name)
-    if account.is_administrator:
-        raise InputError(f"{account.name} is an administrator, and so sees every course.")
+    if account.is_office:
+        role = "an administrator" if account.is_administrator else "an office account"
+        raise InputError(f"{account.name} is {role}, and so sees every course.")
     return account
 
 

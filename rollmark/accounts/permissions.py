@@ -1,5 +1,8 @@
 """Who may do what. An administrator may do everything.
 
+The office reads every course and student, records leave, and alone with administrators sees tags
+and the reasons for leave. It changes no course, mark or account, and never reaches biometric data.
+
 A lecturer reaches their own courses, and the students who are in them now. What lies beyond is
 "not found", so that an error does not tell whether it exists.
 """
@@ -28,12 +31,26 @@ def require_administrator(actor: Actor) -> None:
         raise ForbiddenError("Only an administrator can do this.")
 
 
+def require_office(actor: Actor) -> None:
+    """For what spans all courses. Mark a route that changes something `open_to_office` too."""
+    if not actor.is_office:
+        raise ForbiddenError("Only the office or an administrator can do this.")
+
+
+def require_teaching(actor: Actor) -> None:
+    if not actor.teaches:
+        raise ForbiddenError(
+            "An office account reads attendance and records leave. "
+            "This takes the course's lecturer or an administrator."
+        )
+
+
 def may_see_course(actor: Actor, course: str) -> bool:
-    return actor.is_administrator or was_given(actor.records, actor.name, course)
+    return actor.is_office or was_given(actor.records, actor.name, course)
 
 
 def own_courses(actor: Actor) -> list[Course]:
-    if actor.is_administrator:
+    if actor.is_office:
         return list_courses(actor.records)
     return given_courses(actor.records, actor.name)
 
@@ -53,6 +70,7 @@ def own_or_new_course(actor: Actor, course: str) -> Course | None:
 
 def claim_course(actor: Actor, course: str) -> Course:
     """The actor's course. One that does not exist is created, and given to a lecturer."""
+    require_teaching(actor)
     records = actor.records
     with records.writing():
         if own_or_new_course(actor, course) is None:
@@ -77,13 +95,13 @@ def may_see_lecture(actor: Actor, lecture: str) -> bool:
 
 
 def may_see_student(actor: Actor, student: str) -> bool:
-    return actor.is_administrator or bool(taught_students(actor.records, actor.name, [student]))
+    return actor.is_office or bool(taught_students(actor.records, actor.name, [student]))
 
 
 def own_students(actor: Actor) -> list[Student]:
     """In name order."""
     everyone = all_students(actor.records)
-    if actor.is_administrator:
+    if actor.is_office:
         return everyone
     taught = taught_students(actor.records, actor.name, None)
     return [student for student in everyone if student.id in taught]
@@ -116,6 +134,7 @@ def manageable(actor: Actor, students: Collection[str]) -> set[str]:
 
 
 def managed_student(actor: Actor, student: str) -> Student:
+    require_teaching(actor)
     found = own_student(actor, student)
     if not manageable(actor, [student]):
         raise ForbiddenError(
@@ -127,4 +146,5 @@ def managed_student(actor: Actor, student: str) -> Student:
 
 def may_export_student(actor: Actor, student: str) -> bool:
     """The export holds their marks in every course, so it takes access to all of those."""
-    return all(may_see_course(actor, course) for course in courses_ever(actor.records, student))
+    courses = courses_ever(actor.records, student)
+    return actor.teaches and all(may_see_course(actor, course) for course in courses)

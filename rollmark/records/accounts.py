@@ -1,4 +1,4 @@
-"""Administrators and lecturers, and the courses that each was given."""
+"""Accounts, and the courses that each lecturer was given."""
 
 import hashlib
 import unicodedata
@@ -10,7 +10,7 @@ from rollmark.errors import NotFoundError
 from rollmark.records.courses import Course
 from rollmark.records.database import IN_LIST, Records, as_list
 
-Role = Literal["administrator", "lecturer"]
+Role = Literal["administrator", "office", "lecturer"]
 
 _SELECT = "SELECT name, role, manages_shared_students FROM accounts"
 
@@ -24,6 +24,16 @@ class Account:
     @property
     def is_administrator(self) -> bool:
         return self.role == "administrator"
+
+    @property
+    def is_office(self) -> bool:
+        """Whether it has the office's powers, as an administrator does too."""
+        return self.role != "lecturer"
+
+    @property
+    def teaches(self) -> bool:
+        """Whether it may change the courses that it sees, and see their biometric data."""
+        return self.role != "office"
 
 
 def digest(secret: str) -> str:

@@ -4,14 +4,15 @@ Course codes and student ids may hold any character, so they travel in the query
 """
 
 import secrets
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.logins import note_activity
-from rollmark.accounts.permissions import own_course, own_lecture, own_student
+from rollmark.accounts.permissions import own_course, own_lecture, own_student, require_teaching
 from rollmark.records.courses import Course, Student
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture
@@ -20,6 +21,26 @@ from rollmark.web.guard import SAFE_METHODS, current_login, is_at_kiosk
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
     from rollmark.kiosk.service import Kiosk
+
+
+Route = TypeVar("Route", bound=Callable[..., object])
+
+# Pages under these paths show faces, signatures or handwriting, or lead only to changes.
+TEACHING_PAGES = (
+    *("/class-photo", "/course/settings", "/course/sheets", "/enrol", "/exams"),
+    *("/import", "/lecture/sheets", "/review", "/sheets"),
+)
+_OPEN_TO_OFFICE: set[Callable[..., object]] = set()
+
+
+def open_to_office(route: Route) -> Route:
+    """Goes under `@router.post`. An office account is refused every change that lacks it."""
+    _OPEN_TO_OFFICE.add(route)
+    return route
+
+
+def is_teaching_page(path: str) -> bool:
+    return any(f"{path}/".startswith(f"{each}/") for each in TEACHING_PAGES)
 
 
 async def _records(request: Request) -> Records:
@@ -65,7 +86,11 @@ async def logged_in(request: Request, records: SiteRecords) -> Actor:
     if changes or request.headers.get("sec-fetch-mode") == "navigate":
         await run_in_threadpool(note_activity, records, login)
     request.state.login = login
-    return Actor.of(records, login.account)
+    actor = Actor.of(records, login.account)
+    teaching = changes or is_teaching_page(request.url.path)
+    if teaching and request.scope["endpoint"] not in _OPEN_TO_OFFICE:
+        require_teaching(actor)
+    return actor
 
 
 Me = Annotated[Actor, Depends(logged_in)]

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from rollmark.cli.console import JsonOption, operator, print_json, print_table
+from rollmark.errors import InputError
 
 app = typer.Typer(
     name="account",
-    help="Administrators and lecturers.\n\nExample: rollmark account list",
+    help="Administrators, the office and lecturers.\n\nExample: rollmark account list",
     no_args_is_help=True,
 )
 
@@ -34,6 +35,9 @@ def add(
     administrator: Annotated[
         bool, typer.Option("--administrator", help="Sees every course, and manages accounts.")
     ] = False,
+    office: Annotated[
+        bool, typer.Option("--office", help="Reads every course, and records leave.")
+    ] = False,
 ) -> None:
     """Add an account. The password is asked for, or read from standard input.
 
@@ -41,14 +45,16 @@ def add(
     """
     from rollmark.accounts.management import add_account
 
+    if administrator and office:
+        raise InputError("Give --administrator or --office, not both.")
     account = add_account(
         operator(),
         name,
         _password(),
-        "administrator" if administrator else "lecturer",
+        "administrator" if administrator else "office" if office else "lecturer",
         courses or (),
     )
-    print(f"Added the {account.role} {account.name}.")
+    print(f"Added the {'office account' if office else account.role} {account.name}.")
 
 
 @app.command("list")

@@ -18,7 +18,7 @@ from rollmark.accounts.logins import (
     start_login,
 )
 from rollmark.records.accounts import Account
-from rollmark.web.access import SiteRecords, only_at_kiosk
+from rollmark.web.access import SiteRecords, only_at_kiosk, open_to_office
 from rollmark.web.guard import cookie_name, is_at_kiosk
 from rollmark.web.rendering import page, url
 
@@ -91,6 +91,7 @@ def follow_link(request: Request, secret: str) -> Response:
 
 
 @router.api_route("/login/alive", methods=["GET", "POST"])
+@open_to_office
 def idle_time_left(request: Request) -> dict[str, float]:
     """A page posts here while somebody uses it, and asks here whether it must clear the screen."""
     login = request.state.login
@@ -98,6 +99,7 @@ def idle_time_left(request: Request) -> dict[str, float]:
 
 
 @router.post("/logout")
+@open_to_office
 def log_out(request: Request, records: SiteRecords) -> Response:
     end_login(records, request.state.login)
     response = RedirectResponse("/login", 303)

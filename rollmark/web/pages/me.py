@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from rollmark.accounts.management import change_own_password
 from rollmark.accounts.tokens import create_token, list_tokens, revoke_token
 from rollmark.errors import InputError
-from rollmark.web.access import Me
+from rollmark.web.access import Me, open_to_office
 from rollmark.web.pages.login import client_address, log_in
 from rollmark.web.rendering import page, redirect
 
@@ -21,6 +21,7 @@ def own_account(request: Request, me: Me, changed: bool = False) -> Response:
 
 
 @router.post("/me/password")
+@open_to_office
 def change_password(
     request: Request,
     me: Me,
@@ -35,6 +36,7 @@ def change_password(
 
 
 @router.post("/me/tokens")
+@open_to_office
 def new_token(request: Request, me: Me, label: Annotated[str, Form()]) -> Response:
     """The next page shows the secret, so that reloading it creates nothing."""
     request.app.state.new_tokens[request.state.login.digest] = create_token(me, me.name, label)
@@ -42,6 +44,7 @@ def new_token(request: Request, me: Me, label: Annotated[str, Form()]) -> Respon
 
 
 @router.post("/me/tokens/revoke")
+@open_to_office
 def revoke(request: Request, me: Me, token: str) -> Response:
     revoke_token(me, token)
     return redirect(request, "/me", "The token no longer works.")
