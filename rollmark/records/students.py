@@ -113,19 +113,27 @@ def change_members(
     joining: Iterable[str],
     leaving: Iterable[str],
     moves: Sequence[GroupMove],
+    at: float | None = None,
 ) -> None:
-    """As of now. A course's first list holds from the beginning of time."""
+    """As of now, or of an earlier time. A course's first list holds from the beginning of time."""
     with records.writing() as sql:
         first = not records.value("SELECT 1 FROM memberships WHERE course = ?", [course])
-        now = records.now()
+        now = records.now() if at is None else min(at, records.now())
+        ended = dict(
+            sql.execute(
+                "SELECT student, max(left_at) FROM memberships WHERE course = ? GROUP BY 1",
+                [course],
+            )
+        )
         _insert(
             sql,
             "memberships",
-            [(course, student, 0 if first else now, None) for student in joining],
+            # A student's spells never overlap, however far back the new one is dated.
+            [(course, id_, 0 if first else max(now, ended.get(id_) or 0), None) for id_ in joining],
             "ON CONFLICT DO UPDATE SET left_at = NULL",
         )
         sql.executemany(
-            """UPDATE memberships SET left_at = ?
+            """UPDATE memberships SET left_at = max(?, joined_at)
             WHERE course = ? AND student = ? AND left_at IS NULL""",
             [(now, course, student) for student in leaving],
         )

@@ -33,6 +33,7 @@ class Member:
     groups: list[str] = field(default_factory=list)  # today's
     # Oldest first: when, the group, and whether they joined it.
     group_changes: list[tuple[float, str, bool]] = field(default_factory=list)
+    leave: list[tuple[float, float]] = field(default_factory=list)  # from, and until before
 
     @property
     def has_left(self) -> bool:
@@ -115,6 +116,7 @@ def _by_marks(
         else:
             moved[id_] = member
     classes = {group: frozenset(students) for group, students in steady.items()}
+    leave = [(id_, *times) for id_, member in members.items() for times in member.leave]
     for lecture, marked in zip(lectures, marks, strict=True):
         over = lecture.ends_at <= now
         # Until it is over, whoever is on today's list may still come.
@@ -130,7 +132,12 @@ def _by_marks(
             yield Column(lecture, span, owed, "cancelled", dict.fromkeys(marked, "cancelled"))
         else:
             unmarked: Standing = "absent" if lecture.taken else "not taken"
-            yield Column(lecture, span, owed, unmarked if over else "not yet", dict(marked))
+            column = Column(lecture, span, owed, unmarked if over else "not yet", dict(marked))
+            for id_, since, until in leave:
+                on_leave = since <= lecture.starts_at < until
+                if on_leave and column.standing(id_) not in (*ATTENDED, "not expected"):
+                    column.standings[id_] = "excused"
+            yield column
 
 
 def _overlap(one: Column, other: Column) -> bool:

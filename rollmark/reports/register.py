@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rollmark.records.courses import Course, Student, get_course, get_student
 from rollmark.records.database import Records
+from rollmark.records.leave import course_leave
 from rollmark.records.lectures import Lecture, get_lecture, lectures_between, list_lectures
 from rollmark.records.marks import Mark, current_marks, current_statuses
 from rollmark.records.students import group_history, groups_by_student, spells
@@ -153,4 +154,6 @@ def _members(records: Records, course: str, marked: set[str]) -> dict[str, Membe
     for at, move in group_history(records, course):
         if move.student in members:
             members[move.student].group_changes.append((at, move.group, move.joins))
+    for leave in course_leave(records, course):
+        members[leave.student].leave.append(leave.days.times(records.settings.site.zone))
     return members
