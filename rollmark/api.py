@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,7 @@ from rollmark.records.courses import Student
 from rollmark.records.database import Records
 from rollmark.records.templates import Kind
 from rollmark.reports.actions import save_register, show_register
+from rollmark.reports.periods import Asked
 from rollmark.reports.register import Register
 from rollmark.settings import load_settings
 from rollmark.teaching.courses import course_students
@@ -23,6 +25,8 @@ from rollmark.teaching.courses import course_students
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
     from rollmark.importing.filling import Filled
+    from rollmark.records.lectures import Lecture
+    from rollmark.reports.department import Department
     from rollmark.trials import Comparer
 
 File = str | PathLike[str]
@@ -135,12 +139,84 @@ class Site:
             self._galleries.drop_stale()
         return erased
 
-    def register(self, course: str) -> Register:
-        return show_register(self._actor, course)
+    def register(
+        self,
+        course: str,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> Register:
+        """Of the current term, another `term`, the term "all", or those days."""
+        return show_register(self._actor, course, Asked(term, since, until))
 
-    def export(self, course: str, file: File) -> None:
+    def export(
+        self,
+        course: str,
+        file: File,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> None:
         """Writes the register as `.xlsx` or `.csv`."""
-        save_register(self._actor, course, Path(file))
+        save_register(self._actor, course, Path(file), Asked(term, since, until))
+
+    def department(
+        self,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        course: str | None = None,
+        tag: str | None = None,
+    ) -> "Department":
+        """Each student's attendance across all their courses, worst first."""
+        from rollmark.reports.department_actions import show_department
+
+        return show_department(self._actor, Asked(term, since, until), course, [tag] if tag else [])
+
+    def export_department(
+        self,
+        file: File,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        course: str | None = None,
+        tag: str | None = None,
+    ) -> None:
+        """Writes that report as `.xlsx`."""
+        from rollmark.reports.department_actions import save_department
+
+        asked = Asked(term, since, until)
+        save_department(self._actor, Path(file), asked, course, [tag] if tag else [])
+
+    def not_taken(
+        self,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        course: str | None = None,
+    ) -> "list[Lecture]":
+        """The lectures that ended with no attendance taken, the latest first."""
+        from rollmark.reports.department_actions import show_not_taken
+
+        return show_not_taken(self._actor, Asked(term, since, until), course)[0]
+
+    def add_term(self, name: str, since: date, until: date) -> None:
+        from rollmark.teaching.terms import add_term
+
+        add_term(self._actor, name, since, until)
+
+    def excuse(
+        self, student: str, since: date, until: date, reason: str, course: str | None = None
+    ) -> None:
+        """From every lecture on those days, or from one course's."""
+        from rollmark.teaching.leave import excuse
+
+        excuse(self._actor, student, since, until, reason, course)
 
     def fill_workbook(
         self,

@@ -20,6 +20,8 @@ class Days:
     last: date = date.max
 
     def __post_init__(self) -> None:
+        if {type(self.first), type(self.last)} != {date}:
+            raise InputError("A day is a date, such as datetime.date(2026, 10, 5).")
         for day in {self.first, self.last} - {date.min, date.max}:
             if day.year not in YEARS:
                 raise InputError(f"{day} is too far from today. Check the year.")
@@ -46,6 +48,9 @@ class Days:
     @property
     def iso(self) -> tuple[str, str]:
         return self.first.isoformat(), self.last.isoformat()
+
+    def as_json(self) -> dict[str, str]:
+        return dict(zip(("from", "until"), self.iso, strict=True))
 
     def overlaps(self, other: "Days") -> bool:
         return self.first <= other.last and other.first <= self.last

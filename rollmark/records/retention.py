@@ -1,10 +1,14 @@
 """Finding and erasing what is older than a given time."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from rollmark.records.database import IN_LIST, Records, as_list
+from rollmark.records.days import start_of
 from rollmark.records.templates import Kind
+from rollmark.records.terms import list_terms
+from rollmark.records.times import local
 
 
 class Kept(NamedTuple):
@@ -20,11 +24,21 @@ def kept_templates(records: Records) -> list[Kept]:
 
 
 def last_lectures(records: Records) -> dict[str, float]:
-    """When each student's last lecture ends, or when they left its course if that is earlier."""
+    """When each student's last lecture ends, or when they left its course if that is earlier.
+
+    A course rolls over, so until it has a timetable the next term's start stands for a lecture.
+    """
+    zone = records.settings.site.zone
     rows = records.rows(
-        """SELECT student, max(min(ends_at, coalesce(left_at, ends_at))) FROM memberships JOIN (
-            SELECT course, max(ends_at) AS ends_at FROM lectures WHERE NOT cancelled GROUP BY 1
-        ) USING (course) GROUP BY 1"""
+        """WITH taught AS (
+            SELECT course, max(ends_at) AS at FROM lectures WHERE NOT cancelled GROUP BY 1
+        ), rolled AS MATERIALIZED (
+            SELECT course,
+                coalesce((SELECT min(value) FROM json_each(?) WHERE value > at), at) AS at
+            FROM taught)
+        SELECT student, max(min(at, coalesce(left_at, at)))
+        FROM memberships JOIN rolled USING (course) GROUP BY 1""",
+        [json.dumps([start_of(term.days.first, zone) for term in list_terms(records)])],
     )
     return dict(map(tuple, rows))
 
@@ -107,5 +121,11 @@ def erase_attendance(records: Records, before: float) -> int:
             WHERE (watched OR taken) AND id IN ({old})""",
             [before],
         )
+        # With no register left to explain, leave and its reason are kept no longer.
+        day = local(records, before).date().isoformat()
+        sql.execute("DELETE FROM leave WHERE last_day < ?", [day])
+        sql.execute("DELETE FROM noted_crossings WHERE crossed_on < ?", [day])
+        if count:
+            sql.execute("DELETE FROM grids")
         sql.execute("DELETE FROM site WHERE name = 'expiring'")
         return count

@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from rollmark.errors import InputError
+from rollmark.errors import InputError, NotFoundError
 from rollmark.records.database import IN_LIST, Records, as_list
 
 MAX_NAME = 60
@@ -76,6 +76,14 @@ def tagged(records: Records, tag: str) -> set[str]:
     ]
     sql = f"SELECT student FROM tags WHERE name || '=' || value {IN_LIST}"
     return {student for (student,) in records.rows(sql, [as_list(matching)])}
+
+
+def require_tag(records: Records, tag: str) -> None:
+    """A mistyped tag must not look like a group in which nobody is at risk."""
+    wanted, in_use = folded_tag(tag), tags_in_use(records)
+    if not any(wanted in (n, _folded(v), f"{n}={_folded(v)}") for n, v in in_use):
+        names = ", ".join(sorted({name for name, _ in in_use})) or "none"
+        raise NotFoundError(f"No student has the tag {tag}. The tags in use are: {names}.")
 
 
 def _folded(text: str) -> str:

@@ -6,28 +6,30 @@ from datetime import date
 from rollmark.errors import InputError, NotFoundError
 from rollmark.records.courses import folded_code
 from rollmark.records.database import Records
-from rollmark.records.days import Days, today
+from rollmark.records.days import Days, start_of, today
 from rollmark.records.entries import derived_id
 
+EVERY_TERM = "all"  # in place of a name, it asks for all dates
 MAX_NAME = 80
 MAX_DAYS = 550  # of a term or a holiday: the longest real term is a year
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class _NamedDays:
     name: str
     days: Days
 
+    def as_json(self) -> dict[str, object]:
+        return {"name": self.name, **self.days.as_json()}
+
+
+class Term(_NamedDays):
     @property
     def id(self) -> str:
         return derived_id("term", folded_code(self.name))
 
 
-@dataclass(frozen=True, slots=True)
-class Holiday:
-    name: str
-    days: Days
-
+class Holiday(_NamedDays):
     @property
     def id(self) -> str:
         return derived_id("holiday", *self.days.iso)
@@ -63,8 +65,17 @@ def term_on(records: Records, day: date) -> Term | None:
     return next((each for each in reversed(list_terms(records)) if day in each.days), None)
 
 
+def courses_ended_before(records: Records, term: Term) -> set[str]:
+    """Those that have lectures, and none in that term or later."""
+    sql = "SELECT course FROM lectures GROUP BY course HAVING max(starts_at) < ?"
+    begins = start_of(term.days.first, records.settings.site.zone)
+    return {course for (course,) in records.rows(sql, [begins])}
+
+
 def save_term(records: Records, term: Term) -> None:
     """Adds it, or gives the term of that name these days."""
+    if term.name.lower() == EVERY_TERM:
+        raise InputError(f"“{term.name}” stands for every term. Choose another name.")
     with records.writing():
         for other in list_terms(records):
             if other.id != term.id and other.days.overlaps(term.days):

@@ -1,6 +1,5 @@
 """When the office wants to hear of a student, and which such cases it has dealt with."""
 
-from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from datetime import date
 
@@ -15,6 +14,11 @@ class Threshold:
     tag: str = ""  # of the students whom it is for; empty: everybody
     rate: float | None = None  # crossed below this; None: not watched
     missed_in_a_row: int | None = None  # crossed at this many; None: not watched
+
+    def __str__(self) -> str:
+        rate = self.rate and f"a rate below {self.rate * 100:g}%"
+        run = self.missed_in_a_row and f"{self.missed_in_a_row} missed in a row"
+        return " or ".join(each for each in (rate, run) if each) or "nothing"
 
 
 DEFAULT = Threshold("", 0.8, 3)  # a new course's required share; a week of one course
@@ -49,9 +53,8 @@ def noted_crossings(records: Records) -> dict[str, date]:
     return {student: date.fromisoformat(day) for student, day in rows}
 
 
-def note_crossings(records: Records, crossings: Iterable[tuple[str, date]]) -> None:
+def note_crossing(records: Records, student: str, day: date) -> bool:
+    """False if it had been noted already."""
     with records.writing() as sql:
-        sql.executemany(
-            "INSERT OR IGNORE INTO noted_crossings VALUES (?, ?)",
-            [(student, day.isoformat()) for student, day in crossings],
-        )
+        insert = "INSERT OR IGNORE INTO noted_crossings VALUES (?, ?)"
+        return bool(sql.execute(insert, [student, day.isoformat()]).rowcount)

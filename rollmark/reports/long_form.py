@@ -5,6 +5,7 @@ import io
 
 from rollmark.records.database import Records
 from rollmark.records.times import iso_utc
+from rollmark.reports.periods import ALL_DATES, Period
 from rollmark.reports.register import term_register
 
 HEADINGS = (
@@ -21,9 +22,9 @@ HEADINGS = (
 )
 
 
-def csv_bytes(records: Records, course: str) -> bytes:
+def csv_bytes(records: Records, course: str, period: Period = ALL_DATES) -> bytes:
     """UTF-8. A cancelled lecture's rows all say so, and a student who has no row was not due."""
-    register = term_register(records, course)
+    register = term_register(records, course, period)
     lectures = [
         (
             each.id,

@@ -2,18 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from datetime import datetime, time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rollmark.records.courses import Course, Student, get_course, get_student
 from rollmark.records.database import Records
+from rollmark.records.days import start_of
 from rollmark.records.leave import course_leave
-from rollmark.records.lectures import Lecture, get_lecture, lectures_between, list_lectures
+from rollmark.records.lectures import Lecture, get_lecture, lectures_between
 from rollmark.records.marks import Mark, current_marks, current_statuses
 from rollmark.records.students import group_history, groups_by_student, spells
 from rollmark.reports.owing import Column, Member, Standing, columns, monday_of
+from rollmark.reports.periods import ALL_DATES, Period, list_time
 
 DAY_S = 86_400
+_NEAR_S = 9 * DAY_S  # lectures further apart than this do not bear on each other
 
 
 class RosterRow(NamedTuple):
@@ -65,6 +67,7 @@ class Register:
     rows: list[RegisterRow]
     totals: list[Tally]  # one for each lecture
     columns: list[Column]  # likewise
+    period: Period = ALL_DATES
 
     @property
     def below(self) -> list[RegisterRow]:
@@ -75,6 +78,11 @@ class Register:
 def rounded(share: float) -> float:
     """As every rate is shown: to a tenth of a per cent, a half going up as in a spreadsheet."""
     return math.floor(share * 1000 + 0.5 + 1e-9) / 1000
+
+
+def is_below(share: Any, required: Any) -> Any:
+    """Whether it is so once it has been `rounded`. They may be numbers or arrays."""
+    return share * 1000 + 0.5 + 1e-9 < -((1e-6 - required * 1000) // 1)
 
 
 def tally(statuses: list[Standing]) -> Tally:
@@ -89,7 +97,7 @@ def lecture_roster(records: Records, lecture: str) -> list[RosterRow]:
 
 def lecture_view(records: Records, lecture: str) -> LectureView:
     found, zone = get_lecture(records, lecture), records.settings.site.zone
-    monday = datetime.combine(monday_of(found.starts_at, zone), time(), zone).timestamp()
+    monday = start_of(monday_of(found.starts_at, zone), zone)
     near = lectures_between(records, found.course, monday - 2 * DAY_S, monday + 9 * DAY_S)
     if not any(each.group for each in near):
         near = []
@@ -105,11 +113,14 @@ def lecture_view(records: Records, lecture: str) -> LectureView:
     return view
 
 
-def term_register(records: Records, course: str) -> Register:
+def term_register(records: Records, course: str, period: Period = ALL_DATES) -> Register:
     """Students by lectures. One who has left stays in it only if they have a history here."""
-    found = get_course(records, course)
-    lectures = list_lectures(records, found.id)
-    members, all_columns = _columns(records, found.id, lectures)
+    found, list_at = get_course(records, course), list_time(records, period)
+    since, until = period.days.times(records.settings.site.zone)
+    near = lectures_between(records, found.id, since - _NEAR_S, until + _NEAR_S)
+    members, all_columns = _columns(records, found.id, near)
+    all_columns = [each for each in all_columns if since <= each.lecture.starts_at < until]
+    lectures = [each.lecture for each in all_columns]
     with_marks = set[str]().union(*(column.standings for column in all_columns))
     grid = []
     for column in all_columns:
@@ -118,14 +129,14 @@ def term_register(records: Records, course: str) -> Register:
     rows = []
     for at, (student, member) in enumerate(members.items()):
         statuses = [cells[at] for cells in grid]
-        counts, left = tally(statuses), member.has_left
+        counts, left = tally(statuses), not member.is_in_course(list_at, list_at)
         if student in with_marks or counts.absent or not left:
-            short = counts.rate is not None and rounded(counts.rate) < found.required_share - 1e-9
+            short = counts.rate is not None and is_below(counts.rate, found.required_share)
             groups = tuple(member.groups)
             rows.append(
                 RegisterRow(member.student, groups, statuses, counts, left, short and not left)
             )
-    return Register(found, lectures, rows, [tally(cells) for cells in grid], all_columns)
+    return Register(found, lectures, rows, [tally(cells) for cells in grid], all_columns, period)
 
 
 def _in_time_order(lecture: Lecture) -> tuple[float, str]:
@@ -136,11 +147,11 @@ def _columns(
     records: Records, course: str, lectures: list[Lecture]
 ) -> tuple[dict[str, Member], list[Column]]:
     marks = [current_statuses(records, lecture.id) for lecture in lectures]
-    members = _members(records, course, set[str]().union(*marks))
+    members = course_members(records, course, set[str]().union(*marks))
     return members, columns(lectures, marks, members, records.now(), records.settings.site.zone)
 
 
-def _members(records: Records, course: str, marked: set[str]) -> dict[str, Member]:
+def course_members(records: Records, course: str, marked: set[str]) -> dict[str, Member]:
     """All who were ever in the course, then any others who have a mark in it."""
     members: dict[str, Member] = {}
     for student, joined_at, left_at in spells(records, course):
@@ -155,5 +166,6 @@ def _members(records: Records, course: str, marked: set[str]) -> dict[str, Membe
         if move.student in members:
             members[move.student].group_changes.append((at, move.group, move.joins))
     for leave in course_leave(records, course):
-        members[leave.student].leave.append(leave.days.times(records.settings.site.zone))
+        if leave.student in members:
+            members[leave.student].leave.append(leave.days.times(records.settings.site.zone))
     return members

@@ -1,13 +1,12 @@
 """The register as an Excel workbook that needs no tidying."""
 
-import io
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Mapping
 from typing import Any
 
 from rollmark.errors import InputError
 from rollmark.records.database import Records
-from rollmark.records.times import local
+from rollmark.reports.book import Book
+from rollmark.reports.periods import ALL_DATES, Period
 from rollmark.reports.register import Register, term_register
 
 WORDS = {
@@ -21,42 +20,27 @@ WORDS = {
 }
 ONE_OR_ZERO = {"present": 1, "late": 1, "absent": 0}
 _FILLS = {"Present": "#DFF3E3", "Late": "#FFF1C7", "Absent": "#FBDDDA", "Excused": "#E1EAFB"}
-_HEADING = {"bold": True, "font_color": "white", "bg_color": "#1F3A5F", "valign": "vcenter"}
 MAX_COLUMNS = 16_384
 
 
-def workbook_bytes(records: Records, course: str) -> bytes:
-    register = term_register(records, course)
+def workbook_bytes(records: Records, course: str, period: Period = ALL_DATES) -> bytes:
+    register = term_register(records, course, period)
     if len(register.lectures) + 5 > MAX_COLUMNS:
         raise InputError(f"{course} has more lectures than a sheet has columns. Export CSV.")
-    content = io.BytesIO()
-    book = _Book(content, records, register)
+    book = _RegisterBook(records, register)
     book.register()
     book.ones_and_zeros()
     book.summary()
     book.lectures()
-    book.close()
-    return content.getvalue()
+    return book.finished()
 
 
-class _Book:
-    def __init__(self, content: io.BytesIO, records: Records, register: Register) -> None:
-        from xlsxwriter import Workbook
-
-        self._records = records
+class _RegisterBook(Book):
+    def __init__(self, records: Records, register: Register) -> None:
+        course = register.course
+        header = f"{course.id} {course.title} {register.period.term}".strip()
+        super().__init__(records, f"{course.id} attendance register", header)
         self._register = register
-        self._book = Workbook(content, {"in_memory": True})
-        self._book.set_properties({"title": f"{register.course.id} attendance register"})
-        style = self._book.add_format
-        self._heading = style(_HEADING)
-        self._dated = style(_HEADING | {"num_format": "yyyy-mm-dd hh:mm", "align": "center"})
-        self._text = style({"num_format": "@"})
-        self._centred = style({"align": "center"})
-        self._share = style({"num_format": "0.0%"})
-        self._moment = style({"num_format": "yyyy-mm-dd hh:mm", "align": "left"})
-
-    def close(self) -> None:
-        self._book.close()
 
     def register(self) -> None:
         shown = [at for at, each in enumerate(self._register.lectures) if not each.cancelled]
@@ -137,37 +121,3 @@ class _Book:
             sheet.write_row(line, len(shown) + 2, (row.tally.attended, row.tally.counted))
             sheet.write(line, len(shown) + 4, row.tally.rate, self._share)
         return sheet
-
-    def _sheet(self, name: str, headings: Sequence[str | datetime], height: int) -> Any:
-        sheet = self._book.add_worksheet(name)
-        for column, heading in enumerate(headings):
-            sheet.write(
-                0, column, heading, self._heading if isinstance(heading, str) else self._dated
-            )
-        sheet.set_row(0, 22)
-        sheet.set_column(0, 0, 16)
-        sheet.set_column(1, 1, 30)
-        sheet.freeze_panes(1, 2)
-        sheet.autofilter(0, 0, height, len(headings) - 1)
-        sheet.ignore_errors({"number_stored_as_text": "A:E"})
-        sheet.set_landscape()
-        sheet.set_paper(9)  # A4
-        sheet.repeat_rows(0)
-        sheet.repeat_columns(0, 1)
-        course = self._register.course
-        title = f"{course.id} {course.title}"[:100].replace("&", "&&")
-        sheet.set_header(f"&L {title}&R&A")
-        sheet.set_footer("&CPage &P of &N")
-        return sheet
-
-    def _write_texts(self, sheet: Any, line: int, first: int, texts: Sequence[str | None]) -> None:
-        """As text, whatever they look like: 0012345 is no number and =1+1 no formula."""
-        for column, text in enumerate(texts, first):
-            if text and text.startswith("<r>") and text.endswith("</r>"):
-                # XlsxWriter would take it for rich text of its own, and not escape it.
-                sheet.write_rich_string(line, column, text[0], text[1], text[2:], self._text)
-            elif text:
-                sheet.write_string(line, column, text, self._text)
-
-    def _local(self, at: float) -> datetime:
-        return local(self._records, at).replace(tzinfo=None, second=0, microsecond=0)
