@@ -16,6 +16,7 @@ class Asked:
     term: str | None = None  # its name, or "all"
     first: date | None = None
     last: date | None = None
+    onward: bool = False  # the current term has no end, so that no coming lecture is left out
 
 
 CURRENT = Asked()
@@ -42,7 +43,10 @@ def period_of(records: Records, asked: Asked) -> Period:
     if asked.term and asked.term.lower() == EVERY_TERM:
         return ALL_DATES
     term = get_term(records, asked.term) if asked.term else current_term(records)
-    return Period(term.days, term.name) if term else ALL_DATES
+    if term is None:
+        return ALL_DATES
+    onward = asked.onward and term == current_term(records)
+    return Period(Days(term.days.first) if onward else term.days, term.name)
 
 
 def list_time(records: Records, period: Period) -> float:

@@ -31,7 +31,7 @@ def overview(actor: Actor) -> Overview:
     courses = {course.id: course for course in own_courses(actor)}
     waiting = waiting_counts(records, courses, LECTURES_SHOWN)
     disputed = list(dispute_counts(records, courses).items())[:LECTURES_SHOWN]
-    shows_guide = not (records.fact("guide") or any_check_in(records))
+    shows_guide = actor.teaches and not (records.fact("guide") or any_check_in(records))
     return Overview(
         courses,
         {course: size for course, size in class_sizes(records).items() if course in courses},

@@ -14,11 +14,15 @@ from rollmark.records.courses import Student
 from rollmark.records.lectures import Lecture
 from rollmark.records.marks import Mark
 from rollmark.records.times import iso_utc
-from rollmark.reports.actions import show_lecture, show_register
+from rollmark.reports.actions import show_lecture, show_register, show_timeline
+from rollmark.reports.department_actions import show_department, show_not_taken
+from rollmark.reports.timeline import lecture_json
 from rollmark.teaching.courses import course_students
 from rollmark.teaching.lectures import course_lectures
 from rollmark.teaching.marks import mark_conflicts, mark_log
+from rollmark.teaching.terms import show_calendar
 from rollmark.web.access import SiteRecords
+from rollmark.web.periods import ApiPeriod
 
 MAX_MARKS = 5000
 
@@ -76,8 +80,8 @@ def roster(holder: Holder, lecture: str) -> JSONResponse:
 
 
 @public_router.get("/register")
-def register(holder: Holder, course: str) -> JSONResponse:
-    term = show_register(holder, course)
+def register(holder: Holder, course: str, asked: ApiPeriod) -> JSONResponse:
+    term = show_register(holder, course, asked)
     rows = [
         _student(row.student)
         | row.tally._asdict()
@@ -86,6 +90,34 @@ def register(holder: Holder, course: str) -> JSONResponse:
         for row in term.rows
     ]
     return JSONResponse({"lectures": [_lecture(one) for one in term.lectures], "students": rows})
+
+
+@public_router.get("/terms")
+def terms(holder: Holder) -> JSONResponse:
+    calendar = show_calendar(holder)
+    found = [each.as_json() | {"current": each == calendar.current} for each in calendar.terms]
+    return JSONResponse(found)
+
+
+@public_router.get("/department")
+def department(
+    holder: Holder,
+    asked: ApiPeriod,
+    course: str = "",
+    tag: Annotated[tuple[str, ...], Query()] = (),
+) -> JSONResponse:
+    return JSONResponse([row.as_json() for row in show_department(holder, asked, course, tag).rows])
+
+
+@public_router.get("/not-taken")
+def not_taken(holder: Holder, asked: ApiPeriod, course: str = "") -> JSONResponse:
+    found, _ = show_not_taken(holder, asked, course)
+    return JSONResponse([lecture_json(lecture) for lecture in found])
+
+
+@public_router.get("/timeline")
+def timeline(holder: Holder, asked: ApiPeriod, student: str) -> JSONResponse:
+    return JSONResponse([each.as_json() for each in show_timeline(holder, student, asked).moments])
 
 
 @public_router.get("/marks")

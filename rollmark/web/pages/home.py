@@ -3,8 +3,11 @@
 from fastapi import APIRouter, Request, Response
 
 from rollmark.enrollment.status import anyone_can_check_in
+from rollmark.reports.actions import show_period
+from rollmark.reports.department_actions import show_department
 from rollmark.teaching.lectures import room_warning
 from rollmark.teaching.overview import hide_guide, overview
+from rollmark.teaching.terms import courses_by_term
 from rollmark.web.access import Me
 from rollmark.web.alerts import administrators_alerts, site_alerts
 from rollmark.web.rendering import page, redirect
@@ -19,10 +22,14 @@ def home(request: Request, me: Me) -> Response:
     phases = [phase(one, found.courses[one.course].early_minutes, now) for one in found.coming]
     anyone = found.shows_guide and anyone_can_check_in(me)
     steps_done = [bool(found.courses), anyone, "open" in phases, False]
+    taught, earlier = courses_by_term(me)
     return page(
         request,
         "home.html",
-        courses=list(found.courses.values()),
+        courses=taught,
+        earlier=earlier,
+        term=show_period(me).term,
+        newly_over=show_department(me).newly_over if me.is_office else [],
         sizes=found.sizes,
         coming=list(zip(found.coming, phases, strict=True)),
         reviews=found.reviews,

@@ -8,6 +8,7 @@ from rollmark.reports.register import Tally
 from rollmark.teaching.courses import course_groups
 from rollmark.web.access import Me, OwnCourse
 from rollmark.web.listing import listing
+from rollmark.web.periods import PagePeriod, period_values
 from rollmark.web.rendering import XLSX, download
 from rollmark.web.rendering import page as render
 
@@ -15,8 +16,8 @@ router = APIRouter()
 
 
 @router.get("/course/report")
-def report(request: Request, me: Me, course: OwnCourse) -> Response:
-    register = show_register(me, course.id)
+def report(request: Request, me: Me, course: OwnCourse, asked: PagePeriod) -> Response:
+    register = show_register(me, course.id, asked)
     held = [
         (lecture, totals)
         for lecture, totals in zip(register.lectures, register.totals, strict=True)
@@ -30,14 +31,16 @@ def report(request: Request, me: Me, course: OwnCourse) -> Response:
         held=held,
         overall=Tally(*map(sum, zip(*(totals for _, totals in held), strict=True))),
         below=register.below,
+        period=register.period,
+        **period_values(me, asked),
     )
 
 
 @router.get("/course/register")
 def register_page(
-    request: Request, me: Me, course: OwnCourse, search: str = "", page: int = 1
+    request: Request, me: Me, course: OwnCourse, asked: PagePeriod, search: str = "", page: int = 1
 ) -> Response:
-    register = show_register(me, course.id)
+    register = show_register(me, course.id, asked)
     return render(
         request,
         "course_register.html",
@@ -45,12 +48,16 @@ def register_page(
         groups=course_groups(me, course.id),
         lectures=register.lectures,
         rows=listing(register.rows, lambda row: row.student, search, page),
+        period=register.period,
+        **period_values(me, asked),
     )
 
 
 @router.get("/course/export")
-def download_register(me: Me, course: OwnCourse, kind: FileKind = "xlsx") -> Response:
-    content = export_register(me, course.id, kind)
+def download_register(
+    me: Me, course: OwnCourse, asked: PagePeriod, kind: FileKind = "xlsx"
+) -> Response:
+    content = export_register(me, course.id, kind, asked)
     return download(
         content, f"{course.id} attendance.{kind}", XLSX if kind == "xlsx" else "text/csv"
     )

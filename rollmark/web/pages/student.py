@@ -1,19 +1,21 @@
 """Finding a student, and their page: attendance, consent, ways in, and their rights."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
-from rollmark.accounts.actor import Actor
-from rollmark.accounts.permissions import own_course, own_students
+from rollmark.accounts.permissions import own_course, own_courses, own_students
 from rollmark.enrollment import rights, ways_in
 from rollmark.enrollment.status import student_status
 from rollmark.records.consents import PURPOSES, Purpose
-from rollmark.records.courses import Course, Student
-from rollmark.reports.actions import show_register
+from rollmark.reports.actions import show_timeline
+from rollmark.teaching.leave import show_leave
+from rollmark.teaching.members import course_spells
+from rollmark.teaching.watching import student_tags
 from rollmark.web.access import Me, OwnStudent
 from rollmark.web.listing import listing
+from rollmark.web.periods import PagePeriod, period_values
 from rollmark.web.rendering import Link, download, redirect, url
 from rollmark.web.rendering import page as render
 
@@ -36,22 +38,23 @@ def find_students(request: Request, me: Me, search: str = "", page: int = 1) -> 
 
 
 @router.get("/student")
-def student_page(request: Request, me: Me, student: str, course: str = "") -> Response:
-    status = student_status(me, student)
-    chosen = own_course(me, course) if course else next(iter(status.courses), None)
-    attendance = _attendance(me, status.student, chosen)
-    return render(request, "student.html", held=status, course=chosen, **attendance)
-
-
-def _attendance(me: Actor, student: Student, course: Course | None) -> dict[str, Any]:
-    if course:
-        register = show_register(me, course.id)
-        for row in register.rows:
-            if row.student.id == student.id:
-                pairs = zip(register.lectures, row.statuses, strict=True)
-                hidden = ("not expected", "not yet")
-                return {"row": row, "lectures": [pair for pair in pairs if pair[1] not in hidden]}
-    return {"row": None, "lectures": []}
+def student_page(
+    request: Request, me: Me, asked: PagePeriod, student: str, course: str = ""
+) -> Response:
+    status, spells = student_status(me, student), course_spells(me, student)
+    others = [each.id for each in own_courses(me) if me.is_office and each.id not in spells]
+    return render(
+        request,
+        "student.html",
+        held=status,
+        course=own_course(me, course) if course else next(iter(status.courses), None),
+        timeline=show_timeline(me, student, asked),
+        spells=spells,
+        joinable=[*spells, *others],
+        leave=show_leave(me, student) if me.is_office else [],
+        tags=student_tags(me, student) if me.is_office else {},
+        **period_values(me, asked),
+    )
 
 
 @router.get("/student/export")
