@@ -261,10 +261,10 @@ def far_cell():
         (lambda: "", "is empty"),
         (lambda: "%PDF-1.7", "not a spreadsheet"),
         (lambda: xlsx(List=[["ID"]])[:900], "damaged"),
-        (lambda: "ID,Name\n" + "1,A\n" * 100_001, "more than 100,000 rows"),
+        (lambda: "ID,Name\n" + "1,A\n" * 250_001, "more than 250,000 rows"),
         (lambda: zipped({"xl/workbook.xml": bytes(101 * 2**20)}), "unpacks to more than"),
         (lambda: "ID,Name" + ",x" * 50_000 + "\n101,Ann", "more than 6,000 columns"),
-        (far_cell, "more than 100,000 rows or"),
+        (far_cell, "more than 250,000 rows or"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

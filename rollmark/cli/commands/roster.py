@@ -13,11 +13,23 @@ from rollmark.cli.console import (
     print_json,
     print_table,
 )
-from rollmark.cli.questions import ColumnOption, DryRunOption, EncodingOption, SheetOption, asking
+from rollmark.cli.questions import (
+    BlankOption,
+    ColumnOption,
+    DryRunOption,
+    EncodingOption,
+    ListedAsOption,
+    OnlyCourseOption,
+    OptionalColumnOption,
+    SheetOption,
+    asking,
+    print_ending,
+)
 
 if TYPE_CHECKING:
     from rollmark.importing.questions import Answers
-    from rollmark.importing.rosters import Roster, RosterChanges
+    from rollmark.importing.rosters import Roster, RosterChanges, RosterImport
+    from rollmark.records.courses import Student
 
 app = typer.Typer(
     name="roster",
@@ -36,7 +48,11 @@ RenamedOption = Annotated[
 @app.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(help="CSV, XLSX, XLS, ODS or a OneRoster zip.")],
-    course: CourseOption,
+    course: OnlyCourseOption = None,
+    tag: Annotated[
+        list[str] | None,
+        typer.Option(help="A column to keep as the office's tag; repeat for several."),
+    ] = None,
     add: Annotated[bool, typer.Option("--add", help="Keep students whom the file lacks.")] = False,
     dry_run: DryRunOption = False,
     sheet: SheetOption = None,
@@ -47,6 +63,15 @@ def import_(
     ] = None,
     email_column: ColumnOption = None,
     group_column: ColumnOption = None,
+    course_column: OptionalColumnOption = None,
+    card_column: OptionalColumnOption = None,
+    lecturer_column: OptionalColumnOption = None,
+    listed_as: ListedAsOption = None,
+    blank_courses: BlankOption = None,
+    leavers: Annotated[
+        str | None,
+        typer.Option(metavar="now", help="Confirms that most of a class leaves in term."),
+    ] = None,
     encoding: EncodingOption = None,
     renamed: RenamedOption = None,
     which_ids: Annotated[
@@ -54,45 +79,61 @@ def import_(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make the course's students those of a file. Those who leave keep their history.
+    """Make each course's students those of a file. Those who leave keep their history.
 
-    Example: rollmark roster import class.xlsx --course CS101
+    Example: rollmark roster import department.xlsx --tag Visa
     """
-    from rollmark.importing.rosters import import_roster, preview_roster, read_roster
+    from rollmark.importing.courses import site_catalogue
+    from rollmark.importing.rosters import import_rosters, preview_rosters, read_roster
 
-    def work(answers: "Answers") -> "tuple[Roster, RosterChanges]":
-        roster = read_roster(file, course=course, answers=answers)
-        actor = operator()
-        if dry_run:
-            return roster, preview_roster(actor, course, roster, add=add)
-        return roster, import_roster(actor, course, roster, add=add, answers=answers)
+    actor = operator()
+
+    def work(answers: "Answers") -> "tuple[Roster, RosterImport]":
+        wanted = site_catalogue(actor, course)
+        roster = read_roster(file, course=wanted, answers=answers, tags=tag or ())
+        action = preview_rosters if dry_run else import_rosters
+        return roster, action(actor, roster, add=add, answers=answers)
 
     columns = {"id": id_column, "name": name_column, "email": email_column, "group": group_column}
+    columns |= {"course": course_column, "card": card_column, "lecturer": lecturer_column}
     options = {"sheet": sheet, "class": class_, "encoding": encoding, "renamed": renamed}
-    options["ids"] = which_ids
-    roster, changes = asking(work, options | {f"{key}-column": at for key, at in columns.items()})
-    lists = {
+    options |= {"ids": which_ids, "listed-as": listed_as, "blank-courses": blank_courses}
+    options["leavers"] = leavers
+    roster, found = asking(work, options | {f"{key}-column": at for key, at in columns.items()})
+    for code, changes in found.courses.items():
+        if as_json:
+            print_json(_as_json(code, changes, found))
+        elif dry_run or len(found.courses) == 1:
+            _print_students(f"{code} " * (len(found.courses) > 1), changes, dry_run)
+    if not as_json:
+        print_ending(roster.columns, found.notes, found.lines, dry_run)
+
+
+def _lists(changes: "RosterChanges") -> "dict[str, list[Student]]":
+    return {
         "joined": changes.joined,
         "left": changes.left,
         "renamed": [new for _, new in changes.renamed],
         "regrouped": changes.regrouped,
     }
-    if as_json:
-        ids = {what: [student.id for student in students] for what, students in lists.items()}
-        print_json({**ids, "unchanged": changes.unchanged, "notes": list(roster.notes)})
-        return
-    if roster.columns:
-        print("Columns:", "; ".join(f"{key} from {at}" for key, at in roster.columns.items()))
+
+
+def _as_json(code: str, changes: "RosterChanges", found: "RosterImport") -> dict[str, object]:
+    """The file's own notes are given once, with its first course."""
+    ids = {what: [student.id for student in students] for what, students in _lists(changes).items()}
+    notes = found.notes if code == next(iter(found.courses)) else []
+    rest = {"unchanged": changes.unchanged, "lecturers": changes.course.lecturers, "notes": notes}
+    return {"course": code, **ids, **rest}
+
+
+def _print_students(course: str, changes: "RosterChanges", everyone: bool) -> None:
     details = {"renamed": dict(changes.renamings()), "regrouped": dict(changes.regroupings())}
-    for what, students in lists.items():
-        for student in students if dry_run else students[:MAX_LISTED]:
+    for what, students in _lists(changes).items():
+        for student in students if everyone else students[:MAX_LISTED]:
             detail = f" ({details[what][student]})" if what in details else ""
-            print(f"  {what}: {student.id} {student.name}{detail}")
-        if len(students) > MAX_LISTED and not dry_run:
-            print(f"  {what}: {len(students) - MAX_LISTED:,} more")
-    for note in roster.notes:
-        print(note)
-    print(f"{course}: {changes.summary}." + " Nothing was imported." * dry_run)
+            print(f"  {course}{what}: {student.id} {student.name}{detail}")
+        if len(students) > MAX_LISTED and not everyone:
+            print(f"  {course}{what}: {len(students) - MAX_LISTED:,} more")
 
 
 @app.command("add")

@@ -1,6 +1,5 @@
 """When a course's lectures are."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,19 +15,24 @@ from rollmark.cli.console import (
 )
 from rollmark.cli.lectures import DAY, SHORT_ID, describe, when
 from rollmark.cli.questions import (
+    BlankOption,
     ColumnOption,
     DatesOption,
     DryRunOption,
     EncodingOption,
+    ListedAsOption,
+    OnlyCourseOption,
+    OptionalColumnOption,
     SheetOption,
     asking,
+    print_ending,
 )
 from rollmark.errors import InputError
 
 if TYPE_CHECKING:
     from rollmark.accounts.actor import Actor
     from rollmark.importing.questions import Answers
-    from rollmark.importing.timetables import Slot
+    from rollmark.importing.timetables import Timetable, TimetableChanges
     from rollmark.records.lectures import Lecture
 
 app = typer.Typer(
@@ -37,15 +41,11 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
-BlankOption = Annotated[
-    str | None, typer.Option(metavar="above|skip", help="As in the row above, or no lecture.")
-]
-
 
 @app.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(help="iCalendar, CSV, XLSX, XLS or ODS.")],
-    course: CourseOption,
+    course: OnlyCourseOption = None,
     add: Annotated[bool, typer.Option("--add", help="Keep lectures that the file lacks.")] = False,
     dry_run: DryRunOption = False,
     match: Annotated[str | None, typer.Option(help="Only events with this in the title.")] = None,
@@ -85,18 +85,25 @@ def import_(
     title_column: ColumnOption = None,
     room_column: ColumnOption = None,
     group_column: ColumnOption = None,
+    course_column: OptionalColumnOption = None,
+    lecturer_column: OptionalColumnOption = None,
+    listed_as: ListedAsOption = None,
+    blank_courses: BlankOption = None,
+    as_json: JsonOption = False,
 ) -> None:
-    """Make the course's lectures those of a file. A moved lecture keeps its marks.
+    """Make each course's lectures those of a file. A moved lecture keeps its marks.
 
     Example: rollmark timetable import autumn.ics --course CS101
     """
+    from rollmark.importing.courses import site_catalogue
     from rollmark.importing.timetables import read_timetable
 
     actor = operator()
 
     def work(answers: "Answers") -> None:
-        slots = read_timetable(file, actor.records.settings.site.zone, answers=answers)
-        _apply(actor, course, slots, add, dry_run)
+        site_zone, wanted = actor.records.settings.site.zone, site_catalogue(actor, course)
+        timetable = read_timetable(file, site_zone, course=wanted, answers=answers)
+        _apply(actor, timetable, add, dry_run, as_json)
 
     options = {
         "match": match,
@@ -121,6 +128,10 @@ def import_(
         "title-column": title_column,
         "room-column": room_column,
         "group-column": group_column,
+        "course-column": course_column,
+        "lecturer-column": lecturer_column,
+        "listed-as": listed_as,
+        "blank-courses": blank_courses,
     }
     asking(work, options)
 
@@ -138,17 +149,18 @@ def weekly_(
     group: Annotated[str, typer.Option(help="Default: the whole course.")] = "",
     every: Annotated[int, typer.Option(help="2 for every other week.")] = 1,
     skip: Annotated[
-        list[datetime] | None, typer.Option(formats=DAY, help="A holiday; repeat for several.")
+        list[datetime] | None,
+        typer.Option(formats=DAY, help="Another day off; repeat for several."),
     ] = None,
     dry_run: DryRunOption = False,
 ) -> None:
-    """Add lectures that repeat every week.
+    """Add lectures that repeat every week, except on holidays.
 
     Example: rollmark timetable weekly Mon 9 11 --course C --from 2026-10-05 --until 2026-12-18
     """
     from rollmark.importing.tables.times import typed_times
     from rollmark.importing.tables.weekdays import weekdays
-    from rollmark.importing.timetables import weekly
+    from rollmark.importing.timetables import for_course, weekly
 
     starts, ends = typed_times(start, end)
     if not (named := weekdays(days)):
@@ -163,7 +175,7 @@ def weekly_(
         every=every,
         skip=[day.date() for day in skip or ()],
     )
-    _apply(actor, course, slots, True, dry_run)
+    _apply(actor, for_course(actor, course, slots), True, dry_run)
 
 
 @app.command("list")
@@ -199,27 +211,35 @@ def _state(lecture: "Lecture", now: float) -> str:
     return "cancelled" if lecture.cancelled else "nobody came" * lecture.is_in_question(now)
 
 
-def _apply(actor: "Actor", course: str, slots: "Sequence[Slot]", add: bool, dry_run: bool) -> None:
-    from rollmark.importing.timetables import (
-        Timetable,
-        differences,
-        import_timetable,
-        preview_timetable,
-    )
+def _apply(
+    actor: "Actor", timetable: "Timetable", add: bool, dry_run: bool, as_json: bool = False
+) -> None:
+    from rollmark.importing.timetables import import_timetables, preview_timetables
 
-    if dry_run:
-        changes = preview_timetable(actor, course, slots, add=add)
-    else:
-        changes = import_timetable(actor, course, slots, add=add)
+    found = (preview_timetables if dry_run else import_timetables)(actor, timetable, add=add)
+    several, notes = len(found.courses) > 1, found.notes
+    for code, changes in found.courses.items():
+        if as_json:
+            lists = ("added", "moved", "cancelled", "kept")
+            counts = {what: len(getattr(changes, what)) for what in lists}
+            rest = {"unchanged": changes.unchanged, "lecturers": changes.course.lecturers}
+            print_json({"course": code, **counts, **rest, "notes": notes + changes.notes})
+            notes = []  # the file's own are given once
+            continue
+        if dry_run or not several:
+            _print_lectures(actor, f"{code} " * several, changes)
+        notes = notes + [f"{code}: " * several + note for note in changes.notes]
+    if not as_json:
+        print_ending(timetable.columns, notes, found.lines, dry_run)
+
+
+def _print_lectures(actor: "Actor", course: str, changes: "TimetableChanges") -> None:
+    from rollmark.importing.timetables import differences
+
     lists = {"added": changes.added, "cancelled": changes.cancelled, "kept": changes.kept}
     for what, lectures in lists.items():
         for lecture in lectures:
-            print(f"  {what}: {describe(actor, lecture)}")
+            print(f"  {course}{what}: {describe(actor, lecture)}")
     for old, new in changes.moved:
         what = "changed" if old.starts_at == new.starts_at else "moved"
-        print(f"  {what}: {describe(actor, old)} ({differences(actor, old, new)})")
-    if isinstance(slots, Timetable) and slots.columns:
-        print("Columns:", "; ".join(f"{key} from {at}" for key, at in slots.columns.items()))
-    for note in changes.notes:
-        print(note)
-    print(f"{course}: {changes.summary}." + " Nothing was imported." * dry_run)
+        print(f"  {course}{what}: {describe(actor, old)} ({differences(actor, old, new)})")

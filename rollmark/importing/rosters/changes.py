@@ -1,29 +1,24 @@
-"""Actions that bring a course in line with a class list, with no history lost."""
+"""How each course differs from its class list."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rollmark.accounts.actor import Actor
-from rollmark.accounts.edits import NOTHING_SEEN, Seen, fingerprint, require_as_previewed
-from rollmark.accounts.permissions import claim_course, manageable, own_or_new_course
-from rollmark.errors import InputError
-from rollmark.importing.questions import NO_ANSWERS, Answers, Question
+from rollmark.accounts.edits import Seen, fingerprint
+from rollmark.accounts.permissions import manageable, own_or_new_course
+from rollmark.importing.courses import CourseChanges
 from rollmark.importing.rosters.ids import known_ids
 from rollmark.importing.rosters.names import looks_like_someone_else, names_agree
-from rollmark.importing.rosters.roster import ListedStudent, Roster, merged
+from rollmark.importing.rosters.roster import ClassList, ListedStudent, Roster, merged
+from rollmark.importing.rosters.terms import Backdating
 from rollmark.records.audit import change
-from rollmark.records.courses import Course, Student, list_students, save_course
+from rollmark.records.courses import Student, list_students
 from rollmark.records.database import Records
-from rollmark.records.lectures import Lecture, change_lecture, list_lectures
-from rollmark.records.students import (
-    GroupMove,
-    change_members,
-    groups_by_student,
-    has_history,
-    known_students,
-    save_students,
-)
-
-SAME_PEOPLE = "same-people"
+from rollmark.records.lectures import Lecture, lectures_between
+from rollmark.records.students import GroupMove, groups_by_student, has_history, known_students
+from rollmark.records.terms import current_term
 
 
 @dataclass(slots=True)
@@ -44,11 +39,24 @@ class RosterChanges:
     refused: list[Student] = field(default_factory=list)  # the site has the id under another name
     not_renamed: list[Student] = field(default_factory=list)  # members whose name or email differs
     opened: list[Lecture] = field(default_factory=list)  # a section's, now the whole class's
+    members: int = 0  # before the import
+    course: CourseChanges = field(default_factory=CourseChanges)
+    backdating: Backdating | None = None
+
+    @property
+    def moves_anybody(self) -> bool:
+        return bool(self.joined or self.left or self.group_moves)
 
     @property
     def seen(self) -> Seen:
         """For the confirmation of a preview, which is refused if it would do anything else."""
-        return fingerprint(self.joined, self.left, self.renamed, self.group_moves)
+        ids = [[each.id for each in some] for some in (self.joined, self.left)]
+        moves = list(map(tuple, self.group_moves))
+        return fingerprint(ids, self.renamed, moves, self.course, bool(self.backdating))
+
+    def line(self, code: str) -> str:
+        since = f", as the list for {self.backdating.term.name}" if self.backdating else ""
+        return self.course.line(code, self.summary + since)
 
     def regroupings(self) -> list[tuple[Student, str]]:
         """Each of the regrouped, with words such as "Lab A → Lab B"."""
@@ -81,110 +89,84 @@ class RosterChanges:
         return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no students"
 
 
-def preview_roster(
-    actor: Actor, course: str, roster: Roster, *, add: bool = False
-) -> RosterChanges:
-    """What importing would change. With `add`, nobody leaves the course or a group."""
-    changes = _compare(actor, course, roster, add)
-    # Even a preview tells whether an id and a name belong together, so guesses leave a trace.
-    if changes.refused:
-        with actor.records.writing():
-            for student in changes.refused:
-                detail = f"as {student.name}, for {course}"
-                actor.audit(
-                    "listed a known id under another name", student=student.id, detail=detail
-                )
-    return changes
-
-
-def import_roster(
-    actor: Actor,
-    course: str,
-    roster: Roster,
-    *,
-    add: bool = False,
-    title: str = "",
-    answers: Answers = NO_ANSWERS,
-    seen: Seen = NOTHING_SEEN,
-) -> RosterChanges:
-    """All or nothing. A course is created by its first import, and then takes the `title`."""
+def compare_roster(
+    actor: Actor, roster: Roster, add: bool
+) -> tuple[dict[str, RosterChanges], dict[str, str]]:
+    """The changes by course, and the site's id for each that the list writes another way."""
     records = actor.records
-    with records.writing():
-        new_course = own_or_new_course(actor, course) is None
-        course = claim_course(actor, course).id
-        if new_course and title:
-            save_course(records, Course(course, title))
-        changes = preview_roster(actor, course, roster, add=add)
-        require_as_previewed(seen, changes.seen)
-        if changes.doubtful and answers.get("renamed") != SAME_PEOPLE:
-            raise _same_people(changes.doubtful)
-        renamed = [new for _, new in changes.renamed]
-        save_students(records, changes.new_to_site + renamed, who=actor.name)
-        joining, leaving = ([each.id for each in some] for some in (changes.joined, changes.left))
-        change_members(records, course, joining, leaving, changes.group_moves)
-        for lecture in changes.opened:
-            change_lecture(records, lecture.id, group="")
-        actor.audit("imported a roster", f"{course}: {changes.summary}")
-        if not actor.is_administrator:  # from now on the lecturer sees these students' pages
-            for student in sorted(set(joining) - {each.id for each in changes.new_to_site}):
-                actor.audit("added a student whom the site knew", student=student, detail=course)
-        return changes
-
-
-def add_student(actor: Actor, course: str, student: ListedStudent) -> None:
-    """Adds one student. A known id with another name is likelier mistyped than renamed."""
-    roster = Roster([student])
-    changes = preview_roster(actor, course, roster, add=True)
-    stored = [old for old, _ in changes.renamed] + changes.not_renamed
-    if changes.refused or any(not names_agree(each.name, student.name) for each in stored):
-        raise InputError(f"{student.id} is already the number of a student with another name.")
-    if stored:
-        roster = Roster([student._replace(name=stored[0].name)])
-    import_roster(actor, course, roster, add=True)
-
-
-def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChanges:
-    records = actor.records
-    exists = own_or_new_course(actor, course)
-    course = exists.id if exists else course
-    present = list_students(records, course) if exists else []
-    members = {student.id: student for student in present}
-    ids = known_ids(actor, roster, members)
-    entries, withdrawn = (
-        [each._replace(id=ids[each.id]) if each.id in ids else each for each in some]
-        for some in (roster.entries, roster.withdrawn)
-    )
-    entries = merged("The list", enumerate(entries, 1))
-    listed = {entry.id for entry in entries}
-    known = known_students(records, listed)
+    classes = {
+        code: list_students(records, code) if own_or_new_course(actor, code) else []
+        for code in roster.classes
+    }
+    ids = known_ids(actor, roster, classes)
+    entries = _with_ids(roster.entries, ids)
+    known = known_students(records, (entry.id for entry in entries))
+    members = {student.id for some in classes.values() for student in some}
     managed = manageable(actor, known)
+    people = {}
+    for entry in entries:
+        old = known.get(entry.id)
+        seen = old if entry.id in members or entry.id in managed else None
+        student = Student(entry.id, entry.name, entry.email or (seen.email if seen else None))
+        people[entry.id] = _Person(student, old, seen is not None, entry.id in managed)
+    found = {}
+    for code, listed in roster.classes.items():
+        own = ClassList(
+            entries if listed.entries is roster.entries else _with_ids(listed.entries, ids),
+            [each._replace(id=ids.get(each.id, each.id)) for each in listed.withdrawn],
+        )
+        found[code] = _compare(records, code, own, classes[code], people, roster.changes_only, add)
+    return found, ids
+
+
+class _Person(NamedTuple):
+    listed: Student
+    stored: Student | None
+    is_seen: bool  # by the actor, before the import
+    is_managed: bool
+
+
+def _with_ids(entries: Sequence[ListedStudent], ids: Mapping[str, str]) -> list[ListedStudent]:
+    respelt = (each._replace(id=ids[each.id]) if each.id in ids else each for each in entries)
+    return merged("The list", enumerate(respelt, 1))
+
+
+def _compare(
+    records: Records,
+    course: str,
+    listed: ClassList,
+    present: list[Student],
+    people: Mapping[str, _Person],
+    changes_only: bool,
+    add: bool,
+) -> RosterChanges:
+    members = {student.id: student for student in present}
+    entries, named = listed.entries, {entry.id for entry in listed.entries}
     groups = groups_by_student(records, course)
-    changes = RosterChanges(groups_before=groups)
-    leaving = set() if add else members.keys() - listed
-    if roster.changes_only:
+    changes = RosterChanges(groups_before=groups, members=len(members))
+    leaving = set() if add else members.keys() - named
+    if changes_only:
         entries, changes.group_moves, leaving = _as_changes(
-            entries, [] if add else withdrawn, members, groups
+            entries, [] if add else listed.withdrawn, members, groups
         )
         changes.regrouped = [
             members[id_]
             for id_ in dict.fromkeys(move.student for move in changes.group_moves)
-            if id_ in members and id_ not in listed
+            if id_ in members and id_ not in named
         ]
-    elif exists and not (present or add):
-        changes.opened = _sections_to_open(records, course, roster)
+    elif not (present or add or any(entry.groups for entry in entries)):
+        changes.opened = _sections_to_open(records, course)
     # A list without any groups says nothing of them.
-    replaces_groups = not (add or roster.changes_only) and any(entry.groups for entry in entries)
+    replaces_groups = not (add or changes_only) and any(entry.groups for entry in entries)
     for entry in entries:
-        old, member = known.get(entry.id), entry.id in members
-        seen = old if member or entry.id in managed else None
-        student = Student(entry.id, entry.name, entry.email or (seen.email if seen else None))
-        renamed = False
+        student, old, is_seen, is_managed = people[entry.id]
+        member, renamed = entry.id in members, False
         if old is None:
             changes.new_to_site.append(student)
-        elif seen is None and not names_agree(old.name, student.name):
+        elif not is_seen and not names_agree(old.name, student.name):
             changes.refused.append(student)
             continue
-        elif old != student and entry.id in managed:
+        elif old != student and is_managed:
             renamed = True
             changes.renamed.append((old, student))
             if looks_like_someone_else(old, student) and has_history(records, old.id, course):
@@ -207,8 +189,8 @@ def _compare(actor: Actor, course: str, roster: Roster, add: bool) -> RosterChan
 
 
 def _as_changes(
-    entries: list[ListedStudent],
-    withdrawn: list[ListedStudent],
+    entries: Sequence[ListedStudent],
+    withdrawn: Sequence[ListedStudent],
     members: dict[str, Student],
     groups: dict[str, list[str]],
 ) -> tuple[list[ListedStudent], list[GroupMove], set[str]]:
@@ -230,22 +212,10 @@ def _as_changes(
     return entries, moves, leaving
 
 
-def _sections_to_open(records: Records, course: str, roster: Roster) -> list[Lecture]:
-    """An earlier timetable's lectures, if all are one section's and the list has no groups."""
-    if any(entry.groups for entry in roster.entries):
-        return []
-    lectures = list_lectures(records, course)
+def _sections_to_open(records: Records, course: str) -> list[Lecture]:
+    """For a first list with no groups: the term's lectures, if all are one section's."""
+    term = current_term(records)
+    since = term.days.times(records.settings.site.zone)[0] if term else -math.inf
+    lectures = lectures_between(records, course, since, math.inf)
     groups = {lecture.group for lecture in lectures if not lecture.on_the_spot}
     return [each for each in lectures if each.group] if len(groups) == 1 else []
-
-
-def _same_people(doubtful: list[tuple[Student, Student]]) -> Question:
-    cases = "; ".join(f"{old.id} was {old.name} and is now {new.name}" for old, new in doubtful[:3])
-    more = f", and {len(doubtful) - 3} more" if len(doubtful) > 3 else ""
-    return Question(
-        "renamed",
-        f"Student {cases}{more}. Nothing was imported, as the new name would take over the old "
-        "one's enrolment and marks. If that is someone else, give them an id of their own. "
-        "Are they the same people?",
-        {SAME_PEOPLE: "yes, only the names changed"},
-    )

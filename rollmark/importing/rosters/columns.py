@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question
+from rollmark.importing.questions import NO_COLUMN, Answers, Question
 from rollmark.importing.tables import Layout, fold
 
 # It starts only where a word does, or a long cell would be searched again from every letter.
@@ -24,6 +24,7 @@ class Columns:
     name: list[int]  # in the order that they are said
     email: int | None
     groups: list[int]
+    card: int | None
 
 
 def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Columns:
@@ -35,9 +36,16 @@ def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Col
         return [layout.named(each) for each in labels] if label else []
 
     email = next(iter(answered("email-column") or _emails(layout)), None)
-    ids = answered("id-column") or _ids(layout, email)
+    cards = [] if answers.get("card-column") == NO_COLUMN else answered("card-column")
+    ids = answered("id-column") or _ids(layout, email, cards)
     spare = [] if email is None else [email]
     spare += layout.find("login", "key")[::-1]
+    if not (ids or spare or cards):
+        ids = layout.find("card")[:1]  # "Card number" alone is the student's number
+    if "card-column" not in answers:
+        cards = [at for at in layout.find("card") if at not in ids]
+    if len(cards) > 1 and names:
+        raise _which(layout, "card-column", "numbers that the door's card reader types", cards)
     if not ids and not spare:
         raise _which(layout, "id-column", "student ids", _unclaimed(layout))
     taken = {*ids, email}
@@ -47,6 +55,7 @@ def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Col
         name=(answered("name-column") or _names(layout, taken)) if names else (ids or spare)[:1],
         email=email,
         groups=answered("group-column") or layout.find("group", "groups"),
+        card=cards[0] if cards else None,
     )
 
 
@@ -95,7 +104,7 @@ def _emails(layout: Layout) -> list[int]:
     return named or [at for at in others if _mostly(layout, at, EMAIL.fullmatch)]
 
 
-def _ids(layout: Layout, email: int | None) -> list[int]:
+def _ids(layout: Layout, email: int | None, cards: list[int]) -> list[int]:
     """The id columns. Empty if the email or the login has to serve as the id."""
     counters = [at for at in layout.find("id", "key") if _counts_rows(layout, at)]
     unnamed = (
@@ -116,7 +125,7 @@ def _ids(layout: Layout, email: int | None) -> list[int]:
         and _varied(layout, at, 0.3)
         and not _mostly(layout, at, _LABELLED_NUMBER.fullmatch)
     ]
-    found = named or keys or list(unnamed) or counters
+    found = [at for at in named or keys or list(unnamed) or counters if at not in cards]
     by_content: dict[tuple[str, ...], int] = {}
     for at in found:
         by_content.setdefault(tuple(layout.values(at)), at)

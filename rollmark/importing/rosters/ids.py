@@ -22,9 +22,16 @@ def bare_id(student: str) -> str:
     return (student if student.isalnum() else _SEPARATORS.sub("", student)).lstrip("0").lower()
 
 
-def known_ids(actor: Actor, roster: Roster, members: Mapping[str, Student]) -> dict[str, str]:
-    """For each listed id that stands for another, that other. Asks where it cannot be sure."""
-    listed = {entry.id: entry for entry in (*roster.withdrawn, *roster.entries)}
+def known_ids(
+    actor: Actor, roster: Roster, classes: Mapping[str, Sequence[Student]]
+) -> dict[str, str]:
+    """For each listed id that stands for another, that other. Asks where it cannot be sure.
+
+    `classes` has the students who are now in each of the roster's courses.
+    """
+    members = {student.id: student for some in classes.values() for student in some}
+    withdrawn = (entry for each in roster.classes.values() for entry in each.withdrawn)
+    listed = {entry.id: entry for entry in (*withdrawn, *roster.entries)}
     ids = _by_email(listed.values(), members)
     if roster.exact_ids or listed.keys() <= members.keys():
         return ids
@@ -36,8 +43,15 @@ def known_ids(actor: Actor, roster: Roster, members: Mapping[str, Student]) -> d
         if _may_be(student, entry)
     }
     strangers = [each for each in strangers if each.id not in respelt]
-    found = {*ids.values(), *respelt.values()}
-    renumbered = _renumbered(strangers, [each for each in missing if each.id not in found])
+    joining = {each.id for each in strangers}
+    leaving = {each.id for each in missing} - {*ids.values(), *respelt.values()}
+    renumbered: dict[str, str] = {}
+    for course, each in roster.classes.items():  # namesakes in two courses are two people
+        named = dict.fromkeys(entry.id for entry in (*each.withdrawn, *each.entries))
+        renumbered |= _renumbered(
+            [listed[id_] for id_ in named if id_ in joining],
+            [student for student in classes[course] if student.id in leaving],
+        )
     site = {student.id: student for student in all_students(actor.records)} if strangers else {}
     strangers = [each for each in strangers if each.id not in site]
     others = [each for each in site.values() if each.id not in listed and each.id not in members]

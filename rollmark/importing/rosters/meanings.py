@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from rollmark.importing.courses.columns import kind_of
 from rollmark.importing.tables import fold, vocabulary, words
 from rollmark.importing.tables.headings import OTHER
 
@@ -77,6 +78,15 @@ _MEANINGS = vocabulary(
             dirección correo, e posta, sähköposti, почта, эл почта, электронная почта,
             адрес электронной почты, البريد الإلكتروني, 邮箱, 电子邮件, 電子郵件, メール,
             メールアドレス, 이메일""",
+        "card": """card, card no, card number, card num, card id, card uid, card serial,
+            card serial number, card code, card csn, csn, id card uid, campus card, campus card no,
+            campus card number, access card, access card number, smart card, smart card number,
+            swipe card, prox card, rfid, rfid no, rfid number, rfid card, rfid card number,
+            rfid tag, rfid uid, nfc, nfc id, nfc uid, mifare, mifare id, mifare uid, badge no,
+            badge number, badge id, chip id, chip number, kartennummer, karten nr, karten id,
+            chipkarte, chipnummer, numéro carte, no carte, tarjeta, número tarjeta, número cartão,
+            numero tessera, pasnummer, kaartnummer, kortnummer, numer karty, kart no, номер карты,
+            卡号, カード番号""",
         "group": GROUPS,
         "groups": """groups, sections, gruppen, groupes, grupos, gruppi, groepen, grupper, grupy,
             группы""",
@@ -111,7 +121,7 @@ def meaning_of(heading: str) -> str | None:
     short = "".join(part for part in parts if part not in _FILLER)
     if found := _MEANINGS.get("".join(parts)) or _MEANINGS.get(short):
         return found
-    if _OTHER.search(" ".join(parts)):
+    if _OTHER.search(" ".join(parts)) or kind_of(heading):
         return OTHER
     if _QUALIFIERS & set(parts):
         return meaning_of(" ".join(part for part in parts if part not in _QUALIFIERS))

@@ -1,15 +1,18 @@
 """From a sheet's rows to students, past group headings, totals, staff and test accounts."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from rollmark.errors import InputError
+from rollmark.importing.courses import CourseRows
+from rollmark.importing.courses.details import Person
 from rollmark.importing.questions import Answers, quoted
 from rollmark.importing.rosters.columns import EMAIL, Columns, find_columns, is_id
+from rollmark.importing.rosters.extras import EXPORT_AGAIN, ROUNDED, Extras
 from rollmark.importing.rosters.meanings import meaning_of
-from rollmark.importing.rosters.roster import MAX_TEXT, ListedStudent, Roster, merged
+from rollmark.importing.rosters.roster import MAX_TEXT, ClassList, ListedStudent, Roster, merged
 from rollmark.importing.tables import Layout, fold, words
 
 _SUMMARY = re.compile(
@@ -22,6 +25,10 @@ _SUMMARY = re.compile(
 _STAFF = re.compile(
     r"(?i)teach|instruct|lectur|tutor|\bta\b|assist|admin|manager|designer|observer|grader|staff"
     r"|facult|professe?or|profesor|professeur|dozent|docent|trainer|lehr|enseignant|parent|guardian"
+)
+_LECTURER = re.compile(
+    r"(?i)(editing ?)?teacher|instructor|lecturer|professe?or|profesora?|professeur|dozent(in)?"
+    r"|docente?|enseignante?"
 )
 _STUDENT = re.compile(r"(?i)stud|learner|teilnehmer|étudiant|estud|alumn")
 _GONE = re.compile(
@@ -37,25 +44,69 @@ _CAPITALS_FIRST = re.compile(r"^([A-ZÀ-Þ'’ -]{2,}) (?=[A-ZÀ-Þ][a-zß-ÿ])"
 _NOTHING = {"", "-", "--", "–", "—", "n/a", "#n/a", "null", "none", "(none)", "no groups"}
 _NO_ID = _NOTHING | {"na", "?", "tba", "tbc", "tbd", "pending", "ref!", "value!", "name?"}
 _NOT_GONE = _NOTHING | {"no", "n", "0", "false", "nein", "falsch"}
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
-def read_sheet(sheet: Layout, answers: Answers) -> Roster:
-    layout, *beside = _side_by_side(sheet)
+def read_sheet(
+    sheet: CourseRows, answers: Answers, extras: Extras, tags: Sequence[str] = ()
+) -> Roster:
+    """The sheet's classes. What it says of each student besides is added to `extras`."""
+    layout, *beside = _side_by_side(sheet.layout)
     columns = find_columns(layout, answers)
+    tagged = {layout.label(at): at for at in map(layout.named, tags)}
     notes: list[str] = []
     if len(columns.name) == 1 and (half := layout.meanings[columns.name[0]]) in ("given", "family"):
         notes.append(f"The file has only {half} names.")
-    lists = (_entries(each, columns, notes) for each in (layout, *beside))
-    entries = merged(layout.table.place, chain.from_iterable(lists))
+    place, numbered = layout.table.place, _numbered_groups(sheet.layout)
+    everyone, classes = [], defaultdict(list)
+    for part in (layout, *beside):
+        for number, entry, courses in _entries(part, columns, sheet, notes):
+            row = part.table.rows[number - 1]
+            everyone.append((number, entry))
+            for course, column in courses.items():
+                own = _groups(layout, numbered[column], row) if column in numbered else ()
+                classes[course].append((number, entry._replace(groups=own) if own else entry))
+            if len(columns.name) > 1:
+                extras.given_names[entry.name] = row[columns.name[0]]
+            if columns.card is not None:
+                extras.add_card(f"{place}, row {number}", entry.id, plain_id(row[columns.card]))
+            if tagged:
+                cells = {
+                    n: "" if row[at].lower() in _NOTHING else row[at] for n, at in tagged.items()
+                }
+                extras.add_tags(f"{place}, row {number}", entry.id, cells)
     used = {
         "id": columns.spare_ids[:1] if columns.id is None else [columns.id],
         "name": columns.name,
         "email": [] if columns.email is None else [columns.email],
         "groups": columns.groups,
+        "card": [] if columns.card is None else [columns.card],
+        "tags": list(tagged.values()),
     }
     headings = {key: "+".join(map(layout.label, at)) for key, at in used.items() if at}
-    return Roster(entries, notes, headings, layout.labels())
+    entries = merged(place, everyone)
+    return Roster(
+        entries,
+        notes + sheet.notes,
+        headings | sheet.columns,
+        layout.labels(),
+        classes={
+            course: ClassList(
+                entries if rows == everyone else merged(place, rows), about=sheet.listed[course]
+            )
+            for course, rows in classes.items()
+        },
+    )
+
+
+def _numbered_groups(layout: Layout) -> dict[int, list[int]]:
+    """In Moodle's file of users, the column "group2" is about the course under "course2"."""
+    columns = {fold(heading): at for at, heading in enumerate(layout.headings)}
+    return {
+        at: [columns[group]]
+        for heading, at in columns.items()
+        if re.fullmatch(r"course\d+", heading)
+        and (group := heading.replace("course", "group")) in columns
+    }
 
 
 def _side_by_side(layout: Layout) -> list[Layout]:
@@ -82,14 +133,17 @@ def _side_by_side(layout: Layout) -> list[Layout]:
 
 
 def _entries(
-    layout: Layout, columns: Columns, notes: list[str]
-) -> Iterator[tuple[int, ListedStudent]]:
-    """Each student with their row's number. What a person should know is added to `notes`."""
+    layout: Layout, columns: Columns, sheet: CourseRows, notes: list[str]
+) -> Iterator[tuple[int, ListedStudent, dict[str, int]]]:
+    """Each student with their row's number and courses. What to tell is added to `notes`."""
     body = _Body(layout, columns)
     section: tuple[str, ...] = ()
     last_student = -1
     lone_name: tuple[int, str] | None = None  # in the row before
     for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1):
+        if sheet.is_another_courses(number):
+            lone_name = None
+            continue
         body.check_lengths(number, row)
         own_id, student, name = body.identity(row)
         name_above, lone_name = lone_name, None
@@ -112,12 +166,16 @@ def _entries(
                 continue
         if name_above:
             raise body.error(name_above[0], f"{name_above[1]} has no id. Nothing was imported.")
-        if _ROUNDED.fullmatch(student):
-            again = "Export the list again, and import it without saving it in between."
-            raise body.error(number, f"a spreadsheet has rounded the id to {student}. {again}")
+        if ROUNDED.fullmatch(student):
+            problem = f"a spreadsheet has rounded the id to {student}. {EXPORT_AGAIN}"
+            raise body.error(number, problem)
         last_student = number
+        if not (courses := sheet.courses(number)):
+            continue
         if reason := body.reason_to_leave_out(row, own_id, name):
             notes.append(f"Row {number}: {name} was left out ({reason}).")
+            for course in courses if body.teaches(row) and sheet.takes_lecturers else ():
+                sheet.listed[course].lecturers.add(body.person(row, name))
             continue
         email = body.email(row)
         if not email and (cell := body.email_cell(row)).lower() not in _NOTHING:
@@ -126,7 +184,7 @@ def _entries(
             student = email.lower()
         if not own_id:
             notes.append(f"Row {number}: {name} has no id, so {student} stands in.")
-        yield number, ListedStudent(student, name, email, body.groups(row) or section)
+        yield number, ListedStudent(student, name, email, body.groups(row) or section), courses
 
 
 class _Body:
@@ -221,6 +279,13 @@ class _Body:
         hashed = any(map(_HASH.fullmatch, logins))
         unlisted = hashed + (name.lower() in _TEST_NAMES) + (not own_id) >= 2
         return "a test account" if unlisted or _TEST_ACCOUNT.search(signs) else None
+
+    def teaches(self, row: list[str]) -> bool:
+        """Whether its role is a lecturer's, and not an assistant's or an observer's."""
+        return any(_LECTURER.fullmatch(row[at]) for at in self._roles)
+
+    def person(self, row: list[str], name: str) -> Person:
+        return tuple(filter(None, (name, self.email(row), *(row[at] for at in self._logins))))
 
     def email_cell(self, row: list[str]) -> str:
         return "" if self._columns.email is None else row[self._columns.email]

@@ -4,7 +4,7 @@ from rollmark.errors import InputError
 
 MAX_FILE_MB = 20
 MAX_UNPACKED_MB = 100
-MAX_ROWS = 100_000
+MAX_ROWS = 250_000
 MAX_COLUMNS = 6_000  # a register of the most lectures that a timetable may have
 MAX_CELLS = 4_000_000
 

@@ -84,6 +84,8 @@ def _slots(
     repair(events, zone)
     repeating = ("RRULE", "RDATE", "RECURRENCE-ID")
     series = {str(event["UID"]) for event in events if any(key in event for key in repeating)}
+    ruled = {str(event["UID"]) for event in events if "RRULE" in event}
+    by_hand = {(str(e["UID"]), day_of(e["DTSTART"].dt)) for e in events if "RECURRENCE-ID" in e}
     first = min(day_of(event["DTSTART"].dt) for event in events)
     stop = datetime.combine(until or date(9000, 1, 1), time.max, zone)
     slots: list[Slot] = []
@@ -100,11 +102,22 @@ def _slots(
             notes.append(f"{_called(event)} was left out: it {why}.")
             continue
         key = str(event["UID"])
+        repeats = key in ruled and (key, day_of(start)) not in by_hand
         if key in series:  # the day alone, so that a series moved to another hour keeps its ids
             key += f" {day_of(event['RECURRENCE-ID'].dt)}"
         that_day[key] += 1
         title, room = _text(event, "SUMMARY"), _text(event, "LOCATION")
-        slots.append(Slot(f"{key} {that_day[key]}", starts_at, ends_at, title, room, is_event=True))
+        slots.append(
+            Slot(
+                f"{key} {that_day[key]}",
+                starts_at,
+                ends_at,
+                title,
+                room,
+                is_event=True,
+                repeats=repeats,
+            )
+        )
     check_count(name, len(slots))
     return slots
 

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from rollmark.accounts.actor import Actor
-from rollmark.accounts.edits import NOTHING_SEEN, Seen, fingerprint, require_as_previewed
-from rollmark.accounts.permissions import claim_course, own_or_new_course
+from rollmark.accounts.edits import Seen, fingerprint
+from rollmark.importing.courses import CourseChanges
 from rollmark.importing.timetables.groups import for_the_roster
 from rollmark.importing.timetables.pairing import Planned, pair, planned_lectures
-from rollmark.importing.timetables.slots import MAX_TEXT, Slot, Timetable, check_count
+from rollmark.importing.timetables.slots import MAX_TEXT, Slot, check_count
+from rollmark.importing.timetables.terms import TermCalendar
 from rollmark.records import rooms
 from rollmark.records.audit import change
-from rollmark.records.courses import list_groups
+from rollmark.records.courses import find_course, list_students
 from rollmark.records.database import Records
 from rollmark.records.entries import (
     Entry,
@@ -20,12 +21,11 @@ from rollmark.records.entries import (
     course_entries,
     derived_id,
     is_in_use,
-    save_entries,
 )
 from rollmark.records.lectures import Lecture, lecture_of
 from rollmark.records.marks import held_lectures
 from rollmark.records.merging import merge
-from rollmark.records.students import class_sizes
+from rollmark.records.students import groups_by_student
 from rollmark.records.times import local
 
 # A longer pause between lectures parts one timetable from the next: a week off, or with no
@@ -42,12 +42,13 @@ class TimetableChanges:
     unchanged: int = 0
     notes: list[str] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list, repr=False)  # to save
+    course: CourseChanges = field(default_factory=CourseChanges)
 
     @property
     def seen(self) -> Seen:
         """For the confirmation of a preview, which is refused if it would do anything else."""
         shown = (*self.added, *self.cancelled, *(each for pair in self.moved for each in pair))
-        return fingerprint([replace(each, watched=False) for each in shown])
+        return fingerprint([replace(each, watched=False) for each in shown], self.course)
 
     @property
     def summary(self) -> str:
@@ -61,20 +62,26 @@ class TimetableChanges:
         return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "no lectures"
 
 
-def preview_timetable(
-    actor: Actor, course: str, slots: Sequence[Slot], *, add: bool = False
+def compare_timetable(
+    records: Records,
+    course: str,
+    slots: Sequence[Slot],
+    calendar: TermCalendar,
+    add: bool,
+    section: str,
 ) -> TimetableChanges:
-    """What importing would change. Lectures of its groups and dates that it lacks are cancelled.
-
-    With `add`, nothing is cancelled, and only a calendar's own events are moved or renamed.
-    """
-    check_count("The timetable", len(slots))
-    records, changes, now = actor.records, TimetableChanges(), actor.records.now()
-    course = found.id if (found := own_or_new_course(actor, course)) else course
-    changes.notes += slots.notes if isinstance(slots, Timetable) else ()
-    wanted = _wanted(records, course, slots, changes.notes)
+    """`section` is the answer on groups that the roster lacks."""
+    check_count(f"The timetable of {course}", len(slots))
+    changes, now = TimetableChanges(), records.now()
+    slots = calendar.to_import(course, slots, changes.notes)
+    wanted = _wanted(records, course, slots, section, changes.notes)
     stored = course_entries(records, course)
-    planned = planned_lectures(stored, held_lectures(records, course))
+    since, until = calendar.reach([each.starts_at for each in wanted])
+    planned = [
+        each
+        for each in planned_lectures(stored, held_lectures(records, course))
+        if since <= each.listing.starts_at < until
+    ]
     pairs = pair(planned, wanted, records.settings.site.zone, add)
     for at, old in sorted(pairs.items()):
         _revise(changes, old, wanted[at], add and not old.is_event(wanted[at]), now)
@@ -96,27 +103,7 @@ def preview_timetable(
         changes.notes.append(
             f"Lectures that stay cancelled, as a person cancelled them: {by_hand}."
         )
-    if warning := rooms.warning(records.settings.site.room, {each.room for each in wanted}):
-        changes.notes.append(warning)
     return changes
-
-
-def import_timetable(
-    actor: Actor,
-    course: str,
-    slots: Sequence[Slot],
-    *,
-    add: bool = False,
-    seen: Seen = NOTHING_SEEN,
-) -> TimetableChanges:
-    """All or nothing. A course is created by its first import."""
-    with actor.records.writing():
-        course = claim_course(actor, course).id
-        changes = preview_timetable(actor, course, slots, add=add)
-        require_as_previewed(seen, changes.seen)
-        save_entries(actor.records, changes.entries)
-        actor.audit("imported a timetable", f"{course}: {changes.summary}")
-        return changes
 
 
 def differences(actor: Actor, old: Lecture, new: Lecture) -> str:
@@ -131,11 +118,16 @@ def differences(actor: Actor, old: Lecture, new: Lecture) -> str:
     return "; ".join(f"{n} {change(was, after[n])}" for n, was in before.items() if was != after[n])
 
 
-def _wanted(records: Records, course: str, slots: Sequence[Slot], notes: list[str]) -> list[Entry]:
+def _wanted(
+    records: Records, course: str, slots: Sequence[Slot], section: str, notes: list[str]
+) -> list[Entry]:
     """Under the roster's spelling of each group. Rows that differ only in their room are one."""
-    known, has_students = list_groups(records, course), course in class_sizes(records)
+    grouped = any(slot.group for slot in slots) and find_course(records, course)
+    members = list_students(records, course) if grouped else []
+    groups = groups_by_student(records, course) if members else {}
+    known = sorted({group for student in members for group in groups.get(student.id, ())})
     together = defaultdict(list)
-    for slot in for_the_roster(slots, known, has_students, notes):
+    for slot in for_the_roster(slots, section, known, bool(members), notes):
         together[slot.starts_at, slot.ends_at, slot.group].append(slot)
     entries = []
     for (starts_at, ends_at, group), alike in sorted(together.items()):

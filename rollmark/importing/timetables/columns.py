@@ -5,14 +5,13 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question
+from rollmark.importing.questions import NO_COLUMN, Answers, Question
 from rollmark.importing.rosters.meanings import GROUPS
 from rollmark.importing.tables import Layout, fold, vocabulary, words
 from rollmark.importing.tables.dates import looks_like_dates
 from rollmark.importing.tables.times import time_range, without_times
 from rollmark.importing.tables.weekdays import NAMES, weekdays
 
-NO_COLUMN = "none"
 # Each is chosen by the answer "<meaning>-column".
 CHOICES = ("date", "last-date", "days", "start", "end", "duration", "title", "room", "group")
 

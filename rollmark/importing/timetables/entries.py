@@ -7,12 +7,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta, tzinfo
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question, quoted
+from rollmark.importing.courses import CourseRows
+from rollmark.importing.questions import Answers, quoted, takes_from_above
 from rollmark.importing.tables import Layout, fold
 from rollmark.importing.tables.dates import MAX_LENGTH, SERIAL_ZERO, looks_like_dates
 from rollmark.importing.tables.times import time_range, without_times
 from rollmark.importing.tables.weekdays import NAMES, weekdays
-from rollmark.importing.timetables.slots import check_count, says_cancelled
+from rollmark.importing.timetables.slots import (
+    MAX_IN_A_SHEET,
+    MAX_LECTURES,
+    check_count,
+    says_cancelled,
+)
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+|[T ][\d:.]+ ?(Z|[-+]\d\d(:?\d\d)?))")
 _NO_DAY = re.compile(r"\b(1899|1900|1904)\b")  # what databases put before a time that has no date
@@ -43,13 +49,14 @@ class Entry:
     group: str = ""
     remark: str = ""
     left_out: str = ""  # why, if it is no lecture, as in "is cancelled"
+    courses: tuple[str, ...] = ()
 
 
 def read_entries(
-    layout: Layout, columns: Mapping[str, int], zone: tzinfo, answers: Answers
+    sheet: CourseRows, columns: Mapping[str, int], zone: tzinfo, answers: Answers
 ) -> list[Entry]:
-    """The rows that are lectures, and those that could be taken for one."""
-    place = layout.table.place
+    """The wanted courses' rows that are lectures, and those that could be taken for one."""
+    layout, place = sheet.layout, sheet.layout.table.place
     entries = []
     dated = timed = Entry(0)  # the last rows that had a day, and a time
     has_dates = any(meaning in columns for meaning in ("date", "week-of"))
@@ -61,25 +68,33 @@ def read_entries(
         is_day = looks_like_dates(entry.dates) or bool(weekdays(entry.days))
         dated = entry if has_day and (has_time or is_day) else dated
         timed = entry if has_time else timed
+        if sheet.is_another_courses(number):  # only now, as the next row may share its day
+            continue
         off = _why_off(cells, entry)
         if not (off or has_time):
             off = "has no time"
             # With a room it is a lecture, whose time was too tedious to type again.
             lecture = is_day and entry.room and fold(entry.start) not in _UNDECIDED
-            if lecture and timed.row and _takes_from_above(place, number, "time", answers):
+            if lecture and timed.row and takes_from_above(place, number, "time", answers):
                 entry = replace(entry, start=timed.start, end=timed.end, duration=timed.duration)
                 off = ""
         elif not (off or has_day):
             if not dated.row:
                 raise InputError(f"{place}, row {number}: the lecture has no date.")
-            if _takes_from_above(place, number, "date", answers):
+            if takes_from_above(place, number, "date", answers):
                 entry = _on_the_day_of(dated, entry)
             else:
                 off = "has no date"
-        if not off or has_time or (is_day and sum(map(bool, cells.values())) > 1):
-            entries.append(replace(entry, left_out=off) if off else entry)
-            check_count(place, len(entries))
+        if not off and (courses := sheet.courses(number)):
+            entries.append(replace(entry, courses=tuple(courses)))
+        elif off and (has_time or (is_day and sum(map(bool, cells.values())) > 1)):
+            entries.append(replace(entry, left_out=off))
+        check_count(place, len(entries), most_lectures(sheet))
     return entries
+
+
+def most_lectures(sheet: CourseRows) -> int:
+    return MAX_IN_A_SHEET if sheet.is_for_several else MAX_LECTURES
 
 
 def _rows(layout: Layout, columns: Mapping[str, int]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -190,14 +205,6 @@ def _why_off(cells: Mapping[str, str], entry: Entry) -> str:
     said = said or (says_cancelled(entry.remark) and not any(map(str.isdigit, entry.remark)))
     off = _OFF.search(f"{cells.get('status', '')} {cells.get('start', '')}")
     return "is cancelled" if ticked or said or off else ""
-
-
-def _takes_from_above(place: str, number: int, what: str, answers: Answers) -> bool:
-    options = {"above": "The same as in the row above", "skip": "Such a row is no lecture"}
-    if (answer := answers.get(f"blank-{what}s")) not in options:
-        question = f"{place}, row {number} has no {what}. What does a blank {what} mean?"
-        raise Question(f"blank-{what}s", question, options)
-    return answer == "above"
 
 
 def _on_the_day_of(above: Entry, entry: Entry) -> Entry:

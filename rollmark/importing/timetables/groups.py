@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rollmark.importing.questions import Question
 from rollmark.importing.tables import fold, words
-from rollmark.importing.timetables.slots import AS_NAMED, MAX_TEXT, Slot, Timetable
+from rollmark.importing.timetables.slots import AS_NAMED, MAX_TEXT, Slot
 
 EVERY_SECTION = "*"
 _EVERYONE = {
@@ -15,14 +15,13 @@ _EVERYONE = {
 
 
 def for_the_roster(
-    slots: Sequence[Slot], known: Sequence[str], has_students: bool, notes: list[str]
+    slots: Sequence[Slot], section: str, known: Sequence[str], has_students: bool, notes: list[str]
 ) -> list[Slot]:
     """The slots under the roster's spelling of each group; one for each, if a cell lists several.
 
     A registrar's "Section 001" is often the whole class, whose roster names no such group.
     """
-    section = slots.section if isinstance(slots, Timetable) else AS_NAMED
-    named = {slot.group: _on_roster(slot.group, known) for slot in slots}
+    named = {group: _on_roster(group, known) for group in dict.fromkeys(s.group for s in slots)}
     strange = [group for group, found in named.items() if not found]
     if section in strange:
         slots = [slot for slot in slots if slot.group == section or named[slot.group]]

@@ -67,8 +67,8 @@ class Recurrences:
         self._lists_each = any(len(dates) > 1 for dates in self._dates_by_pattern.values())
         self._may_go_on = first_dates and not self._lists_each
 
-    def days(self, entry: Entry, overnight: bool) -> list[date]:
-        """`overnight`: the lecture ends on the day after it starts."""
+    def days(self, entry: Entry, overnight: bool) -> list[tuple[date, bool]]:
+        """Each with whether a pattern gave it. `overnight`: it ends on the day after it starts."""
         spans = self._spans(entry, overnight)
         named = self._weekdays(entry, spans)
         if any(first < last for first, last in spans) and _NOT_EVERY_WEEK.search(entry.remark):
@@ -93,7 +93,13 @@ class Recurrences:
         if entry.weeks and len(spans) == 1 and spans[0].first < spans[0].last:
             days = self._in_listed_weeks(entry, spans[0], days)
         skipped = self._read(entry.excepted, spans[0].first) if fold(entry.excepted) else []
-        return [day for day in days if not any(first <= day <= last for first, last in skipped)]
+        one_week = entry.week_of and len(days) <= len(named)  # which names its days as a list does
+        listed = set(days) if one_week else {first for first, last in spans if first == last}
+        return [
+            (day, day not in listed)
+            for day in days
+            if not any(first <= day <= last for first, last in skipped)
+        ]
 
     def _spans(self, entry: Entry, overnight: bool) -> list[Span]:
         if entry.week_of and not entry.dates:
@@ -216,7 +222,7 @@ class Recurrences:
 
 
 def _pattern(entry: Entry) -> tuple[str, ...]:
-    return entry.days, entry.start, entry.group, entry.weeks, entry.repeat
+    return entry.days, entry.start, entry.group, entry.weeks, entry.repeat, *entry.courses
 
 
 def _monday(day: date) -> date:

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rollmark.errors import InputError
+from rollmark.importing.courses import Listed
 from rollmark.importing.questions import quoted
 
-MAX_LECTURES = 5_000
+MAX_LECTURES = 5_000  # of one course, or one calendar
+MAX_IN_A_SHEET = 100_000
 MAX_YEARS = 5
 MAX_TEXT = 300
 LONGEST_NIGHT_H = 8  # from 11:00 to 1:00 is a slip for 13:00, not a lecture across midnight
@@ -29,6 +31,8 @@ class Slot(NamedTuple):
     room: str = ""
     group: str = ""
     is_event: bool = False  # a calendar's, so that its key names it wherever it has moved to
+    repeats: bool = False  # a pattern gave its day, so a holiday takes it away
+    course: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,13 @@ class Timetable(Sequence[Slot]):
     columns: Mapping[str, str] = field(default_factory=dict)  # the heading each meaning came from
     headings: Sequence[str] = ()  # all that an answer may name
     section: str = ""  # the answer on groups that the roster lacks, once it is given
+    about: Mapping[str, Listed] = field(default_factory=dict)  # what it says of each course
+
+    def by_course(self) -> dict[str, list[Slot]]:
+        found: dict[str, list[Slot]] = {code: [] for code in self.about}
+        for slot in self.slots:
+            found.setdefault(slot.course, []).append(slot)
+        return dict(sorted(found.items()))
 
     def __getitem__(self, at: Any) -> Any:
         return self.slots[at]
@@ -101,7 +112,7 @@ def weekly(
     """On those days (0 is Monday) from `first` to `last` inclusive, every so many weeks."""
     skipped = set(skip)
     return [
-        slot_on(day, start, end, zone, title, room, group)
+        slot_on(day, start, end, zone, title, room, group)._replace(repeats=first < last)
         for day in weekly_days(days, first, last, every)
         if day not in skipped
     ]
@@ -121,6 +132,6 @@ def weekly_days(days: Iterable[int], first: date, last: date, every: int = 1) ->
     return [day for day in dates if (day - monday).days // 7 % every == 0]
 
 
-def check_count(name: str, count: int) -> None:
-    if count > MAX_LECTURES:
-        raise InputError(f"{name} has more than {MAX_LECTURES:,} lectures.")
+def check_count(name: str, count: int, most: int = MAX_LECTURES) -> None:
+    if count > most:
+        raise InputError(f"{name} has more than {most:,} lectures.")

@@ -1,4 +1,4 @@
-"""Bringing in a roster, a timetable or one's own workbook: upload, any questions, preview, confirm.
+"""Bringing in rosters, timetables or one's own workbook: upload, any questions, preview, confirm.
 
 The answers so far travel in the query, as `answer-<key>`, so that Back takes one back.
 """
@@ -6,7 +6,7 @@ The answers so far travel in the query, as `answer-<key>`, so that Back takes on
 from collections.abc import Callable, Mapping
 from datetime import date, time
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Form, Request, Response, UploadFile
@@ -27,12 +27,14 @@ from rollmark.web.rendering import XLSX, download, page, redirect, url
 from rollmark.web.uploads import Upload
 
 if TYPE_CHECKING:
-    from rollmark.importing.rosters import Roster
-    from rollmark.importing.timetables import Slot, TimetableChanges
+    from rollmark.importing.rosters import Roster, RosterImport
+    from rollmark.importing.timetables import Timetable, TimetableChanges, TimetableImport
 
 Kind = Literal["roster", "timetable", "workbook"]
+Changes = TypeVar("Changes")
 PREFIX = "answer-"
 LECTURE = "lecture-"  # begins the key of the answer that gives a lecture its column in a workbook
+TAG = "tag-"  # and of one that keeps a roster's column as a tag
 MEDIA_TYPES = {
     ".xlsx": XLSX,
     ".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12",
@@ -68,28 +70,44 @@ Answered = Annotated[Answers, Depends(_answers)]
 
 
 def _course(me: Actor, kind: Kind, course: str) -> Course | None:
-    """Only a roster's form offers to create a course."""
-    return own_or_new_course(me, course) if kind == "roster" else own_course(me, course)
+    """Only a roster's form offers to create a course. With no code, the file names its courses."""
+    if kind == "workbook" or (course and kind == "timetable"):
+        return own_course(me, course)
+    return own_or_new_course(me, course) if course else None
 
 
 def _roster(me: Actor, upload: Upload, answers: Answers) -> "Roster":
-    """Read once for the preview and its confirmation."""
+    """One course's is read once for the preview and its confirmation."""
+    from rollmark.importing.courses import site_catalogue
     from rollmark.importing.rosters import read_roster
 
     key = tuple(answers.items())
     if (roster := upload.readings.get(key)) is None:
-        today = local(me.records, me.records.now()).date()
         roster = read_roster(
-            upload.content, upload.name, course=upload.course, answers=answers, today=today
+            upload.content,
+            upload.name,
+            course=site_catalogue(me, upload.course or None),
+            answers=answers,
+            today=local(me.records, me.records.now()).date(),
+            tags=[label for key, label in answers.items() if key.startswith(TAG)],
         )
         upload.readings.clear()
-        upload.readings[key] = roster
+        if upload.course:  # which courses a file names depends on the site, which may change
+            upload.readings[key] = roster
     return roster
+
+
+def _timetable(me: Actor, upload: Upload, answers: Answers) -> "Timetable":
+    from rollmark.importing.courses import site_catalogue
+    from rollmark.importing.timetables import read_timetable
+
+    zone, wanted = me.records.settings.site.zone, site_catalogue(me, upload.course or None)
+    return read_timetable(upload.content, zone, upload.name, course=wanted, answers=answers)
 
 
 @router.get("/import")
 def choose_file(request: Request, me: Me, kind: Kind = "roster", course: str = "") -> Response:
-    found = own_course(me, course) if course or kind != "roster" else None
+    found = own_course(me, course) if course or kind == "workbook" else None
     groups = course_groups(me, course) if found else []
     return page(request, f"import_{kind}.html", kind=kind, course=found, groups=groups)
 
@@ -101,15 +119,13 @@ def take_file(
     me: Me,
     kind: Kind,
     file: UploadFile,
-    course: Annotated[str, Form()],
+    course: Annotated[str, Form()] = "",
     add: Annotated[bool, Form()] = False,
     title: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
     name = file.filename or "The file"
-    if not course.strip():
-        raise InputError("Give the course a code, such as CS101.")
     code = known.id if (known := _course(me, kind, course.strip())) else course.strip()
-    upload = Upload(me.name, code, name, file.file.read(), add, title.strip())
+    upload = Upload(me.name, code, name, file.file.read(), add, title.strip() if code else "")
     request.app.state.uploads.keep(upload)
     return redirect(request, url("/import/preview", kind=kind, upload=upload.id))
 
@@ -134,28 +150,32 @@ def preview(request: Request, me: Me, kind: Kind, upload: Waiting, answers: Answ
 
 
 def _roster_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.importing.rosters import preview_roster
+    from rollmark.importing.rosters import preview_rosters
 
     roster = _roster(me, upload, answers)
-    changes = preview_roster(me, upload.course, roster, add=upload.add)
-    return {"roster": roster, "changes": changes}
+    found = preview_rosters(me, roster, add=upload.add, answers=answers)
+    return {"roster": roster, "found": found, "changes": _shown(found.courses, upload, answers)}
 
 
 def _timetable_preview(me: Actor, upload: Upload, answers: Answers) -> dict[str, object]:
-    from rollmark.importing.timetables import preview_timetable, read_timetable
+    from rollmark.importing.timetables import preview_timetables
 
-    slots = read_timetable(
-        upload.content, me.records.settings.site.zone, upload.name, answers=answers
-    )
-    changes = preview_timetable(me, upload.course, slots, add=upload.add)
-    groups = course_groups(me, upload.course)
-    return {"timetable": slots, "groups": groups, **_lecture_changes(me, changes)}
+    timetable = _timetable(me, upload, answers)
+    found = preview_timetables(me, timetable, add=upload.add)
+    groups = course_groups(me, upload.course) if upload.course else []
+    shown = _lecture_changes(me, _shown(found.courses, upload, answers))
+    return {"timetable": timetable, "groups": groups, "found": found, **shown}
 
 
-def _lecture_changes(me: Actor, changes: "TimetableChanges") -> dict[str, Any]:
+def _shown(courses: Mapping[str, Changes], upload: Upload, answers: Answers) -> Changes | None:
+    """The course whose changes are listed in full. None: the page lists the courses."""
+    return courses.get(upload.course or answers.get("show", ""))
+
+
+def _lecture_changes(me: Actor, changes: "TimetableChanges | None") -> dict[str, Any]:
     from rollmark.importing.timetables import differences
 
-    changed = [(new, differences(me, old, new)) for old, new in changes.moved]
+    changed = [(new, differences(me, old, new)) for old, new in changes.moved] if changes else []
     return {"changes": changes, "changed": changed}
 
 
@@ -193,8 +213,8 @@ def confirm(
     renamed: Annotated[str, Form()] = "",
 ) -> Response:
     from rollmark.importing.filling import fill_workbook
-    from rollmark.importing.rosters import import_roster
-    from rollmark.importing.timetables import import_timetable, read_timetable
+    from rollmark.importing.rosters import import_rosters
+    from rollmark.importing.timetables import import_timetables
 
     course, content, name = upload.course, upload.content, upload.name
     if kind == "workbook":
@@ -203,18 +223,22 @@ def confirm(
         )
         copy = f"{PurePath(name).stem} filled{filled.suffix}"
         return download(filled.content, copy, MEDIA_TYPES[filled.suffix])
+    done: RosterImport | TimetableImport
     if kind == "timetable":
-        slots = read_timetable(content, me.records.settings.site.zone, name, answers=answers)
-        summary = import_timetable(me, course, slots, add=upload.add, seen=seen).summary
+        done = import_timetables(me, _timetable(me, upload, answers), add=upload.add, seen=seen)
     else:
-        roster = _roster(me, upload, answers)
-        agreed = {"renamed": renamed} if renamed else {}
-        summary = import_roster(
-            me, course, roster, add=upload.add, title=upload.title, answers=agreed, seen=seen
-        ).summary
+        roster, agreed = _roster(me, upload, answers), {**answers, "renamed": renamed}
+        done = import_rosters(
+            me, roster, add=upload.add, title=upload.title, answers=agreed, seen=seen
+        )
     request.app.state.uploads.drop(upload)
+    if not course:
+        count = len(done.courses)
+        return redirect(
+            request, "/", f"Imported the {kind} of {count:,} course{'s' * (count > 1)}."
+        )
     to = url("/course/students" if kind == "roster" else "/course", course=course)
-    return redirect(request, to, f"Imported: {summary}.")
+    return redirect(request, to, f"Imported: {done.courses[course].summary}.")
 
 
 class Pattern(BaseModel):
@@ -231,12 +255,13 @@ class Pattern(BaseModel):
     group: str = Field("", max_length=100)
 
 
-def _weekly(me: Actor, pattern: Pattern) -> "list[Slot]":
-    from rollmark.importing.timetables import weekly
+def _weekly(me: Actor, course: Course, pattern: Pattern) -> "Timetable":
+    from rollmark.importing.timetables import for_course, weekly
 
     if not pattern.days or not set(pattern.days) <= set(range(7)):
         raise InputError("Tick at least one day of the week.")
-    return weekly(zone=me.records.settings.site.zone, **pattern.model_dump())
+    slots = weekly(zone=me.records.settings.site.zone, **pattern.model_dump())
+    return for_course(me, course.id, slots)
 
 
 @router.post("/import/weekly")
@@ -244,11 +269,12 @@ def add_weekly(
     request: Request, me: Me, course: OwnCourse, pattern: Annotated[Pattern, Form()]
 ) -> Response:
     """Where it would do more than add lectures, that is shown first."""
-    from rollmark.importing.timetables import preview_timetable
+    from rollmark.importing.timetables import preview_timetables
 
-    changes = preview_timetable(me, course.id, _weekly(me, pattern), add=True)
-    if not (changes.moved or changes.notes):
-        return confirm_weekly(request, me, course, pattern, dict(changes.seen))
+    found = preview_timetables(me, _weekly(me, course, pattern), add=True)
+    changes = found.courses[course.id]
+    if not (changes.moved or changes.notes or found.notes):
+        return confirm_weekly(request, me, course, pattern, dict(found.seen))
     query = urlencode(pattern.model_dump(mode="json") | {"course": course.id}, doseq=True)
     return redirect(request, f"/import/weekly/preview?{query}")
 
@@ -265,15 +291,16 @@ def _queried(request: Request) -> Pattern:
 def preview_weekly(
     request: Request, me: Me, course: OwnCourse, pattern: Annotated[Pattern, Depends(_queried)]
 ) -> Response:
-    from rollmark.importing.timetables import preview_timetable
+    from rollmark.importing.timetables import preview_timetables
 
-    changes = preview_timetable(me, course.id, _weekly(me, pattern), add=True)
+    found = preview_timetables(me, _weekly(me, course, pattern), add=True)
     return page(
         request,
         "import_weekly_preview.html",
         upload={"name": "A weekly pattern", "course": course.id},
         action=f"{request.url.path}?{request.url.query}",
-        **_lecture_changes(me, changes),
+        found=found,
+        **_lecture_changes(me, found.courses[course.id]),
     )
 
 
@@ -285,7 +312,8 @@ def confirm_weekly(
     pattern: Annotated[Pattern, Depends(_queried)],
     seen: SeenFields,
 ) -> Response:
-    from rollmark.importing.timetables import import_timetable
+    from rollmark.importing.timetables import import_timetables
 
-    changes = import_timetable(me, course.id, _weekly(me, pattern), add=True, seen=seen)
-    return redirect(request, url("/course", course=course.id), f"Lectures: {changes.summary}.")
+    done = import_timetables(me, _weekly(me, course, pattern), add=True, seen=seen)
+    note = f"Lectures: {done.courses[course.id].summary}."
+    return redirect(request, url("/course", course=course.id), note)
