@@ -148,11 +148,11 @@ class CourseRows:
                 f"The file's course, {quoted(self.in_file[0])}, is taken for {only}."
             )
             return None
-        options = {code: f"Those of {code}" for code in self.in_file[:50] if self.in_file[1:]}
+        options = {code: code for code in sorted(self.in_file)[:50] if self.in_file[1:]}
         options[EVERY_ROW] = "Every row"
         question = (
             f"{self.layout.table.place} has no row for {answer or only}, only for "
-            f"{some_of(self.in_file)}. Nothing was imported. Which rows are {only}'s?"
+            f"{some_of(sorted(self.in_file))}. Nothing was imported. Which rows are {only}'s?"
         )
         raise Question("listed-as", question, options)
 

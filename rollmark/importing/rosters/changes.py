@@ -110,7 +110,7 @@ def compare_roster(
         student = Student(entry.id, entry.name, entry.email or (seen.email if seen else None))
         people[entry.id] = _Person(student, old, seen is not None, entry.id in managed)
     found = {}
-    for code, listed in roster.classes.items():
+    for code, listed in sorted(roster.classes.items()):
         own = ClassList(
             entries if listed.entries is roster.entries else _with_ids(listed.entries, ids),
             [each._replace(id=ids.get(each.id, each.id)) for each in listed.withdrawn],
