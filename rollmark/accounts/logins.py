@@ -17,7 +17,7 @@ from rollmark.records.accounts import (
     digest,
     find_account,
     get_account,
-    has_accounts,
+    has_had_accounts,
     password_hash,
 )
 from rollmark.records.audit import System, audit
@@ -50,7 +50,7 @@ class ThrottledError(InputError):
 
 
 def is_set_up(records: Records) -> bool:
-    return has_accounts(records)
+    return has_had_accounts(records)
 
 
 def authenticate(records: Records, name: str, password: str, address: str) -> Account:

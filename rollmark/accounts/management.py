@@ -34,7 +34,7 @@ def add_account(
 ) -> Account:
     require_administrator(actor)
     records, account = actor.records, Account(name.strip(), role)
-    _check_name(account.name)
+    check_name(account.name)
     hashed = hash_new_password(account.name, password)
     with records.writing():
         if accounts.find_account(records, account.name):
@@ -54,6 +54,7 @@ def remove_account(actor: Actor, name: str) -> None:
     records = actor.records
     with records.writing():
         account = get_account(records, name)
+        _require_changeable(actor, account.name)
         if [each for each in accounts.all_accounts(records) if each.is_administrator] == [account]:
             raise InputError(f"{account.name} is the only administrator. Add another first.")
         accounts.delete_account(records, account.name)
@@ -133,15 +134,28 @@ def _lecturer(actor: Actor, name: str) -> Account:
     return account
 
 
+def is_changed_at_office(actor: Actor, name: str) -> bool:
+    """Whether the account came from an office, so that no door may change or remove it."""
+    if name != actor.name:
+        require_administrator(actor)
+    return accounts.is_from_office(actor.records, name)
+
+
+def _require_changeable(actor: Actor, name: str) -> None:
+    if accounts.is_from_office(actor.records, name):
+        raise InputError(f"The account {name} comes from the office. Change it there.")
+
+
 def _set_password(actor: Actor, name: str, password: str, lift_waits_of: str | None) -> None:
     hashed = hash_new_password(name, password)
     with actor.records.writing():
+        _require_changeable(actor, name)
         accounts.replace_password(actor.records, name, hashed)
         delete_failures(actor.records, lift_waits_of)
         actor.audit("set a password", name)
 
 
-def _check_name(name: str) -> None:
+def check_name(name: str) -> None:
     if not (0 < len(name) <= MAX_NAME and name.isprintable()):
         raise InputError(f"A user name has 1 to {MAX_NAME} printable characters.")
     typed = " ".join(folded(name).split())

@@ -5,7 +5,7 @@ the copy that is merged later wins, except that an account which either has remo
 """
 
 from rollmark.backup.rules import Merge
-from rollmark.records.ways_in import PARTS
+from rollmark.records.ways_in import FLAGS, PARTS
 
 
 def merge_access(merge: Merge) -> None:
@@ -70,7 +70,7 @@ def _accounts(merge: Merge) -> None:
 
 def _part_of_ways_in(merge: Merge, part: str) -> None:
     columns = ", ".join(PARTS[part])
-    blanks = ", ".join("NULL" if name.endswith(("digest", "hash")) else "0" for name in PARTS[part])
+    blanks = ", ".join("0" if name in FLAGS else "NULL" for name in PARTS[part])
     theirs = f"FROM other.ways_in WHERE student IN {_changed(part)}"
     stale = f"{_gone(merge, part, 'ways_in', 'student')} OR student IN (SELECT student {theirs})"
     if part == "card":  # also whoever had a card that has passed to one of them

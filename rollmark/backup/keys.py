@@ -8,12 +8,11 @@ from pathlib import Path
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import require_administrator
-from rollmark.atomic import replacing
 from rollmark.backup.copies import add_to_folder, copying
 from rollmark.errors import InputError, StorageError
 from rollmark.records.home import REPLACED
 from rollmark.records.sealed import drop_sealed
-from rollmark.records.sealing import Key, key_path
+from rollmark.records.sealing import Key, key_path, write_key
 from rollmark.settings import Settings
 
 
@@ -49,8 +48,7 @@ def install_key(path: Path, key: Key | None) -> list[Path]:
     if key is None:
         path.unlink(missing_ok=True)
     else:
-        with replacing(path, private=True) as scratch:
-            scratch.write_text(key.secret.hex() + "\n", encoding="ascii")
+        write_key(path, key.secret)
     return kept
 
 
@@ -85,7 +83,9 @@ def reset_key(actor: Actor) -> KeyReset:
     install_key(path, read_key(path))
     with records.writing():
         students = records.value("SELECT count(DISTINCT student) FROM templates")
-        issued = records.value("SELECT count(card_digest) + count(pin_hash) FROM ways_in")
+        issued = records.value(
+            "SELECT count(card_digest) + count(coalesce(sealed_pin, pin_hash)) FROM ways_in"
+        )
         drop_sealed(records)
         actor.audit("started a new key")
     vars(records).pop("key", None)

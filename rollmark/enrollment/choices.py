@@ -10,7 +10,7 @@ from rollmark.records.audit import audit
 from rollmark.records.choices import Choice, ever_chose_a_pin, standing_choices
 from rollmark.records.consents import Purpose, Withdrawal, answers
 from rollmark.records.database import Records
-from rollmark.records.ways_in import withdraw_pin, without_biometrics
+from rollmark.records.ways_in import end_part, way_in, without_biometrics
 
 AT_THE_DOOR: tuple[Purpose, ...] = ("face", "signature")
 
@@ -42,11 +42,13 @@ def enrolled_ways(choices: Iterable[Choice]) -> set[Purpose]:
     return {use for use in AT_THE_DOOR for choice in choices if choice.way == use}
 
 
-def settle_choices(records: Records, *, who: str, besides: Collection[str] = ()) -> int:
-    """After hearing of choices made elsewhere. Returns how many templates that erased."""
-    erased = 0
+def settle_choices(
+    records: Records, *, who: str, besides: Collection[str] = (), only: Iterable[str] | None = None
+) -> int:
+    """After hearing of choices or PINs from elsewhere. Returns how many templates that erased."""
+    erased, uses_biometrics = 0, records.settings.door.mode != "none"
     with records.writing():
-        students = set(ever_chose_a_pin(records)) - set(besides)
+        students = set(ever_chose_a_pin(records) if only is None else only) - set(besides)
         for student, choices in standing_choices(records, students).items():
             latest = [each for each in choices if each.way != "undecided"][-1:]
             if not (ways := enrolled_ways(choices)):
@@ -54,6 +56,7 @@ def settle_choices(records: Records, *, who: str, besides: Collection[str] = ())
             if latest[0].way == "pin":
                 erased += withdraw_for(records, latest[0], ways, who=who)
             # Where the door uses no biometrics, a PIN is the only way in.
-            elif records.settings.door.mode != "none" and withdraw_pin(records, student):
+            elif uses_biometrics and way_in(records, student).without_biometrics:
+                end_part(records, student, "pin")
                 audit(records, who, "ended a PIN, as the student has enrolled", student=student)
     return erased

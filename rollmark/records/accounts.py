@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rollmark.errors import NotFoundError
+from rollmark.records.access_changes import log_change
 from rollmark.records.courses import Course
 from rollmark.records.database import IN_LIST, Records, as_list
 
 Role = Literal["administrator", "office", "lecturer"]
 
+_HAD_ACCOUNTS = "had accounts"
 _SELECT = "SELECT name, role, manages_shared_students FROM accounts"
 
 
@@ -48,6 +50,15 @@ def has_accounts(records: Records) -> bool:
     return bool(records.value("SELECT 1 FROM accounts LIMIT 1"))
 
 
+def has_had_accounts(records: Records) -> bool:
+    """Another door may remove the last one, which must not open the first run to a passer-by."""
+    return has_accounts(records) or bool(records.fact(_HAD_ACCOUNTS))
+
+
+def is_from_office(records: Records, name: str) -> bool:
+    return bool(records.value("SELECT from_office FROM accounts WHERE name = ?", [name]))
+
+
 def all_accounts(records: Records) -> list[Account]:
     rows = records.rows(f"{_SELECT} ORDER BY folded_name")
     return [Account(name, role, bool(manages)) for name, role, manages in rows]
@@ -68,14 +79,17 @@ def get_account(records: Records, name: str) -> Account:
 def insert_account(records: Records, account: Account, password_hash: str) -> None:
     with records.writing() as sql:
         sql.execute(
-            "INSERT INTO accounts (name, folded_name, role, password_hash) VALUES (?, ?, ?, ?)",
-            [account.name, folded(account.name), account.role, password_hash],
+            """INSERT INTO accounts (name, folded_name, role, password_hash, password_set_at,
+                rights_set_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)""",
+            [account.name, folded(account.name), account.role, password_hash, records.now()],
         )
 
 
 def delete_account(records: Records, name: str) -> None:
     with records.writing() as sql:
         sql.execute("DELETE FROM accounts WHERE name = ?", [name])
+        log_change(records, "account", name, records.now())
+        records.set_fact(_HAD_ACCOUNTS, "yes")
 
 
 def password_hash(records: Records, name: str) -> str | None:
@@ -87,7 +101,10 @@ def password_hash(records: Records, name: str) -> str | None:
 def replace_password(records: Records, name: str, hashed: str) -> None:
     """Also ends the account's logins and tokens, which whoever knew the old one may hold."""
     with records.writing() as sql:
-        sql.execute("UPDATE accounts SET password_hash = ? WHERE name = ?", [hashed, name])
+        sql.execute(
+            f"UPDATE accounts SET password_hash = ?, {_now('password_set_at')} WHERE name = ?",
+            [hashed, records.now(), name],
+        )
         sql.execute("DELETE FROM logins WHERE account = ?", [name])
         sql.execute("DELETE FROM api_tokens WHERE account = ?", [name])
 
@@ -95,9 +112,15 @@ def replace_password(records: Records, name: str, hashed: str) -> None:
 def save_permission(records: Records, name: str, manages_shared_students: bool) -> None:
     with records.writing() as sql:
         sql.execute(
-            "UPDATE accounts SET manages_shared_students = ? WHERE name = ?",
-            [manages_shared_students, name],
+            f"""UPDATE accounts SET manages_shared_students = ?, {_now("rights_set_at")}
+            WHERE name = ?""",
+            [manages_shared_students, records.now(), name],
         )
+
+
+def _now(column: str) -> str:
+    """An assignment in SQL that takes the time. It never goes back, whatever the clock says."""
+    return f"{column} = max(?, {column} + 0.001)"
 
 
 def given_courses(records: Records, name: str) -> list[Course]:
@@ -116,8 +139,15 @@ def was_given(records: Records, name: str, course: str) -> bool:
 
 def save_given_courses(records: Records, name: str, courses: Iterable[str]) -> None:
     with records.writing() as sql:
-        sql.execute("DELETE FROM account_courses WHERE account = ?", [name])
-        sql.executemany("INSERT INTO account_courses VALUES (?, ?)", [(name, c) for c in courses])
+        old, new = {course.id for course in given_courses(records, name)}, set(courses)
+        sql.executemany(
+            "DELETE FROM account_courses WHERE account = ? AND course = ?",
+            [(name, course) for course in old - new],
+        )
+        sql.executemany("INSERT INTO account_courses VALUES (?, ?)", [(name, c) for c in new - old])
+        if old != new:
+            update = f"UPDATE accounts SET {_now('rights_set_at')} WHERE name = ?"
+            sql.execute(update, [records.now(), name])
 
 
 def taught_students(records: Records, name: str, among: Iterable[str] | None) -> dict[str, bool]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Row
 
 from rollmark.errors import StorageError
-from rollmark.records import exams, reviews, sheet_reviews, sheets, templates
+from rollmark.records import exams, leave, reviews, sheet_reviews, sheets, templates, ways_in
 from rollmark.records.audit import System
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
@@ -35,6 +35,9 @@ SEALED = (
     SealedColumn(
         "reviews", lambda r, _: reviews.label(r["id"], "signature"), "sealed_signature", True
     ),
+    SealedColumn("ways_in", lambda _, student: ways_in.label(student, "card"), "sealed_card", True),
+    SealedColumn("ways_in", lambda _, student: ways_in.label(student, "pin"), "sealed_pin", True),
+    SealedColumn("leave", lambda row, _: leave.label(row["id"]), "sealed_reason", True),
     *OF_NO_STUDENT,
 )
 
@@ -42,7 +45,7 @@ SEALED = (
 def reseal(records: Records, old: Key, new: Key) -> None:
     """Moves everything to the new key, which may be the same, and drops what does not open.
 
-    Cards and PINs cannot move, so the old key is kept for them.
+    The digests of cards and of older PINs cannot move, so the old key is kept for them.
     """
     with records.writing() as sql:
         for sealed in SEALED:

@@ -21,9 +21,17 @@ def key_path(settings: Settings) -> Path:
     return settings.key_file or settings.home / KEY_NAME
 
 
+def new_secret() -> bytes:
+    return os.urandom(32)
+
+
 def create_key(path: Path) -> None:
+    write_key(path, new_secret())
+
+
+def write_key(path: Path, secret: bytes) -> None:
     with replacing(path, private=True) as scratch:
-        scratch.write_text(os.urandom(32).hex() + "\n", encoding="ascii")
+        scratch.write_text(secret.hex() + "\n", encoding="ascii")
 
 
 class Key:

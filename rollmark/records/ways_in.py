@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rollmark.errors import StorageError
+from rollmark.records.access_changes import log_change, versions
 from rollmark.records.cards import card_spellings, plain_card
 from rollmark.records.courses import get_student
 from rollmark.records.database import IN_LIST, Records, as_list
@@ -15,10 +17,16 @@ PIN_DIGITS = 6
 FORMER_KEY = "former key"
 # The columns that change together, by their kind in `access_changes`.
 PARTS = {
-    "card": ("card_digest",),
-    "pin": ("pin_hash", "without_biometrics"),
+    "card": ("card_digest", "sealed_card"),
+    "pin": ("pin_hash", "sealed_pin", "without_biometrics"),
     "exemption": ("cue_exempt",),
 }
+FLAGS = ("without_biometrics", "cue_exempt")  # the columns that are 0, and not null, when blank
+CHOSEN = "yes"
+
+# A part as it travels between doors: a card's number, a PIN's hash, `CHOSEN` for an exemption or
+# for a card that is enough with no PIN, or None.
+Portable = str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +37,18 @@ class WayIn:
     cue_exempt: bool = False
 
 
+def label(student: str, part: str) -> str:
+    return f"{part} of {student}"
+
+
 def way_in(records: Records, student: str) -> WayIn:
     return ways_of(records, [student])[student]
 
 
 def ways_of(records: Records, students: Iterable[str]) -> defaultdict[str, WayIn]:
     rows = records.rows(
-        f"""SELECT student, card_digest IS NOT NULL, pin_hash IS NOT NULL, without_biometrics,
-            cue_exempt FROM ways_in WHERE student {IN_LIST}""",
+        f"""SELECT student, card_digest IS NOT NULL, coalesce(sealed_pin, pin_hash) IS NOT NULL,
+            without_biometrics, cue_exempt FROM ways_in WHERE student {IN_LIST}""",
         [as_list(students)],
     )
     return defaultdict(WayIn, {student: WayIn(*map(bool, flags)) for student, *flags in rows})
@@ -48,8 +60,7 @@ def without_biometrics(records: Records) -> set[str]:
 
 def save_card(records: Records, student: str, card: str | None) -> None:
     """Ties the characters that a reader types to a student. None takes the card away."""
-    digest = None if card is None else _digest(records.key, plain_card(card))
-    _set(records, student, "card", digest)
+    _set(records, student, "card", card and plain_card(card))
 
 
 def is_another_students_id(records: Records, text: str, student: str) -> bool:
@@ -58,25 +69,24 @@ def is_another_students_id(records: Records, text: str, student: str) -> bool:
 
 
 def card_holder(records: Records, card: str) -> str | None:
-    sql = "SELECT student FROM ways_in WHERE card_digest = ?"
-    digests = (_digest(key, each) for key in _keys(records) for each in card_spellings(card))
-    return next(filter(None, (records.value(sql, [digest]) for digest in digests)), None)
+    """A card that was known only by its digest can be shared from now on."""
+    sql = "SELECT student, sealed_card IS NULL FROM ways_in WHERE card_digest = ?"
+    for digest in (_digest(key, each) for key in _keys(records) for each in card_spellings(card)):
+        for student, only_digest in records.rows(sql, [digest]):
+            if only_digest:
+                _make_portable(records, student, "card", digest, plain_card(card))
+            return str(student)
+    return None
 
 
 def save_cue_exempt(records: Records, student: str, exempt: bool) -> None:
-    _set(records, student, "exemption", exempt)
+    _set(records, student, "exemption", CHOSEN if exempt else None)
 
 
 def issue_pin(records: Records, student: str) -> str:
     """Makes the student's card or a new PIN enough by itself. Only the PIN's hash is kept."""
-    from argon2 import PasswordHasher
-
     pin = f"{secrets.randbelow(10**PIN_DIGITS):0{PIN_DIGITS}}"
-    # A million PINs are soon tried against a stolen hash, unless it also needs the key.
-    hashed = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1).hash(
-        records.key.digest(pin)
-    )
-    _set(records, student, "pin", hashed, True)
+    _set(records, student, "pin", _hash(pin))
     return pin
 
 
@@ -84,25 +94,104 @@ def make_card_enough(records: Records, student: str) -> None:
     """As a PIN does, but with none issued. One that they have stays."""
     with records.writing():
         if not way_in(records, student).without_biometrics:
-            _set(records, student, "pin", None, True)
+            _set(records, student, "pin", CHOSEN)
 
 
 def withdraw_pin(records: Records, student: str) -> bool:
     """Returns whether they had one."""
     with records.writing():
         if had := way_in(records, student).without_biometrics:
-            _set(records, student, "pin", None, False)
+            _set(records, student, "pin", None)
         return had
 
 
 def pin_is_right(records: Records, student: str, pin: str) -> bool:
-    from argon2 import PasswordHasher
-    from argon2.exceptions import VerifyMismatchError
+    """A right PIN whose hash needed this door's key can be shared from now on."""
+    sql = "SELECT sealed_pin, pin_hash FROM ways_in WHERE student = ?"
+    for sealed, keyed in records.rows(sql, [student]):
+        if sealed:
+            return _fits(records.key.open(sealed, label(student, "pin")).decode(), pin)
+        if keyed and any(_fits(keyed, key.digest(pin)) for key in _keys(records)):
+            _make_portable(records, student, "pin", keyed, _hash(pin))
+            return True
+    return False
 
-    hashed = records.value("SELECT pin_hash FROM ways_in WHERE student = ?", [student])
-    for key in _keys(records) if hashed else ():
-        with suppress(VerifyMismatchError):
-            return PasswordHasher().verify(hashed, key.digest(pin))
+
+def portable_parts(records: Records, part: str, students: Iterable[str]) -> dict[str, Portable]:
+    """By student. One whose card or PIN only this door can check is left out."""
+    found: dict[str, Portable] = dict.fromkeys(students)
+    columns = {
+        "card": "sealed_card, card_digest, 0",
+        "pin": "sealed_pin, pin_hash, without_biometrics",
+        "exemption": "NULL, NULL, cue_exempt",
+    }
+    for student, sealed, keyed, chosen in records.rows(
+        f"SELECT student, {columns[part]} FROM ways_in WHERE student {IN_LIST}", [as_list(found)]
+    ):
+        if sealed:
+            found[student] = records.key.open(sealed, label(student, part)).decode()
+        elif keyed:
+            del found[student]
+        elif chosen:
+            found[student] = CHOSEN
+    return found
+
+
+def put_part(records: Records, student: str, part: str, value: Portable) -> None:
+    """The caller logs the change."""
+    columns: dict[str, object] = {
+        name: value is not None if name in FLAGS else None for name in PARTS[part]
+    }
+    if value is not None and (part == "card" or value != CHOSEN):
+        # A million PINs are soon tried against a stolen hash, unless it also needs the key.
+        columns[f"sealed_{part}"] = records.key.seal(value.encode(), label(student, part))
+        if part == "card":
+            columns["card_digest"] = _digest(records.key, value)
+    assignments = ", ".join(f"{name} = ?" for name in columns)
+    with records.writing() as sql:
+        sql.execute("INSERT OR IGNORE INTO ways_in (student) VALUES (?)", [student])
+        sql.execute(
+            f"UPDATE ways_in SET {assignments} WHERE student = ?", [*columns.values(), student]
+        )
+
+
+def end_part(records: Records, student: str, part: str) -> None:
+    """For an ending that follows from another act, and so yields to a change not yet heard of."""
+    with records.writing():
+        put_part(records, student, part, None)
+        log_change(records, part, student, 0)
+
+
+def _set(records: Records, student: str, part: str, value: Portable) -> None:
+    get_student(records, student)
+    with records.writing():
+        put_part(records, student, part, value)
+        log_change(records, part, student, records.now())
+
+
+def _make_portable(records: Records, student: str, part: str, stored: str, value: str) -> None:
+    """Unless it is no longer the one `stored`. A full disk must not keep the student out."""
+    sealed = records.key.seal(value.encode(), label(student, part))
+    with suppress(StorageError), records.writing() as sql:
+        if sql.execute(
+            f"UPDATE ways_in SET sealed_{part} = ? WHERE student = ? AND {PARTS[part][0]} = ?",
+            [sealed, student, stored],
+        ).rowcount:
+            log_change(records, part, student, versions(records, part, [student])[student].at)
+
+
+def _hash(pin: str) -> str:
+    from argon2 import PasswordHasher
+
+    return PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1).hash(pin)
+
+
+def _fits(hashed: str, typed: str) -> bool:
+    from argon2 import PasswordHasher
+    from argon2.exceptions import InvalidHashError, VerificationError
+
+    with suppress(VerificationError, InvalidHashError):
+        return PasswordHasher().verify(hashed, typed)
     return False
 
 
@@ -114,14 +203,3 @@ def _keys(records: Records) -> list[Key]:
 
 def _digest(key: Key, spelling: str) -> str:
     return key.digest(f"card {spelling}")
-
-
-def _set(records: Records, student: str, part: str, *values: object) -> None:
-    get_student(records, student)
-    assignments = ", ".join(f"{column} = ?" for column in PARTS[part])
-    with records.writing() as sql:
-        sql.execute("INSERT OR IGNORE INTO ways_in (student) VALUES (?)", [student])
-        sql.execute(f"UPDATE ways_in SET {assignments} WHERE student = ?", [*values, student])
-        sql.execute(
-            "INSERT INTO access_changes (kind, subject, ended) VALUES (?, ?, 1)", [part, student]
-        )

@@ -3,16 +3,23 @@
 from collections.abc import Iterator
 
 from rollmark.accounts.actor import Actor
-from rollmark.accounts.permissions import own_lecture, require_administrator
+from rollmark.accounts.permissions import own_lecture, require_administrator, require_office
+from rollmark.sync.campus import Faults
 from rollmark.sync.run import SyncOutcome, sync
 from rollmark.sync.status import Clash, TargetStatus, distant_doors, target_names, target_statuses
 
 
 def run_sync(
-    actor: Actor, *, only: str | None, again: bool, dry_run: bool
+    actor: Actor, *, only: str | None, again: bool, dry_run: bool, faults: Faults = tuple
 ) -> Iterator[SyncOutcome]:
     require_administrator(actor)
-    return sync(actor.records, only=only, again=again, dry_run=dry_run)
+    return sync(actor.records, only=only, again=again, dry_run=dry_run, faults=faults)
+
+
+def sync_with_centre(actor: Actor, faults: Faults) -> SyncOutcome:
+    require_office(actor)
+    (outcome,) = sync(actor.records, only="postgresql", faults=faults)
+    return outcome
 
 
 def targets_in_use(actor: Actor) -> list[TargetStatus]:

@@ -40,7 +40,8 @@ def newest(records: Records, table: str) -> int:
 
 def changed_courses(records: Records, cursor: Cursor, now: float) -> set[str]:
     """Those whose register may differ from when the cursor was saved, at its note `at`."""
-    if cursor.edits is None:
+    calendar = "SELECT 1 FROM sync_edits WHERE n > ? AND kind IN ('terms', 'holidays')"
+    if cursor.edits is None or records.value(calendar, [cursor.edits]):
         return {row[0] for row in records.rows("SELECT id FROM courses")}
     rows = records.rows(
         """SELECT course FROM lectures WHERE id IN (SELECT lecture FROM marks WHERE n > :marks)

@@ -3,12 +3,14 @@
 import sqlite3
 import traceback
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
 from rollmark.errors import InputError, RollmarkError, SyncError
 from rollmark.records.database import Records
+from rollmark.sync.campus import Faults
 from rollmark.sync.cursors import Cursor, forget_sent_edits, load_cursor
 from rollmark.sync.status import backlog, target_names
 from rollmark.sync.target import Target, explain
@@ -25,7 +27,12 @@ class SyncOutcome:
 
 
 def sync(
-    records: Records, *, only: str | None = None, again: bool = False, dry_run: bool = False
+    records: Records,
+    *,
+    only: str | None = None,
+    again: bool = False,
+    dry_run: bool = False,
+    faults: Faults = tuple,
 ) -> Iterator[SyncOutcome]:
     """Visits each target in turn, whatever became of the others. `again` ignores the cursors."""
     names = target_names(records.settings)
@@ -33,23 +40,26 @@ def sync(
         raise InputError(
             f"No target {only} is set up. This door has: {', '.join(names) or 'none'}."
         )
-    try:
-        lock = FileLock(records.settings.home / "sync.lock", mode=0o600).acquire(WAIT_S)
-    except Timeout:
-        raise SyncError("Another sync is still running.") from None
-    with lock:
+    with only_sync(records):
         for name in [only] if only else names:
-            yield _visit(records, name, again, dry_run)
+            yield _visit(records, name, again, dry_run, faults)
         if not dry_run:
             forget_sent_edits(records, names)
 
 
-def _visit(records: Records, name: str, again: bool, dry_run: bool) -> SyncOutcome:
+def only_sync(records: Records) -> AbstractContextManager[object]:
+    try:
+        return FileLock(records.settings.home / "sync.lock", mode=0o600).acquire(WAIT_S)
+    except Timeout:
+        raise SyncError("Another sync is still running.") from None
+
+
+def _visit(records: Records, name: str, again: bool, dry_run: bool, faults: Faults) -> SyncOutcome:
     waiting, problem = backlog(records, name), None
     notes: list[str] = []
     cursor = Cursor(notes={"again": True}) if again else load_cursor(records, name)
     try:
-        _target(records, name).sync(records, cursor, notes.append, dry_run=dry_run)
+        _target(records, name, faults).sync(records, cursor, notes.append, dry_run=dry_run)
     except (RollmarkError, OSError, sqlite3.Error) as error:
         problem = explain(error)
     except Exception as error:  # noqa: BLE001 - a fault in one target must not hold up the rest
@@ -67,13 +77,13 @@ def _visit(records: Records, name: str, again: bool, dry_run: bool) -> SyncOutco
     return SyncOutcome(name, waiting, notes, problem)
 
 
-def _target(records: Records, name: str) -> Target:
+def _target(records: Records, name: str, faults: Faults) -> Target:
     """Imported here, so that a door loads only the libraries of the targets that it has."""
     settings = records.settings.sync
     if name == "postgresql" and settings.postgresql:
         from rollmark.sync.postgresql.target import PostgresqlTarget
 
-        return PostgresqlTarget(settings.postgresql)
+        return PostgresqlTarget(settings.postgresql, faults)
     if name == "moodle" and settings.moodle:
         from rollmark.sync.moodle.target import MoodleTarget
 

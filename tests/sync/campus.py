@@ -13,6 +13,7 @@ from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
+from rollmark.records.sealing import create_key
 from rollmark.reports.register import term_register
 from rollmark.settings import change_settings
 from rollmark.sync.postgresql.administration import add_door, door_role, migrate
@@ -119,14 +120,31 @@ class Campus:
         self.central = self.server.connect(self.name)
         migrate(self.central)
 
-    def door(self, name, room="", at=PAST + 60, **postgresql):
+    def site_key(self):
+        """The file that the owner keeps. Each door gets a copy of its own."""
+        file = self.folder / f"{self.name}.key"
+        if not file.exists():
+            create_key(file)
+        return file
+
+    def keyed(self, name, **options):
+        """A door that has the site key."""
+        door = self.door(name, site_key_file="site.key", **options)
+        shutil.copy(self.site_key(), door.settings.home / "site.key")
+        return door
+
+    def as_door(self, name):
+        """A connection with only that door's rights."""
+        return closing(self.server.connect(self.name, door_role(self.central, name)))
+
+    def door(self, name, room="", at=PAST + 60, office=False, **postgresql):
         home = self.folder / self.name / name
         home.mkdir(parents=True)
-        (home / "password").write_text(add_door(self.central, name))
+        (home / "password").write_text(add_door(self.central, name, office=office))
         url = self.server.door_url(self.name, door_role(self.central, name), self.port)
         postgresql = {"url": url, "password_file": "password", **postgresql}
         tables = {"folder": {"enabled": False}, "postgresql": postgresql}
-        settings = change_settings(home, {"site": {"room": room}, "sync": tables})
+        settings = change_settings(home, {"site": {"room": room, "office": office}, "sync": tables})
         if self.blank_door:
             shutil.copy(self.blank_door, home)
         door = Records(settings, SimulatedClock(at))

@@ -1,12 +1,15 @@
 """`rollmark sync`."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rollmark.cli.console import JsonOption, operator, print_json
 from rollmark.errors import SyncError
+
+if TYPE_CHECKING:
+    from rollmark.sync.campus import Fault
 
 app = typer.Typer()
 
@@ -32,8 +35,14 @@ def sync_command(
     """
     from rollmark.sync.actions import run_sync
 
-    problems = []
-    for outcome in run_sync(operator(), only=only, again=again, dry_run=dry_run):
+    actor, problems = operator(), []
+
+    def faults() -> "list[Fault]":
+        from rollmark.appliance.door_faults import own_faults, running_door
+
+        return own_faults(actor, running_door(actor.records.settings))
+
+    for outcome in run_sync(actor, only=only, again=again, dry_run=dry_run, faults=faults):
         if outcome.error:
             problems.append(f"{outcome.target}: {outcome.error}")
         if as_json:

@@ -53,47 +53,44 @@ def door_role(central: Central, door: str) -> str:
     return role
 
 
-def add_door(central: Central, door: str) -> str:
+def door_name(central: Central, role: str) -> str:
+    return role.removeprefix(f"{central.info.dbname}_door_")
+
+
+def add_door(central: Central, door: str, *, office: bool = False) -> str:
     """Makes the door's role, or renews it, and returns its new password."""
     require_current(central)
     role, password = door_role(central, door), secrets.token_urlsafe(32)
     # Hashed here, so that the password cannot reach the server's log.
     hashed = central.pgconn.encrypt_password(password.encode(), role.encode(), b"scram-sha-256")
     verb = "ALTER" if _exists(central, role) else "CREATE"
+    keeping = "GRANT {keepers} TO {role}" if office else "REVOKE {keepers} FROM {role}"
     central.execute(
-        sql.SQL("{0} ROLE {1} LOGIN PASSWORD {2}; GRANT {3} TO {1}").format(
-            sql.SQL(verb), sql.Identifier(role), hashed.decode(), _doors(central)
+        sql.SQL(
+            "{verb} ROLE {role} LOGIN PASSWORD {hashed}; GRANT {doors} TO {role};" + keeping
+        ).format(
+            verb=sql.SQL(verb),
+            role=sql.Identifier(role),
+            hashed=hashed.decode(),
+            doors=sql.Identifier(f"{central.info.dbname}_doors"),
+            keepers=sql.Identifier(f"{central.info.dbname}_keepers"),
         )
     )
     return password
 
 
-def revoke_door(central: Central, door: str) -> None:
-    """Its marks stay. A connection that it has open loses its rights too."""
+def require_door(central: Central, door: str) -> str:
+    """Returns its role."""
     role = door_role(central, door)
     if not _exists(central, role):
         raise NotFoundError(f"There is no door {door}.")
-    central.execute(
-        sql.SQL("ALTER ROLE {0} NOLOGIN PASSWORD NULL; REVOKE {1} FROM {0}").format(
-            sql.Identifier(role), _doors(central)
-        )
-    )
+    return role
 
 
-def list_doors(central: Central) -> list[tuple[str, bool, str | None, float | None]]:
-    """Each door's name, whether it may connect, its place and when it last did."""
+def revoke_door(central: Central, door: str) -> None:
+    """Its marks stay. A connection that it has open loses its rights too."""
     require_current(central)
-    return central.execute(
-        """SELECT DISTINCT ON (rolname) substr(rolname, length(%(prefix)s) + 1), rolcanlogin,
-            place, extract(epoch FROM last_sync)::float8
-        FROM pg_roles LEFT JOIN doors ON role = rolname
-        WHERE starts_with(rolname, %(prefix)s) ORDER BY rolname, last_sync DESC""",
-        {"prefix": f"{central.info.dbname}_door_"},
-    ).fetchall()
-
-
-def _doors(central: Central) -> sql.Identifier:
-    return sql.Identifier(f"{central.info.dbname}_doors")
+    central.execute("SELECT shut_out(%s)", [require_door(central, door)])
 
 
 def _exists(central: Central, role: str) -> bool:

@@ -12,6 +12,7 @@ from rollmark.records.database import Records
 from rollmark.records.marks import Mark, store_marks
 from rollmark.sync.cursors import UNSENT, Cursor, newest, save_cursor
 from rollmark.sync.postgresql.connection import Central, value
+from rollmark.sync.postgresql.department import OF_A_STUDENT, OF_THE_SITE
 from rollmark.sync.postgresql.meeting import Meeting
 from rollmark.sync.postgresql.push import MARKS_A_BATCH, NAME, unsent_edits
 from rollmark.sync.postgresql.tables import COURSES, LECTURES, MEMBERSHIPS, STUDENTS, Row, Table
@@ -66,6 +67,7 @@ class Pull:
         changed = f"{_CHANGED} AND {_FOLLOWED.format('course')}"
         self._fetch(MEMBERSHIPS, f"{changed} ORDER BY list_order", scope)
         self._fetch(LECTURES, changed, scope)
+        self._department(scope)
         clashes = self.central.execute(
             f"""SELECT mark, other_mark, date_part('epoch', other_at),
                 coalesce(nullif(other_place, ''), 'another door')
@@ -76,6 +78,22 @@ class Pull:
         for part in in_turns(clashes):
             with self.records.writing() as sql:
                 sql.executemany("INSERT OR IGNORE INTO sync_clashes VALUES (?, ?, ?, ?)", part)
+
+    def _department(self, scope: dict[str, Any]) -> None:
+        """Of students, only for those held here: all that there is on each who is new."""
+        for table in OF_THE_SITE:
+            self._fetch(table, _CHANGED, scope)
+        ((last, held, new),) = self.records.rows(
+            """SELECT coalesce(max(rowid), 0), json_group_array(id),
+                json_group_array(id) FILTER (WHERE rowid > ?) FROM students""",
+            [self.cursor.notes.get("students_at", 0)],
+        )
+        among = "student IN (SELECT json_array_elements_text(%(ids)s))"
+        for table in OF_A_STUDENT:
+            for when, ids in ((_CHANGED, held), (f"NOT {_CHANGED}", new)):
+                if ids != "[]":
+                    self._fetch(table, f"{when} AND {among}", {**scope, "ids": ids})
+        self.cursor.notes["students_at"] = last
 
     def _fetch(self, table: Table, where: str, arguments: dict[str, Any]) -> None:
         columns = ", ".join(
@@ -91,7 +109,7 @@ class Pull:
             if table.student_of(row) not in held
         ]
         for column, parent in (("course", COURSES), ("student", STUDENTS)):
-            if column in table.columns:
+            if column in table.columns and table not in OF_A_STUDENT:
                 self._require(parent, (row[column] for row in rows))
         for part in in_turns(rows):
             self._store(table, part)

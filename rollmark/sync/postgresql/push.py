@@ -11,6 +11,7 @@ from rollmark.records.marks import COLUMNS
 from rollmark.sync.cursors import UNSENT, Cursor, newest, save_cursor
 from rollmark.sync.postgresql.conflicts import find_conflicts, held_ids
 from rollmark.sync.postgresql.connection import Central, one_door_at_a_time, value
+from rollmark.sync.postgresql.department import OF_A_STUDENT, OF_THE_SITE
 from rollmark.sync.postgresql.tables import STUDENTS, TABLES, Key, Row, Table
 
 NAME = "postgresql"
@@ -95,7 +96,7 @@ def _push_edits(records: Records, central: Central, cursor: Cursor) -> None:
         sql.execute("BEGIN")  # one snapshot, in which every row's parents are also found
         last_edit = newest(records, "sync_edits")
         work = []
-        for table in TABLES:
+        for table in (*TABLES, *OF_THE_SITE, *OF_A_STUDENT):
             edits = unsent_edits(records, cursor, table)
             keys = [tuple(edit)[3:] for edit in edits]
             if cursor.edits is None:
@@ -104,7 +105,7 @@ def _push_edits(records: Records, central: Central, cursor: Cursor) -> None:
             work.append((table, edits, table.read(records, list(dict.fromkeys(keys)))))
     if any(rows for _, _, rows in work):
         with one_door_at_a_time(central):
-            for table, edits, rows in work:
+            for table, edits, rows in (each for each in work if each[1] or each[2]):
                 changes = _changes(central, edits)
                 if table is STUDENTS:
                     _find_conflicts(records, central, rows, changes)
@@ -152,7 +153,7 @@ def _merge(central: Central, table: Table, rows: list[Row], changes: dict[Key, _
     for row in rows:
         change = changes.get(table.key_of(row)) or _Change(new=True)
         stored = {name: _storable(item) for name, item in row.items()}
-        alike[change.new, frozenset(change.fields)].append(stored)
+        alike[change.new, frozenset(change.fields & table.columns.keys())].append(stored)
     names = ", ".join(table.columns)
     types = ", ".join(f"{n} {'float8' if t == 'time' else t}" for n, t in table.columns.items())
     values = ", ".join(f"to_timestamp({n})" if t == "time" else n for n, t in table.columns.items())

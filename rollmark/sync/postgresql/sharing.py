@@ -14,6 +14,7 @@ from rollmark.enrollment.readiness import State, model_state
 from rollmark.enrollment.terms import expected_students
 from rollmark.errors import StorageError, SyncError
 from rollmark.models.versions import FORMATS
+from rollmark.records import templates
 from rollmark.records.audit import System
 from rollmark.records.choices import Choice, Way, store_choices
 from rollmark.records.consents import (
@@ -27,7 +28,7 @@ from rollmark.records.consents import (
 )
 from rollmark.records.database import IN_LIST, Records, as_list
 from rollmark.records.sealing import Key
-from rollmark.records.templates import UNDOABLE, Kind, erase_templates, label, store_template
+from rollmark.records.templates import UNDOABLE, Kind, erase_templates, store_template
 from rollmark.sync.postgresql.connection import Central, one_door_at_a_time
 from rollmark.sync.postgresql.pull import in_turns
 
@@ -96,12 +97,9 @@ class Sharing:
 
     def _there(self) -> dict[Slot, list[Copy]]:
         found = defaultdict(list)
-        for student, purpose, fingerprint, *copy in self.central.execute(
-            """SELECT student, purpose, key_fingerprint, enrolment, model, format
-            FROM shared_enrolments"""
+        for student, purpose, *copy in self.central.execute(
+            "SELECT student, purpose, enrolment, model, format FROM shared_enrolments"
         ):
-            if fingerprint != self.key.fingerprint:
-                raise SyncError("This door's site key is not the one that the other doors use.")
             if student not in self.held:
                 found[student, purpose].append(Copy(*copy))
         return dict(found)
@@ -228,7 +226,7 @@ class Sharing:
         if found:
             about |= {"model": found[0]["model"], "enrolled_at": found[0]["enrolled_at"]}
             enrolment = found[0]["enrolment"]
-            template = door_key.open(found[0]["sealed"], label(*slot))
+            template = door_key.open(found[0]["sealed"], templates.label(*slot))
         withdrawals = count_withdrawals(self.records, *slot)
         days = self.records.settings.privacy.template_days_at_most
         plain = json.dumps(about).encode() + b"\n" + template
@@ -239,7 +237,7 @@ class Sharing:
             "withdrawals": withdrawals,
             "key": self.key.fingerprint,
             "keep_until": about.get("enrolled_at", consent.at) + days * 86400,
-            "sealed": self.key.seal(plain, _label(slot, enrolment, withdrawals)),
+            "sealed": self.key.seal(plain, label(*slot, enrolment, withdrawals)),
             "model": about.get("model", ""),
             "format": FORMATS.get(slot[1], 1),
         }
@@ -259,7 +257,7 @@ class Sharing:
                 for student, purpose, enrolment, withdrawals, sealed in rows:
                     slot = student, purpose
                     try:
-                        plain = self.key.open(sealed, _label(slot, enrolment, withdrawals))
+                        plain = self.key.open(sealed, label(*slot, enrolment, withdrawals))
                     except StorageError:
                         damaged.append(student)
                         continue
@@ -297,5 +295,5 @@ class Sharing:
         return self._is_better(slot, copy, Copy(*own[0]) if own else None)
 
 
-def _label(slot: Slot, enrolment: str, withdrawals: int) -> str:
-    return json.dumps(["shared", *slot, enrolment, withdrawals])
+def label(student: str, purpose: str, enrolment: str, withdrawals: int) -> str:
+    return json.dumps(["shared", student, purpose, enrolment, withdrawals])

@@ -2,7 +2,7 @@
 
 import time
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import JSONResponse
@@ -24,16 +24,22 @@ links = [Link("navigation", "Kiosk", "/kiosk", "door")]
 @public_router.get("/health")
 def for_monitors(request: Request) -> Response:
     """Needs no login, so it names no student, course or file. 503 while anything is wrong."""
-    kiosk = request.app.state.kiosk
-    door = kiosk and kiosk.health()
+    faults = door_health(request) | health.site_faults(request.app.state.rollmark)
+    running = faults.pop("running")
+    ok = running and not any(faults.values())
+    return JSONResponse({"ok": ok, "running": running} | faults, 200 if ok else 503)
+
+
+def door_health(request: Request) -> dict[str, Any]:
+    state = request.app.state
+    door = state.kiosk and state.kiosk.health()
     running = bool(door) and time.monotonic() - door.progress_s < STALLED_S
-    faults = {
+    return {
+        "running": running or state.records.settings.site.office,
         "camera": door and _without_paths(door.camera_fault),
         "pad": door and door.pad_fault,
         "storage": "Marks cannot be saved." if door and door.storage_fault else None,
-    } | health.site_faults(request.app.state.rollmark)
-    ok = running and not any(faults.values())
-    return JSONResponse({"ok": ok, "running": running} | faults, 200 if ok else 503)
+    }
 
 
 def _without_paths(fault: str | None) -> str | None:
