@@ -1,6 +1,7 @@
 """The folder target: each course as Excel and CSV, and each lecture as Moodle imports it."""
 
 import csv
+import glob
 import hashlib
 import io
 import re
@@ -14,6 +15,9 @@ from rollmark.atomic import replacing
 from rollmark.errors import SyncError
 from rollmark.records.courses import list_courses
 from rollmark.records.database import Records
+from rollmark.records.days import today
+from rollmark.records.lectures import lectures_between
+from rollmark.records.terms import Term, list_terms
 from rollmark.records.times import local
 from rollmark.settings.sync import FolderSettings
 from rollmark.sync.cursors import Cursor, save_cursor
@@ -21,6 +25,7 @@ from rollmark.sync.target import Say, send_courses
 
 NAME = "folder"
 MARKER = ".rollmark"  # tells this door's folder from an empty mount point, and from another door's
+EARLIER = "earlier terms"
 _LECTURE_FILES = "????-??-?? ????*.csv"
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # by Windows
 # What a spreadsheet runs: at the start of a cell, or after what its locale takes for a separator.
@@ -38,6 +43,9 @@ class FolderTarget:
             cursor = Cursor(notes={**cursor.notes, "root": str(root), "claimed": False})
         if self.settings.path:
             _claim(records, root, cursor, again=again, dry_run=dry_run)
+        begun = _begun_terms(records)
+        if cursor.notes.setdefault("terms", len(begun)) != len(begun):
+            cursor = Cursor(notes={**cursor.notes, "terms": len(begun)})
         names = file_names([course.id for course in list_courses(records)])
 
         if not dry_run:
@@ -106,20 +114,33 @@ def _write_course(
     records: Records, course: str, files: list[Path], lectures: dict[str, bytes]
 ) -> None:
     from rollmark.reports.files import write_register
+    from rollmark.reports.periods import ALL_DATES, Period
 
     folder = files[0].parent
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     (folder / "moodle").mkdir(parents=True, exist_ok=True)
-    for file in files:
+    terms = [Period(term.days, term.name) for term in _begun_terms(records)]
+    names, zone = file_names([each.term for each in terms]), records.settings.site.zone
+    every_mark, workbook = files
+    periods = {every_mark: ALL_DATES, workbook: terms[-1] if terms else ALL_DATES}
+    periods |= {
+        folder / EARLIER / f"{folder.name} {names[each.term]}.xlsx": each
+        for each in terms[:-1]
+        if lectures_between(records, course, *each.days.times(zone))
+    }
+    for file in set(_earlier_files(folder)) - periods.keys():
+        file.unlink()  # its term was removed
+    for file, period in periods.items():
+        file.parent.mkdir(exist_ok=True)
         # A share may let an open file be replaced, and its reader then saves the old one over it.
         for lock in (f"~${file.name}", f".~lock.{file.name}#"):
-            if (folder / lock).exists():
+            if file.with_name(lock).exists():
                 raise SyncError(
                     f"{file} is open in a spreadsheet program. Close it, or if it is not, "
                     f"delete {lock} beside it."
                 )
         try:
-            write_register(records, course, file)
+            write_register(records, course, file, period)
         except OSError as error:
             if not error.filename2:
                 raise
@@ -133,13 +154,23 @@ def _write_course(
             file.unlink()
 
 
+def _begun_terms(records: Records) -> list[Term]:
+    """Earliest first, so the last is the current one."""
+    return [term for term in list_terms(records) if term.days.first <= today(records)]
+
+
 def _remove_course(folder: Path) -> None:
     """What was written for a course that has since been renamed or deleted, and nothing else."""
-    for file in (*folder.glob(f"moodle/{_LECTURE_FILES}"), *_register_files(folder)):
+    others = (*folder.glob(f"moodle/{_LECTURE_FILES}"), *_earlier_files(folder))
+    for file in (*others, *_register_files(folder)):
         file.unlink(missing_ok=True)
-    with suppress(OSError):  # it holds somebody's own files
-        (folder / "moodle").rmdir()
-        folder.rmdir()
+    for each in (folder / "moodle", folder / EARLIER, folder):
+        with suppress(OSError):  # it holds somebody's own files
+            each.rmdir()
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    return list((folder / EARLIER).glob(f"{glob.escape(folder.name)} *.xlsx"))
 
 
 def _register_files(folder: Path) -> list[Path]:
@@ -149,6 +180,7 @@ def _register_files(folder: Path) -> list[Path]:
 def _moodle_files(records: Records, course: str) -> tuple[dict[str, bytes], list[str]]:
     """The files, and the ids left out: Moodle matches exactly, so no quote can guard one."""
     from rollmark.reports.register import term_register
+    from rollmark.sync.moodle.statuses import status_to_send
 
     register = term_register(records, course)
     acronyms = records.settings.sync.acronyms.model_dump()
@@ -157,8 +189,9 @@ def _moodle_files(records: Records, course: str) -> tuple[dict[str, bytes], list
     files: dict[str, bytes] = {}
     by_lecture = defaultdict(list)
     for row in safe:
-        for column, status in zip(register.columns, row.statuses, strict=True):
-            if status in acronyms:  # a visit goes where Moodle lists the student
+        for column in register.columns:
+            if status := status_to_send(records, column, row.student.id):
+                # A visit goes where Moodle lists the student.
                 lecture = column.stands_in_for.get(row.student.id, column.lecture)
                 by_lecture[lecture.id].append((row.student.id, acronyms[status]))
     for index, lecture in enumerate(register.lectures):

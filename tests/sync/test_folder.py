@@ -1,6 +1,8 @@
 import errno
+from datetime import date
 from pathlib import Path
 
+import openpyxl
 import pytest
 from filelock import FileLock
 from hypothesis import given
@@ -8,7 +10,9 @@ from hypothesis import strategies as st
 
 from rollmark.importing.rosters import ListedStudent, Roster, import_roster
 from rollmark.records.database import Records
+from rollmark.records.days import Days
 from rollmark.records.marks import correct, record_attendance
+from rollmark.records.terms import Term, remove_term, save_term
 from rollmark.settings import change_settings
 from rollmark.sync import run
 from rollmark.sync.folder import MARKER, file_names
@@ -42,6 +46,31 @@ def test_sync_works_with_no_set_up(cli, door, home):
     assert files == ["2023-11-14 2213.csv", "CS101.csv", "CS101.xlsx"]
     assert cli("sync").out == "folder: 0 new marks sent\n"
     assert "No target moodle" in cli("sync", "--only", "moodle").err
+
+
+def test_the_workbook_is_the_current_term_s_and_earlier_terms_keep_theirs(door, home):
+    def sheets(name):
+        book = openpyxl.load_workbook(home / "exports/CS101" / name)
+        return repr([row for sheet in book for row in sheet.values])
+
+    autumn = Term("Autumn", Days(date(2023, 10, 1), date(2023, 12, 15)))
+    (
+        save_term(door, autumn),
+        save_term(door, Term("Spring", Days(date(2024, 1, 8), date(2024, 4, 1)))),
+    )
+    synced(door)
+    assert "Autumn" in sheets("CS101.xlsx")
+    door.clock.at += 86400
+    synced(door)
+    door.clock.at += 60 * 86400
+    synced(door)
+    assert "Spring" in sheets("CS101.xlsx") and "Autumn" in sheets(
+        "earlier terms/CS101 Autumn.xlsx"
+    )
+    assert "present" in (home / "exports/CS101/CS101.csv").read_text()
+    remove_term(door, autumn)
+    synced(door)
+    assert not any((home / "exports/CS101/earlier terms").iterdir())
 
 
 def test_only_courses_that_changed_are_written(door, home):

@@ -137,6 +137,7 @@ def test_leave_reaches_every_door_and_its_reason_only_those_with_the_key(campus,
     assert "Append" not in repr(
         [campus.rows(f"SELECT * FROM {t}") for t in ("leave", "sealed_items")]
     )
+    door.clock.at += 7200
     leave.remove_leave(keyless, note.id)
     synced(keyless, door, office, again=True)
     assert register(door, "CS102")["week1", "ada"] == "absent"
@@ -168,4 +169,4 @@ def test_the_views_name_the_door_and_the_room(campus, pair):
     with campus.office() as sql:
         sql.execute("SELECT correct('week1', 'cem', 'late')")
         rows = sql.execute("SELECT student, door, room FROM attendance ORDER BY 1").fetchall()
-    assert rows == [("ada", "b201", "B 2.01"), ("ben", "b201", "B 2.01"), ("cem", "central", "")]
+    assert rows == [("ada", "b201", "B 2.01"), ("ben", "b201", ""), ("cem", "central", "")]

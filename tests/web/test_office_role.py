@@ -13,7 +13,10 @@ from tests.web.site import PASSWORD, lecturer, logged_in
 from tests.web.test_access import NEED_A_SECRET, PUBLIC, routes
 
 # Whoever opens another change to the office adds it here.
-OPEN = ("/me/", "/login/alive", "/logout")
+OPEN = (
+    *("/me/", "/login/alive", "/logout", "/doors/sync", "/terms", "/department/", "/student/tag"),
+    *("/student/excuse", "/student/joined", "/student/left", "/student/link", "/links"),
+)
 
 
 @pytest.fixture
@@ -49,7 +52,7 @@ def test_the_office_reaches_no_picture_and_no_account(office, records, lecture):
 def test_every_other_change_is_refused(app, office):
     changes = [path for method, path in routes(app) if method == "POST"]
     closed = [p for p in changes if not p.startswith(OPEN) and p not in PUBLIC | NEED_A_SECRET]
-    closed = [path for path in closed if not path.startswith("/door")]  # the screen has no login
+    closed = [path for path in closed if not path.startswith("/door/input")]  # the screen has no login
     assert len(closed) > 40
     for path in closed:
         assert office.post(path).status_code == 403, path

@@ -23,11 +23,11 @@ from rollmark.sync.moodle.sessions import (
     match_sessions,
     remember_sessions,
 )
+from rollmark.sync.moodle.statuses import BEST_FIRST, status_to_send
 from rollmark.sync.target import Say
 
 Statuses = dict[int, str]  # by Moodle's id of the user
 
-_BEST_FIRST = ("present", "late", "excused", "absent")
 _NOT_LISTED = "Marks left out, as Moodle does not list the student there"
 _TAKEN_BACK = "Set to excused, as they no longer count and Moodle cannot remove a status"
 _LEFT_OVER = "Statuses to remove in Moodle, as they no longer count"
@@ -85,7 +85,7 @@ class Visit:
             for student in sorted(
                 column.owed.union(column.standings) if absences else column.standings
             ):
-                if (status := column.standing(student)) not in _BEST_FIRST:
+                if not (status := status_to_send(self.records, column, student)):
                     continue
                 if user := by_number.get(student.casefold()):
                     wanted[column.stands_in_for.get(student, column.lecture)][user] = status
@@ -134,7 +134,7 @@ class Visit:
                 # Moodle gives fewer points for excused, which must not befall one who came.
                 mark = current_mark(self.records, column.lecture.id, student)
                 found.add(mark.status if mark and mark.status in ATTENDED else None)
-        return next((status for status in _BEST_FIRST if status in found), "")
+        return next((status for status in BEST_FIRST if status in found), "")
 
     def _place(
         self, statuses: Statuses, own: dict[int, int], placed: dict[int, Statuses]
@@ -153,7 +153,7 @@ class Visit:
                 unplaced[user] = status
             elif (session := min(options)[-1]) in self.listing.sessions:
                 other = placed[session].get(user, status)  # from a lecture that shares the session
-                placed[session][user] = min(status, other, key=_BEST_FIRST.index)
+                placed[session][user] = min(status, other, key=BEST_FIRST.index)
             else:
                 deleted |= not self.listing.exists(session)
         self.counts[_DELETED] += deleted

@@ -43,7 +43,15 @@ def one_account(request: Request, me: Me, name: str) -> Response:
     account, _ = management.show_account(me, name)
     tokens = [token for token in list_tokens(me) if token.account == account.name]
     courses, seen = own_courses(me), management.course_ticks(me, name)
-    return page(request, "account.html", account=account, courses=courses, seen=seen, tokens=tokens)
+    return page(
+        request,
+        "account.html",
+        account=account,
+        courses=courses,
+        seen=seen,
+        tokens=tokens,
+        from_office=management.is_changed_at_office(me, account.name),
+    )
 
 
 @router.post("/account/courses")

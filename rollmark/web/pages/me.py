@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from rollmark.accounts.management import change_own_password
+from rollmark.accounts.management import change_own_password, is_changed_at_office
 from rollmark.accounts.tokens import create_token, list_tokens, revoke_token
 from rollmark.errors import InputError
 from rollmark.web.access import Me, open_to_office
@@ -17,7 +17,14 @@ router = APIRouter()
 @router.get("/me")
 def own_account(request: Request, me: Me, changed: bool = False) -> Response:
     secret = request.app.state.new_tokens.pop(request.state.login.digest, "")
-    return page(request, "me.html", tokens=list_tokens(me), secret=secret, changed=changed)
+    return page(
+        request,
+        "me.html",
+        tokens=list_tokens(me),
+        secret=secret,
+        changed=changed,
+        from_office=is_changed_at_office(me, me.name),
+    )
 
 
 @router.post("/me/password")

@@ -1,7 +1,11 @@
+from datetime import date
+
 import pytest
 
 from rollmark.errors import SyncError
 from rollmark.records.courses import list_students
+from rollmark.records.days import Days
+from rollmark.records.leave import add_leave, remove_leave
 from rollmark.records.marks import correct, record_attendance
 from rollmark.records.times import local
 from rollmark.settings import change_settings
@@ -47,6 +51,20 @@ def test_a_lecture_becomes_one_session_with_its_marks(door, moodle):
     correct(door, "week1", "ben", "excused", who="Dr X")
     synced(door)
     assert moodle.marks() == {"ada": "P", "ben": "E", "cem": "A"}
+
+
+def test_leave_is_excused_where_it_takes_the_place_of_an_absence(door, moodle):
+    add_lecture(door, "never taken", start=PAST - 86400)
+    add_lecture(door, "to come", start=PAST + 86400)
+    synced(door)
+    week = Days(date(2023, 11, 13), date(2023, 11, 17))
+    notes = [add_leave(door, each, None, week, "Influenza", who="olu") for each in ("ada", "ben")]
+    synced(door)
+    assert len(moodle.sessions) == 1 and moodle.marks() == {"ada": "P", "ben": "E", "cem": "A"}
+    assert "Influenza" not in repr(moodle.sessions)
+    remove_leave(door, notes[1].id)
+    synced(door)
+    assert moodle.marks()["ben"] == "A"
 
 
 def test_the_lecturers_own_session_is_used_and_kept_when_the_lecture_moves(door, moodle):

@@ -48,7 +48,7 @@ WHERE NOT EXISTS (
     WHERE m.lecture = w.lecture AND m.student = w.student AND m.status <> 'void');
 
 -- A mark made under an id that never checked in, before a restore, is known by who sent it.
-CREATE FUNCTION door_of(door text, mark text) RETURNS text LANGUAGE sql STABLE AS $$
+CREATE FUNCTION door_of(door text, mark text) RETURNS text LANGUAGE sql STABLE STRICT AS $$
     SELECT CASE WHEN door = 'central' THEN door ELSE rollmark.door_name(coalesce(
         (SELECT role FROM rollmark.doors WHERE id = door),
         (SELECT role FROM rollmark.batches b JOIN rollmark.marks m ON m.batch = b.id
