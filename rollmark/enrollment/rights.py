@@ -5,10 +5,12 @@ from typing import Any
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import managed_student, may_export_student, own_student
+from rollmark.enrollment.own_record import whole_record
 from rollmark.enrollment.withdrawals import finish_erasing, with_dependents, withdraw
 from rollmark.errors import ForbiddenError, InputError
 from rollmark.records.consents import PURPOSES, Purpose, record_consent
 from rollmark.records.personal_data import everything_held
+from rollmark.records.terms import EVERY_TERM
 
 
 def give_consent(
@@ -33,10 +35,12 @@ def forget(actor: Actor, student: str, purposes: Collection[Purpose] = PURPOSES)
 
 
 def export_student(actor: Actor, student: str) -> dict[str, Any]:
-    """Everything that is held on them, ready for JSON."""
+    """Everything that is held on them, ready for JSON, with the absences that follow from it."""
     with actor.records.writing():
-        own_student(actor, student)
+        found = own_student(actor, student)
         if not may_export_student(actor, student):
             raise ForbiddenError("This student is also in other courses. Ask an administrator.")
         actor.audit("exported all that is held", student=student)
-        return everything_held(actor.records, student)
+        held = everything_held(actor.records, student, for_office=actor.is_office)
+    courses = whole_record(actor.records, found, EVERY_TERM).courses
+    return held | {"attendance": [each.as_json() for each in courses]}

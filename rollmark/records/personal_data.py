@@ -1,11 +1,13 @@
 """Everything that is held on one student."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
 from rollmark.messages import Message
 from rollmark.records.courses import get_student
 from rollmark.records.database import Records
+from rollmark.records.leave import reason_for, student_leave
 from rollmark.records.times import iso_utc
 from rollmark.records.ways_in import way_in
 
@@ -37,21 +39,41 @@ _HELD = {
     "choices": "SELECT way, nullif(at, 0) AS at FROM choices WHERE student = ? ORDER BY at",
     "extension": "SELECT until AS ends_at FROM extensions WHERE student = ?",
     "twins": "SELECT twin FROM twins WHERE student = ?",
+    "former_cards": "SELECT count(*) AS cards FROM former_cards WHERE student = ? GROUP BY student",
+    "links_to_their_record": """SELECT iif(revokes, 'revoked', 'issued') AS event, at
+        FROM student_links WHERE student = ? ORDER BY generation, revokes, at""",
     "audit": "SELECT at, who, action, detail FROM audit WHERE student = ? ORDER BY n",
 }
+_OFFICE_ONLY = {
+    "tags": "SELECT name, value FROM tags WHERE student = ? AND value != '' ORDER BY name",
+    "thresholds_crossed": "SELECT crossed_on FROM noted_crossings WHERE student = ? ORDER BY 1",
+}
+_OF_THE_OFFICE = re.compile("tags|threshold")  # in an audit entry's action
 
 
-def everything_held(records: Records, student: str) -> dict[str, Any]:
-    """Ready for JSON. Templates are listed but not copied: biometrics stay on the device."""
+def everything_held(records: Records, student: str, *, for_office: bool) -> dict[str, Any]:
+    """Ready for JSON. Templates are listed but not copied: biometrics stay on the device.
+
+    Only the office's copy has what lecturers may not see: tags, and the reasons for leave.
+    """
     held: dict[str, Any] = {
         "student": asdict(get_student(records, student)),
         "way_in": asdict(way_in(records, student)),
     }
-    for name, sql in _HELD.items():
+    for name, sql in (_HELD | _OFFICE_ONLY if for_office else _HELD).items():
         held[name] = [
             {column: _readable(column, value) for column, value in dict(row).items()}
             for row in records.rows(sql, [student])
         ]
+    held["leave"] = [
+        {"course": each.course, "from": each.days.iso[0], "until": each.days.iso[1]}
+        | {"who": each.who, "at": iso_utc(each.at)}
+        | ({"reason": reason_for(records, each.id)} if for_office else {})
+        for each in student_leave(records, student)
+    ]
+    if not for_office:
+        held["audit"] = [e for e in held["audit"] if not _OF_THE_OFFICE.search(e["action"])]
+        held["withheld"] = "Any tags and reasons for leave. An administrator's copy has them."
     return held
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rollmark.records.accounts import digest
 from rollmark.records.database import Records
 
-SECRET_BYTES = 18
+SECRET_BYTES = 16  # written in hex, as mail programs cut a link that ends in - or _
 
 _GENERATION = """(SELECT coalesce(max(generation) + 1, 0) FROM student_links r
     WHERE r.student = {} AND r.revokes = 1)"""
@@ -15,7 +15,7 @@ _WORKS = f"NOT revokes AND generation >= {_GENERATION.format('l.student')}"
 
 def issue_links(records: Records, students: Iterable[str]) -> dict[str, str]:
     """A new secret for each student. Their earlier links go on working."""
-    issued = {student: secrets.token_urlsafe(SECRET_BYTES) for student in students}
+    issued = {student: secrets.token_hex(SECRET_BYTES) for student in students}
     _add(records, issued, revokes=False)
     return issued
 

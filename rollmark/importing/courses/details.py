@@ -10,7 +10,7 @@ from rollmark.accounts.actor import Actor
 from rollmark.accounts.management import change_courses
 from rollmark.accounts.permissions import claim_course, own_or_new_course
 from rollmark.importing.questions import some_of
-from rollmark.importing.tables import words
+from rollmark.importing.tables import fold, words
 from rollmark.records.accounts import Account, all_accounts, folded, was_given
 from rollmark.records.audit import change
 from rollmark.records.courses import check_code, save_course
@@ -77,8 +77,10 @@ def compare_courses(
         if not (course := own_or_new_course(actor, code)):
             check_code(code)
         change_ = changes[code] = CourseChanges(is_new=course is None)
-        if len(said.titles) == 1 and not (course and course.title):
-            change_.title = min(said.titles)[:MAX_TITLE]
+        if len(set(map(fold, said.titles))) == 1 and not (course and course.title):
+            change_.title = min(said.titles, key=lambda t: (t.isupper() or t.islower(), t))[
+                :MAX_TITLE
+            ]
         found = {person: accounts.of(person) for person in said.lecturers}
         strangers |= {person[0] for person, account in found.items() if account is None}
         names = {each.name for each in found.values() if each and each.role == "lecturer"}

@@ -14,6 +14,7 @@ EMAIL = re.compile(r"(?<![^\s<>,;:])[^\s@<>,;:]+@[^\s@<>,;]+\.\w+")
 _SAMPLE = 200  # cells enough to tell what a column holds
 _LABELLED_NUMBER = re.compile(r"[^\W\d]{5}.* \d+")  # Moodle's "Participant 123"
 _FROM_THE_REGISTRY = re.compile("sis(user)?id|idnumber|orgdefined")
+_NO_NAME = re.compile(r"(?i)[\d@]|^(yes|no|true|false|[yn])$")
 _NOT_AN_ID = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d+[.,]\d+%?|\d+:\d\d.*|\+.*")
 
 
@@ -66,7 +67,7 @@ def is_id(cell: str) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    return any(map(str.isalpha, cell)) and not re.search(r"[\d@]", cell)
+    return any(map(str.isalpha, cell)) and not _NO_NAME.search(cell)
 
 
 def _mostly(layout: Layout, column: int, test: Callable[[str], object]) -> bool:
