@@ -59,14 +59,13 @@ def test_the_workbook_is_the_current_term_s_and_earlier_terms_keep_theirs(door, 
         save_term(door, Term("Spring", Days(date(2024, 1, 8), date(2024, 4, 1)))),
     )
     synced(door)
-    assert "Autumn" in sheets("CS101.xlsx")
+    assert "2023, 11, 14" in sheets("CS101.xlsx")
     door.clock.at += 86400
     synced(door)
     door.clock.at += 60 * 86400
     synced(door)
-    assert "Spring" in sheets("CS101.xlsx") and "Autumn" in sheets(
-        "earlier terms/CS101 Autumn.xlsx"
-    )
+    assert "2023, 11, 14" not in sheets("CS101.xlsx")
+    assert "2023, 11, 14" in sheets("earlier terms/CS101 Autumn.xlsx")
     assert "present" in (home / "exports/CS101/CS101.csv").read_text()
     remove_term(door, autumn)
     synced(door)

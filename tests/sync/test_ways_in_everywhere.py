@@ -112,6 +112,15 @@ def test_a_card_from_0_1_0_keeps_working_and_travels_once_it_is_used(doors):
     ] * 3
 
 
+def test_importing_the_numbers_again_shares_cards_from_0_1_0(doors):
+    a, b, _ = doors
+    give_as_0_1_0_did(a, "ada", "04a1b2c3")
+    listed = [ListedStudent("ada", "Ada Obi", card="04A1B2C3")]
+    import_roster(operator(a), "CS101", Roster(listed))
+    synced(a, b)
+    assert card_holder(b, "04a1b2c3") == "ada"
+
+
 def test_a_door_that_lost_its_key_gets_them_back(doors):
     a, b, _ = doors
     set_card(operator(a), "ada", "CARD-1")

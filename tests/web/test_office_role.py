@@ -15,7 +15,7 @@ from tests.web.test_access import NEED_A_SECRET, PUBLIC, routes
 # Whoever opens another change to the office adds it here.
 OPEN = (
     *("/me/", "/login/alive", "/logout", "/doors/sync", "/terms", "/department/", "/student/tag"),
-    *("/student/excuse", "/student/joined", "/student/left", "/student/link", "/links"),
+    *("/student/excuse", "/student/joined", "/student/left", "/student/record/", "/students/records/"),
 )
 
 

@@ -23,7 +23,7 @@ def reset(
     """Start a new key in place of a lost one. The register, consents and accounts stay.
 
     Templates, cards, PINs and exam scripts go, as only the old key could open them. Stop the door
-    first. Shared templates return at the next sync; other students enrol again.
+    first. What doors share returns at the next sync; other students enrol again.
 
     Example: rollmark key reset --yes
     """

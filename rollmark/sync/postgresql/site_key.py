@@ -120,8 +120,8 @@ def replace_site_key(
             WHERE kind = 'account' AND NOT allowed ORDER BY 1"""
         ).fetchall()
     resealed, dropped = map(sum, zip(*counts, strict=True))
-    names = ([door_name(central, role) for role in sorted(roles)] for roles in (handed, by_hand))
-    return Replaced(list(revoke), resealed, dropped, *names, [name for (name,) in doubtful])
+    served, unserved = (sorted(door_name(central, r) for r in each) for each in (handed, by_hand))
+    return Replaced([*revoke], resealed, dropped, served, unserved, [name for (name,) in doubtful])
 
 
 def _retired_by(central: Central, old: Key | None, new: Key) -> list[str]:
