@@ -10,8 +10,11 @@ from rollmark.records.database import IN_LIST, Records, as_list
 from rollmark.records.marks import COUNTING, PRECEDENCE, Status
 
 _MARKS_SEEN = "grids_marks_seen"  # a fact: the stored grids know of every mark up to this `n`
-_NEWLY_MARKED = f"""SELECT course FROM lectures WHERE id IN (SELECT lecture FROM marks NOT INDEXED
-    WHERE n > (SELECT CAST(value AS INTEGER) FROM site WHERE name = '{_MARKS_SEEN}'))"""
+_UNSEEN = f"""marks NOT INDEXED
+    WHERE n > (SELECT CAST(value AS INTEGER) FROM site WHERE name = '{_MARKS_SEEN}')"""
+# A mark that is made again on a repaired clock may replace one in another course.
+_NEWLY_MARKED = f"""SELECT course FROM lectures WHERE id IN (SELECT lecture FROM {_UNSEEN}
+    UNION SELECT lecture FROM marks WHERE id IN (SELECT replaces FROM {_UNSEEN}))"""
 
 
 class StoredGrid(NamedTuple):
