@@ -16,8 +16,6 @@ from benchmarks import big_site
 from benchmarks.timing import processor_s
 from rollmark.records.database import Records
 from rollmark.settings import load_settings
-from rollmark.web.app import create_app
-from tests.web.site import administrator, logged_in
 
 SIZES = ((400, 8), (2_000, 50), (20_000, 500))
 COURSES_EACH = 5
@@ -69,6 +67,9 @@ def _python(home: Path) -> Import:
 
 def _page(home: Path) -> Import:
     """The upload, its preview and the confirmation."""
+    from rollmark.web.app import create_app
+    from tests.web.site import administrator, logged_in
+
     records = Records(load_settings(home))
     client = logged_in(create_app(records), administrator(records))
 

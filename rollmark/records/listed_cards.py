@@ -12,6 +12,8 @@ class CardIndex:
         sql = "SELECT card_digest, student FROM ways_in WHERE card_digest NOT NULL"
         self._holders: dict[str, str] = dict(map(tuple, records.rows(sql)))
         self._with_a_card = set(self._holders.values())
+        sql = "SELECT student FROM ways_in WHERE card_digest NOT NULL AND sealed_card IS NULL"
+        self.only_here = {student for (student,) in records.rows(sql)}  # known by its digest alone
         self._former = set(map(tuple, records.rows("SELECT student, digest FROM former_cards")))
         self._had_a_card = {student for student, _ in self._former}
         self._keys = _keys(records) if self._holders or self._former else []

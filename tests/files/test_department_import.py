@@ -21,7 +21,7 @@ from rollmark.records.courses import get_student, list_courses, list_students
 from rollmark.records.given_names import given_name
 from rollmark.records.lectures import list_lectures
 from rollmark.records.tags import tags_of
-from rollmark.records.ways_in import card_holder
+from rollmark.records.ways_in import card_holder, portable_parts
 from tests.factories import operator
 from tests.files.builders import calendar, xlsx, zipped
 from tests.web.site import PASSWORD, lecturer
@@ -307,6 +307,14 @@ def test_cards_are_given_swapped_and_never_taken_away_by_a_blank(me, records):
     assert cards(me, "", "12345678").besides == ""  # a spreadsheet took its zeros
     cards(me, "0012345678", "04a1b2c3")
     assert [card_holder(records, card) for card in ("0012345678", "04A1B2C3")] == ["1001", "1002"]
+
+
+def test_a_card_that_only_this_door_could_check_becomes_one_to_share(me, records):
+    cards(me, "04A1")
+    with records.writing() as sql:
+        sql.execute("UPDATE ways_in SET sealed_card = NULL")  # as 0.1.0 stored it
+    assert cards(me, "04A1").besides == ""
+    assert portable_parts(records, "card", ["1001"]) == {"1001": "04a1"}
 
 
 def test_an_old_list_revives_no_lost_card(me, records):

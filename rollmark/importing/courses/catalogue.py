@@ -38,7 +38,7 @@ def code_key(code: str) -> str:
 
 def names_in(cell: str) -> list[CourseName]:
     """A cell may give a title beside the code, and may list several courses."""
-    names = []
+    names: list[CourseName] = []
     for part in filter(None, map(str.strip, re.split("[;|]", cell))):
         if _CODES.fullmatch(part):
             names += map(CourseName, re.findall(rf"(?<!\w){_CODE}", part))

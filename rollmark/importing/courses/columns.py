@@ -79,10 +79,10 @@ def course_columns(layout: Layout, catalogue: Catalogue, answers: Answers) -> Co
     if (label := answers.get("course-column")) == NO_COLUMN:
         return CourseColumns()
     if label:
-        *subject, last = map(
+        *letters, last = map(
             layout.named, [label] if label in layout.headings else label.split("+")
         )
-        return CourseColumns([last], _first(subject), _first([at for at in titles if at != last]))
+        return CourseColumns([last], _first(letters), _first([at for at in titles if at != last]))
     named = _of_kind(layout, "code") + _of_kind(layout, "course")
     subjects = [at for at, heading in enumerate(layout.headings) if fold(heading) in _SUBJECTS]
     subject = _first([at for at in subjects if _all_match(layout, at, r"[^\W\d_]{2,8}")])

@@ -1,6 +1,6 @@
 """Which courses each row of a sheet is for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from rollmark.errors import InputError
@@ -21,6 +21,8 @@ EVERY_ROW = "*"
 MAX_CELL = 1000
 _BLANK = {"", "-", "--", "–", "—", "n/a", "#n/a", "null", "none"}
 
+Names = tuple[tuple[int, CourseName], ...]  # a row's courses, each with its column
+
 
 class CourseRows:
     """One sheet's rows by course. `listed` gathers what they say of each course that is wanted."""
@@ -30,23 +32,28 @@ class CourseRows:
         self._columns = course_columns(layout, catalogue, answers)
         self._lecturers = lecturer_columns(layout, answers)
         self.takes_lecturers = answers.get("lecturer-column") != NO_COLUMN
-        self._names: dict[str, list[CourseName]] = {}
-        self._named: dict[int, list[tuple[int, CourseName]]] = {}  # by row, each with its column
+        self._details = bool(self._lecturers) or self._columns.title is not None
+        self._names: dict[tuple[str, ...], Names] = {}  # by the cells that give them
+        self._wanted_of: dict[Names, dict[str, int]] = {}
+        self._named: dict[int, Names] = {}  # by row
         self._left_out: dict[str, None] = {}
         self._blank_rows = 0
-        self._whole = CourseName(catalogue.only)  # of a sheet that is taken whole
+        self._whole: Names = ((-1, CourseName(catalogue.only)),)  # of a sheet that is taken whole
         self._notes: list[str] = []
         self.listed: dict[str, Listed] = {}
-        for number, row in enumerate(layout.table.rows[layout.first_row :], layout.first_row + 1):
+        body = layout.table.rows[layout.first_row :] if self._columns.courses else []
+        for number, row in enumerate(body, layout.first_row + 1):
             # A cell that stands alone is a title or a footer.
-            if self._columns.courses and sum(map(bool, row)) > 1 and row != layout.headings:
+            if len(row) - row.count("") > 1 and row != layout.headings:
                 self._named[number] = self._names_of(number, row)
-        self.in_file = list({n.code: 0 for names in self._named.values() for _, n in names})
-        self._above: list[tuple[int, CourseName]] = []
+        self.in_file = list({n.code: 0 for names in self._names.values() for _, n in names})
+        self._above: Names = ()
 
     def is_all_for(self, name: str) -> None:
         """For a sheet with no column of courses."""
-        self._whole = next(iter(self._catalogue.courses_in(name)), CourseName(name))
+        named = next(iter(self._catalogue.courses_in(name)), CourseName(name))
+        self._whole = ((-1, named),)
+        self._left_out |= {} if self._catalogue.is_wanted(named.code) else {named.code: None}
 
     @property
     def is_for_several(self) -> bool:
@@ -54,7 +61,7 @@ class CourseRows:
 
     @property
     def names_a_course(self) -> bool:
-        return bool(self.in_file or self._whole.code)
+        return bool(self.in_file or self._whole[0][1].code)
 
     @property
     def columns(self) -> dict[str, str]:
@@ -72,64 +79,69 @@ class CourseRows:
 
     def is_another_courses(self, number: int) -> bool:
         """Whether the row names only courses that are not wanted, so that nothing in it matters."""
-        names = (
-            self._named.get(number) if self.in_file else [(-1, self._whole)] * self.names_a_course
-        )
-        if not names or any(self._wanted(name.code) for _, name in names):
+        names = self._named.get(number)
+        if not names or self._courses_of(names):
             return False
         self._above = names
         self._left_out.update({name.code: None for _, name in names})
         return True
 
-    def courses(self, number: int) -> dict[str, int]:
+    def courses(self, number: int) -> Mapping[str, int]:
         """A student's or a lecture's wanted courses, with their columns. Rows come in order."""
-        only = self._catalogue.only
-        if not self.names_a_course:
-            return {"": -1}
-        if not self.in_file or (only and self._as_only is None):
-            names = self._named.get(number, [])[:1] or [(-1, self._whole)]
-        elif names := self._named.get(number, []):
+        names = self._named.get(number)
+        if names:
             self._above = names
+        elif not self.in_file or (self._catalogue.only and self._as_only is None):
+            names = self._whole
         elif not takes_from_above(self.layout.table.place, number, "course", self._answers):
             self._blank_rows += 1
+            return {}
         elif not (names := self._above):
             raise InputError(f"{self.layout.table.place}, row {number} has no course.")
-        found = {}
-        for column, name in names:
-            if course := self._wanted(name.code):
-                found[course] = column
-                self._describe(course, name.title, number, alone=len(names) == 1)
+        found = self._courses_of(names)
+        if self._details and len(names) == 1:  # else they could be any of its courses'
+            row = self.layout.table.rows[number - 1]
+            for course in found:
+                self._describe(self.listed[course], row)
         return found
 
-    def _describe(self, course: str, title: str, number: int, *, alone: bool) -> None:
-        """Takes the course's title and lecturers from a row, unless that is several courses'."""
-        if (listed := self.listed.get(course)) is None:
-            listed = self.listed[course] = Listed()
-        row = self.layout.table.rows[number - 1]
-        if alone and self._columns.title is not None:
-            title = row[self._columns.title] or title
-        if title:
+    def _courses_of(self, names: Names) -> Mapping[str, int]:
+        if (found := self._wanted_of.get(names)) is None:
+            found = self._wanted_of[names] = {}
+            for column, name in names:
+                if (course := self._wanted(name.code)) is not None:
+                    found[course] = column
+                    self.listed.setdefault(course, Listed()).titles.update(
+                        filter(None, [name.title])
+                    )
+        return found
+
+    def _describe(self, listed: Listed, row: list[str]) -> None:
+        if self._columns.title is not None and (title := row[self._columns.title]):
             listed.titles.add(title)
-        if alone and self._lecturers:
+        if self._lecturers:
             listed.lecturers |= people_in(tuple([row[at] for at in self._lecturers]))
 
     def _wanted(self, code: str) -> str | None:
         if only := self._catalogue.only:
             return only if self._as_only is None or code in self._as_only else None
-        return code if self._catalogue.is_wanted(code) else None
+        # A sheet that names no course leaves it to the reader to find one for each row.
+        return code if not code or self._catalogue.is_wanted(code) else None
 
-    def _names_of(self, number: int, row: list[str]) -> list[tuple[int, CourseName]]:
+    def _names_of(self, number: int, row: list[str]) -> Names:
         subject = "" if self._columns.subject is None else row[self._columns.subject]
-        found = []
-        for at in self._columns.courses:
-            if len(cell := row[at]) > MAX_CELL:
+        cells = (subject, *[row[at] for at in self._columns.courses])
+        if (names := self._names.get(cells)) is None:
+            if max(map(len, cells)) > MAX_CELL:
                 problem = f"a cell is longer than {MAX_CELL:,} characters."
                 raise InputError(f"{self.layout.table.place}, row {number}: {problem}")
-            if cell.lower() not in _BLANK:
-                if (cell := subject + cell) not in self._names:
-                    self._names[cell] = self._catalogue.courses_in(cell)
-                found += [(at, name) for name in self._names[cell]]
-        return found
+            names = self._names[cells] = tuple(
+                (at, name)
+                for at in self._columns.courses
+                if row[at].lower() not in _BLANK
+                for name in self._catalogue.courses_in(subject + row[at])
+            )
+        return names
 
     @cached_property
     def _as_only(self) -> set[str] | None:

@@ -10,7 +10,7 @@ from rollmark.importing.questions import some_of
 from rollmark.records.cards import card_spellings, plain_card
 from rollmark.records.listed_cards import CardIndex
 from rollmark.records.students import all_students
-from rollmark.records.ways_in import save_card
+from rollmark.records.ways_in import card_holder, save_card
 
 LONGEST_NUMBER = 20  # of the digits that a reader types
 
@@ -19,6 +19,7 @@ LONGEST_NUMBER = 20  # of the digits that a reader types
 class CardChanges:
     given: dict[str, str] = field(default_factory=dict, repr=False)  # the number, by student
     replaced: list[str] = field(default_factory=list)  # of those, whose earlier card stops working
+    confirmed: list[str] = field(default_factory=list, repr=False)  # until now only digests
 
 
 def compare_cards(actor: Actor, cards: Mapping[str, str], notes: list[str]) -> CardChanges:
@@ -29,11 +30,14 @@ def compare_cards(actor: Actor, cards: Mapping[str, str], notes: list[str]) -> C
     index = CardIndex(actor.records)
     ids = {each.casefold() for each in (*cards, *(s.id for s in all_students(actor.records)))}
     listed: dict[str, str] = {}
-    own_number, taken_back, held = [], [], {}
+    held: dict[str, str] = {}  # who has the card that each student is to get
+    own_number, taken_back = [], []
     for student, card in cards.items():
         if (other := listed.setdefault(plain_card(card), student)) != student:
             raise InputError(f"Students {other} and {student} have one card. Nothing was imported.")
         holder, had = index.holder(card), index.has_card(student)
+        if holder == student and student in index.only_here:
+            changes.confirmed.append(card)
         if holder == student or (had and student in map(index.holder, _with_zeros(card))):
             continue
         spellings = card_spellings(card)
@@ -67,6 +71,8 @@ def _with_zeros(card: str) -> list[str]:
 
 
 def save_cards(actor: Actor, changes: CardChanges) -> None:
+    for card in changes.confirmed:  # looking one up seals its number, so that sync can share it
+        card_holder(actor.records, card)
     for student in changes.replaced:  # first, as two students may have swapped theirs
         save_card(actor.records, student, None)
     for student, card in changes.given.items():

@@ -99,7 +99,8 @@ def compare_roster(
         for code in roster.classes
     }
     ids = known_ids(actor, roster, classes)
-    entries = _with_ids(roster.entries, ids)
+    unchecked = roster.exact_ids or ids  # a file's entries were checked as it was read
+    entries = _with_ids(roster.entries, ids) if unchecked else roster.entries
     known = known_students(records, (entry.id for entry in entries))
     members = {student.id for some in classes.values() for student in some}
     managed = manageable(actor, known)
@@ -112,7 +113,7 @@ def compare_roster(
     found = {}
     for code, listed in sorted(roster.classes.items()):
         own = ClassList(
-            entries if listed.entries is roster.entries else _with_ids(listed.entries, ids),
+            _with_ids(listed.entries, ids) if unchecked else listed.entries,
             [each._replace(id=ids.get(each.id, each.id)) for each in listed.withdrawn],
         )
         found[code] = _compare(records, code, own, classes[code], people, roster.changes_only, add)

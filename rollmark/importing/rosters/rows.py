@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rollmark.errors import InputError
@@ -65,7 +65,7 @@ def read_sheet(
             for course, column in courses.items():
                 own = _groups(layout, numbered[column], row) if column in numbered else ()
                 classes[course].append((number, entry._replace(groups=own) if own else entry))
-            if len(columns.name) > 1:
+            if len(columns.name) > 1 and entry.name.count(" ") > 1:
                 extras.given_names[entry.name] = row[columns.name[0]]
             if columns.card is not None:
                 extras.add_card(f"{place}, row {number}", entry.id, plain_id(row[columns.card]))
@@ -134,7 +134,7 @@ def _side_by_side(layout: Layout) -> list[Layout]:
 
 def _entries(
     layout: Layout, columns: Columns, sheet: CourseRows, notes: list[str]
-) -> Iterator[tuple[int, ListedStudent, dict[str, int]]]:
+) -> Iterator[tuple[int, ListedStudent, Mapping[str, int]]]:
     """Each student with their row's number and courses. What to tell is added to `notes`."""
     body = _Body(layout, columns)
     section: tuple[str, ...] = ()

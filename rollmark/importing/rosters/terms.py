@@ -30,7 +30,7 @@ class TermStart:
         self._records, self._now = records, records.now()
         self._term = current_term(records)
         zone = records.settings.site.zone
-        self._start, self._end = self._term.days.times(zone) if self._term else (0, 0)
+        self._start, self._end = self._term.days.times(zone) if self._term else (0.0, 0.0)
         later = (each for each in list_terms(records) if each.days.times(zone)[0] > self._now)
         self._next = next(later, None)
 

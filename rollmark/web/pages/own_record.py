@@ -1,6 +1,6 @@
 """A student's own record: as their link shows it, on paper, and the office's export of links."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 
@@ -39,7 +39,7 @@ def linked_record(request: Request, key: str = "", term: str = "") -> Response:
 def their_record(request: Request, me: Me, student: str, term: str = "") -> Response:
     issued = record_links.links_in_use(me, student) if me.is_office else []
     record, address = show_record(me, student, term), _address(request)
-    values = {"record": record, "issued": issued, "address": address, "term": term}
+    values: dict[str, Any] = {"record": record, "issued": issued, "address": address, "term": term}
     return page(request, "own_record_for_staff.html", **values)
 
 
