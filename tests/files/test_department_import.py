@@ -152,6 +152,14 @@ def test_those_questions_take_their_answers(me, records):
     assert sizes == {"Algebra": 2, "Everyone": 3, "MA201": 3, "PH1": 1}
 
 
+def test_a_course_that_is_written_once_above_its_rows_is_asked_about(me, records):
+    content = "Course,ID,Name\nCS101,,\n,101,Ada Obi\nMA201,,\n,103,Cy Fox"
+    with pytest.raises(Question, match="row 3 has no course"):
+        bring(me, content, "CS101")
+    bring(me, content, blank_courses="above")
+    assert classes(records) == {"CS101": ["101"], "MA201": ["103"]}
+
+
 def test_one_bad_row_stops_every_course_but_not_another_course_s_own_import(me, records):
     with pytest.raises(InputError, match="rows 2 and 6: student 101 appears twice"):
         bring(me, LONG.format("Course") + "\n101,Di Ng,PH301")

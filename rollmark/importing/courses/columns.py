@@ -154,9 +154,10 @@ def _names_the_wanted(layout: Layout, column: int, catalogue: Catalogue) -> bool
 def _tells_courses_apart(layout: Layout, column: int, catalogue: Catalogue) -> bool:
     """Whether a column whose heading proves nothing is one of courses all the same."""
     codes = {code for code in _codes(layout, column) if re.search(r"\d{3}", code)}
+    courses = codes | set(filter(None, map(catalogue.find, _cells(layout, column)[:_SAMPLE])))
     if catalogue.only:
-        return len(codes) > 1 or _names_the_wanted(layout, column, catalogue)
-    return bool(codes) or any(map(catalogue.find, _cells(layout, column)[:_SAMPLE]))
+        return len(courses) > 1 or _names_the_wanted(layout, column, catalogue)
+    return bool(courses) or _holds_codes(layout, column)
 
 
 def _agree(layout: Layout, one: int, other: int) -> bool:

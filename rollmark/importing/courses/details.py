@@ -9,7 +9,8 @@ from functools import lru_cache
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.management import change_courses
 from rollmark.accounts.permissions import claim_course, own_or_new_course
-from rollmark.importing.questions import some_of
+from rollmark.errors import InputError
+from rollmark.importing.questions import quoted, some_of
 from rollmark.importing.tables import fold, words
 from rollmark.records.accounts import Account, all_accounts, folded, was_given
 from rollmark.records.audit import change
@@ -75,7 +76,7 @@ def compare_courses(
     changes, strangers = {}, set()
     for code, said in listed.items():
         if not (course := own_or_new_course(actor, code)):
-            check_code(code)
+            _check_new(code)
         change_ = changes[code] = CourseChanges(is_new=course is None)
         if len(set(map(fold, said.titles))) == 1 and not (course and course.title):
             change_.title = min(said.titles, key=lambda t: (t.isupper() or t.islower(), t))[
@@ -91,6 +92,13 @@ def compare_courses(
             "name or their email address and import again, or give them courses under Accounts."
         )
     return changes
+
+
+def _check_new(code: str) -> None:
+    try:
+        check_code(code)
+    except InputError as error:
+        raise InputError(f"{quoted(code)} cannot be a course. {error}") from None
 
 
 def save_courses(actor: Actor, changes: Mapping[str, CourseChanges]) -> None:

@@ -1,5 +1,6 @@
 """Which courses each row of a sheet is for."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -43,11 +44,10 @@ class CourseRows:
         self.listed: dict[str, Listed] = {}
         body = layout.table.rows[layout.first_row :] if self._columns.courses else []
         for number, row in enumerate(body, layout.first_row + 1):
-            # A cell that stands alone is a title or a footer.
-            if len(row) - row.count("") > 1 and row != layout.headings:
-                self._named[number] = self._names_of(number, row)
+            if self._may_name_courses(row) and (names := self._names_of(number, row)):
+                self._named[number] = names
+        self._numbers = list(self._named)
         self.in_file = list({n.code: 0 for names in self._names.values() for _, n in names})
-        self._above: Names = ()
 
     def is_all_for(self, name: str) -> None:
         """For a sheet with no column of courses."""
@@ -82,28 +82,36 @@ class CourseRows:
         names = self._named.get(number)
         if not names or self._courses_of(names):
             return False
-        self._above = names
         self._left_out.update({name.code: None for _, name in names})
         return True
 
     def courses(self, number: int) -> Mapping[str, int]:
-        """A student's or a lecture's wanted courses, with their columns. Rows come in order."""
-        names = self._named.get(number)
-        if names:
-            self._above = names
-        elif not self.in_file or (self._catalogue.only and self._as_only is None):
-            names = self._whole
-        elif not takes_from_above(self.layout.table.place, number, "course", self._answers):
-            self._blank_rows += 1
-            return {}
-        elif not (names := self._above):
-            raise InputError(f"{self.layout.table.place}, row {number} has no course.")
+        """The wanted courses of a student's or a lecture's row, each with its column."""
+        names = self._named.get(number) or self._for_a_blank(number)
         found = self._courses_of(names)
         if self._details and len(names) == 1:  # else they could be any of its courses'
             row = self.layout.table.rows[number - 1]
             for course in found:
                 self._describe(self.listed[course], row)
         return found
+
+    def _may_name_courses(self, row: list[str]) -> bool:
+        """A cell that stands alone is a title or a footer, unless it heads a course's rows."""
+        if len(row) - row.count("") > 1:
+            return row != self.layout.headings
+        names = names_in(row[self._columns.courses[0]][:MAX_CELL])
+        return any(is_code(code) or self._catalogue.find(code) for code, _ in names)
+
+    def _for_a_blank(self, number: int) -> Names:
+        place = self.layout.table.place
+        if not self.in_file or (self._catalogue.only and self._as_only is None):
+            return self._whole
+        if not takes_from_above(place, number, "course", self._answers):
+            self._blank_rows += 1
+            return ()
+        if not (above := bisect_left(self._numbers, number)):
+            raise InputError(f"{place}, row {number} has no course.")
+        return self._named[self._numbers[above - 1]]
 
     def _courses_of(self, names: Names) -> Mapping[str, int]:
         if (found := self._wanted_of.get(names)) is None:
