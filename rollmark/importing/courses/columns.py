@@ -79,10 +79,10 @@ def course_columns(layout: Layout, catalogue: Catalogue, answers: Answers) -> Co
     if (label := answers.get("course-column")) == NO_COLUMN:
         return CourseColumns()
     if label:
-        *subject, last = map(
+        *letters, last = map(
             layout.named, [label] if label in layout.headings else label.split("+")
         )
-        return CourseColumns([last], _first(subject), _first([at for at in titles if at != last]))
+        return CourseColumns([last], _first(letters), _first([at for at in titles if at != last]))
     named = _of_kind(layout, "code") + _of_kind(layout, "course")
     subjects = [at for at, heading in enumerate(layout.headings) if fold(heading) in _SUBJECTS]
     subject = _first([at for at in subjects if _all_match(layout, at, r"[^\W\d_]{2,8}")])
@@ -154,9 +154,10 @@ def _names_the_wanted(layout: Layout, column: int, catalogue: Catalogue) -> bool
 def _tells_courses_apart(layout: Layout, column: int, catalogue: Catalogue) -> bool:
     """Whether a column whose heading proves nothing is one of courses all the same."""
     codes = {code for code in _codes(layout, column) if re.search(r"\d{3}", code)}
+    courses = codes | set(filter(None, map(catalogue.find, _cells(layout, column)[:_SAMPLE])))
     if catalogue.only:
-        return len(codes) > 1 or _names_the_wanted(layout, column, catalogue)
-    return bool(codes) or any(map(catalogue.find, _cells(layout, column)[:_SAMPLE]))
+        return len(courses) > 1 or _names_the_wanted(layout, column, catalogue)
+    return bool(courses) or _holds_codes(layout, column)
 
 
 def _agree(layout: Layout, one: int, other: int) -> bool:
