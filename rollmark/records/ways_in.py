@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -77,14 +77,6 @@ def card_holder(records: Records, card: str) -> str | None:
                 _make_portable(records, student, "card", digest, plain_card(card))
             return str(student)
     return None
-
-
-def learn_numbers(records: Records, cards: Mapping[str, str]) -> None:
-    """Lets those of these students' cards be shared that were known only by their digests."""
-    sql = "SELECT student FROM ways_in WHERE card_digest NOT NULL AND sealed_card IS NULL"
-    for (student,) in records.rows(sql):
-        if student in cards:
-            card_holder(records, cards[student])
 
 
 def save_cue_exempt(records: Records, student: str, exempt: bool) -> None:

@@ -28,6 +28,7 @@ class DoorState(BaseModel):
     allowed: bool = True
     place: str | None = None
     version: str | None = None
+    zone: str | None = None
     last_sync: float | None = None
     silent_s: float | None = None  # by the centre's clock, when this was fetched
     faults: list[Fault] = []

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.permissions import require_administrator, require_office
@@ -36,7 +39,6 @@ class Waiting:
     """A student's attempts at one lecture and door."""
 
     door: str
-    is_here: bool
     lecture: Lecture
     student: Student
     at: float  # of the first
@@ -49,12 +51,27 @@ def show_doors(actor: Actor, own_faults: Sequence[Fault]) -> Doors:
     site, campus = actor.records.settings.site, load_campus(actor.records)
     known = {door.door: door for door in campus.doors}
     own = known.pop(campus.name, DoorState(door=THIS_KIOSK, place=site.room))
-    own = own.model_copy(update={"faults": [*own_faults], "version": version("rollmark")})
+    own.faults, own.version = [*own_faults], version("rollmark")
+    if site.office and campus.at and not own.office:
+        detail = "Its role is a door's, so its administrators stay here. See `central add-office`."
+        own.faults.append(Fault(check="office", state="warning", detail=detail))
+    for door in known.values():
+        if door.zone and _offsets(door.zone) != _offsets(str(site.zone)):
+            detail = f"It is set to {door.zone}, so its days of term and leave differ from ours."
+            door.faults.append(Fault(check="time zone", state="warning", detail=detail))
     others = sorted(
         known.values(),
         key=lambda d: (not d.allowed, not (d.faults or d.is_silent or d.last_sync is None)),
     )
     return Doors(own, others, campus.at)
+
+
+def _offsets(zone: str) -> list[timedelta | None]:
+    """In winter and summer, since one zone has several names."""
+    with suppress(KeyError, ValueError, OSError):
+        year = datetime.now(UTC).year
+        return [datetime(year, month, 1, tzinfo=ZoneInfo(zone)).utcoffset() for month in (1, 7)]
+    return []
 
 
 def waiting_everywhere(actor: Actor) -> list[Waiting]:
@@ -82,7 +99,7 @@ def waiting_everywhere(actor: Actor) -> list[Waiting]:
             attempts.setdefault(slot, []).append(review)
     found = [
         Waiting(
-            *(door, is_here, lectures[theirs[0].lecture], students[student]),
+            *(door, lectures[theirs[0].lecture], students[student]),
             *(theirs[0].at, theirs[-1].cause, len(theirs)),
         )
         for (door, is_here, lecture, student), theirs in attempts.items()

@@ -1,11 +1,16 @@
 """Accounts reach every door, and only an office makes administrators."""
 
+import itertools
+import os
+import random
+
 import psycopg
 import pytest
 
 from rollmark.accounts import logins, management
 from rollmark.accounts.tokens import create_token
 from rollmark.errors import InputError
+from rollmark.records import accounts
 from rollmark.records.accounts import all_accounts, given_courses
 from rollmark.records.sealing import Key
 from rollmark.records.shared_accounts import shared_account
@@ -13,7 +18,7 @@ from rollmark.sync.postgresql.accounts import KIND, SHAPE
 from rollmark.sync.postgresql.sealed_items import Heading, Item, SealedItems
 from rollmark.teaching.courses import rename_course
 from tests.factories import operator
-from tests.sync.campus import back_up, error, import_class, restore, synced
+from tests.sync.campus import back_up, import_class, restore, synced
 from tests.web.site import PASSWORD
 
 pytestmark = pytest.mark.sync
@@ -161,22 +166,57 @@ def test_a_door_s_password_and_the_site_key_make_no_administrator(campus, doors)
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 send(name, guarded)
         assert central.execute("UPDATE sealed_items SET sealed = '' WHERE guarded").rowcount == 0
-        for statement in ("DELETE FROM sealed_items", f"SELECT shut_out('{campus.name}_door_b')"):
+        assert central.execute("DELETE FROM sealed_items WHERE guarded").rowcount == 0
+        for statement in ("UPDATE sealed_items SET guarded = true", "SELECT shut_out('b')"):
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 central.execute(statement)
         send("okafor", False)
-    assert "account of okafor is damaged or forged" in error(b)
-    assert roles(b) == {"grace": "administrator", "okafor": "lecturer"}
-    management.reset_password(operator(b), "okafor", OTHER_PASSWORD)
-    error(b)
-    synced(b, office)
-    assert can_log_in(office, "okafor", OTHER_PASSWORD)
+    assert "The shared account of okafor was damaged or forged, and is left out." in synced(b)
+    fresh = campus.keyed("c")
+    assert not any("forged" in note for note in synced(office, fresh))
+    assert roles(b) == roles(fresh) == {"grace": "administrator", "okafor": "lecturer"}
 
 
 def test_the_database_s_owner_makes_no_administrator_either(campus, doors):
+    office, a, _ = doors
     campus.central.execute("UPDATE sealed_items SET guarded = true, changes = changes || '{x}'")
-    assert "damaged or forged" in error(doors[1])
-    assert roles(doors[1])["okafor"] == "lecturer"
+    fresh = campus.keyed("c")
+    assert sum("forged" in note for note in synced(fresh)) == 2 and roles(fresh) == {}
+    synced(office, a, fresh)
+    assert roles(a) == roles(fresh) == {"grace": "administrator", "okafor": "lecturer"}
+
+
+def test_whatever_doors_do_they_agree_on_lecturers_and_hold_only_the_office_s_administrators(doors):
+    """Each password names the machine that set it, and whether for an administrator."""
+    chance, office = random.Random(int(os.environ.get("ACCOUNT_SEED", 0))), doors[0]
+    for step in range(240):
+        door, name = chance.choice(doors), chance.choice(["kim", "lee"])
+        door.clock.at += chance.uniform(-100, 100)
+        old, act = accounts.find_account(door, name), chance.randrange(6)
+        role = old.role if old else chance.choice(["lecturer", "lecturer", "administrator"])
+        hashed = f"$argon2id$v=19$m=8,t=1,p=1${doors.index(door)} {role} {step}"
+        if act < 3 or accounts.is_from_office(door, name):
+            synced(door)
+        elif not old:
+            accounts.insert_account(door, accounts.Account(name, role), hashed)
+        elif act == 3:
+            accounts.delete_account(door, name)
+        elif act == 4 or old.is_administrator:
+            accounts.replace_password(door, name, hashed)
+        else:
+            accounts.save_given_courses(door, name, chance.sample(["CS101", "MA201"], 1))
+        if (now := shared_account(door, name)) and now.role == "administrator":
+            setter, set_for, _ = now.password_hash.rpartition("$")[2].split()
+            assert doors[int(setter)] in (door, office) and set_for == "administrator", step
+        if step % 30 == 29:
+            synced(*doors, *doors, *doors)
+            for name, other in itertools.product(["kim", "lee"], doors[1:]):
+                ours, theirs = shared_account(office, name), shared_account(other, name)
+                is_local = (
+                    theirs and theirs.role != "lecturer" and "$0 " not in theirs.password_hash
+                )
+                is_kept = any("may reuse" in note for note in synced(other, again=True))
+                assert ours == theirs or is_local or is_kept, (step, name)
 
 
 def test_losing_its_last_account_does_not_open_a_door_s_first_run(campus):

@@ -6,9 +6,10 @@ import psycopg
 import pytest
 
 from rollmark.errors import SyncError
+from rollmark.records.marks import record_attendance
 from rollmark.settings import change_settings
 from rollmark.sync.postgresql.connection import connect, parameters, value
-from tests.sync.campus import error, import_class
+from tests.sync.campus import add_lecture, error, import_class, synced
 
 pytestmark = pytest.mark.sync
 
@@ -54,10 +55,15 @@ def test_neither_a_door_nor_the_office_can_rewrite_history(campus, role):
             campus.central.execute(statement)
 
 
-def test_a_newer_schema_is_refused(campus):
+def test_a_door_that_is_behind_the_schema_keeps_its_marks_until_it_matches(campus):
     door = campus.door("a")
     campus.central.execute("INSERT INTO migrations VALUES ('9999_future')")
-    assert "newer Rollmark" in error(door)
+    import_class(door), add_lecture(door)
+    record_attendance(door, "week1", "ada", "present", "card")
+    assert "newer Rollmark" in error(door) and campus.register() == {}
+    campus.central.execute("DELETE FROM migrations WHERE name = '9999_future'")
+    synced(door)
+    assert campus.register()["week1", "ada"] == "present"
 
 
 @pytest.mark.parametrize(

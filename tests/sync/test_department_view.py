@@ -46,8 +46,9 @@ def add_office_work(door, courses, chance):
         note = add_leave(door, chance.choice(list(NAMES)), course, span, "Ill", who="olu")
         if course is None or chance.random() < 0.2:
             yield note.id
+    student = chance.choice(list(NAMES))
     for course in courses:
-        student, at = chance.choice(list(NAMES)), SUNDAY_NOON + chance.randrange(60) * 3600
+        at = SUNDAY_NOON + chance.randrange(60) * 3600
         change_members(door, course, [], [student], [], at)
         if chance.random() < 0.4:
             change_members(door, course, [student], [], [], at + 20 * 3600)

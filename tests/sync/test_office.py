@@ -13,6 +13,7 @@ from rollmark.records import leave, student_links, tags, terms, thresholds
 from rollmark.records.days import Days
 from rollmark.records.marks import correct, record_attendance
 from rollmark.records.reviews import ask_lecturer, delete_review, list_reviews
+from rollmark.settings import change_settings
 from rollmark.sync.campus import Fault
 from rollmark.sync.office import show_doors, waiting_everywhere
 from rollmark.teaching.courses import rename_course
@@ -57,6 +58,17 @@ def test_the_office_sees_each_door_s_last_sync_and_faults(campus, pair):
     campus.central.execute("""UPDATE doors SET faults = '{"no": "list"}'""")
     synced(office)
     assert "cannot be read" in others(office)["b201"].faults[0].detail
+
+
+def test_a_door_in_another_time_zone_and_an_office_with_a_door_s_role_are_shown(pair):
+    office, door = pair
+    for each, zone in ((office, "Europe/London"), (door, "Asia/Tokyo")):
+        each.settings = change_settings(
+            each.settings.home, {"site": {"zone": zone, "office": True}}
+        )
+    synced(door, office)
+    assert [fault.check for fault in others(office)["b201"].faults] == ["time zone"]
+    assert [len(show_doors(operator(each), []).own.faults) for each in pair] == [0, 1]
 
 
 def test_waiting_attempts_are_seen_without_pictures_until_they_are_settled(campus, pair):

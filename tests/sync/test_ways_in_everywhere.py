@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from argon2 import PasswordHasher
 
 from rollmark.enrollment.conflicts import renumber
 from rollmark.enrollment.ways_in import (
@@ -12,6 +13,7 @@ from rollmark.enrollment.ways_in import (
     take_back_pin,
 )
 from rollmark.importing.rosters import ListedStudent, Roster, import_roster
+from rollmark.importing.rosters.extras import Extras
 from rollmark.records.access_changes import log_change
 from rollmark.records.sealed import drop_sealed
 from rollmark.records.ways_in import WayIn, card_holder, pin_is_right, way_in
@@ -112,11 +114,24 @@ def test_a_card_from_0_1_0_keeps_working_and_travels_once_it_is_used(doors):
     ] * 3
 
 
+def test_a_pin_from_0_1_0_travels_once_it_is_used(doors):
+    a, b, _ = doors
+    hashed = PasswordHasher(1, 8, 1).hash(a.key.digest("123456"))
+    with a.writing() as sql:
+        sql.execute("INSERT INTO ways_in VALUES ('ada', NULL, ?, 1, 0, NULL, NULL)", [hashed])
+        log_change(a, "pin", "ada", PAST)
+    assert not pin_is_right(a, "ada", "654321")
+    synced(a, b)
+    assert not way_in(b, "ada").has_pin and pin_is_right(a, "ada", "123456")
+    synced(a, b)
+    assert [pin_is_right(b, "ada", pin) for pin in ("123456", "654321")] == [True, False]
+
+
 def test_importing_the_numbers_again_shares_cards_from_0_1_0(doors):
     a, b, _ = doors
     give_as_0_1_0_did(a, "ada", "04a1b2c3")
-    listed = [ListedStudent("ada", "Ada Obi", card="04A1B2C3")]
-    import_roster(operator(a), "CS101", Roster(listed))
+    listed = Roster([ListedStudent("ada", "Ada Obi")], extras=Extras(cards={"ada": "04A1B2C3"}))
+    import_roster(operator(a), "CS101", listed)
     synced(a, b)
     assert card_holder(b, "04a1b2c3") == "ada"
 

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from rollmark.accounts.management import check_name
 from rollmark.errors import InputError
 from rollmark.records.access_changes import Version, hear_changes
-from rollmark.records.accounts import all_accounts, folded, is_from_office
+from rollmark.records.accounts import all_accounts, folded
 from rollmark.records.audit import System, audit
 from rollmark.records.database import Records
 from rollmark.records.shared_accounts import (
@@ -40,19 +40,18 @@ class AccountExchange:
     say: Say
 
     def run(self) -> None:
-        there = self.items.headings(KIND)
         arrived = []
-        for name, item in self.items.fetch(KIND, there, SHAPE).items():
+        for name, item in self.items.fetch(KIND, self.items.headings(KIND), SHAPE).items():
             if _is_sound(name, item):
                 arrived.append((name, item))
             else:
-                self.items.damaged.append((KIND, name))
+                self.items.discard(KIND, name)
         fetched = 0
         for part in in_turns(arrived, ACCOUNTS_A_TURN):
             with self.records.writing():
                 here = account_versions(self.records)
                 fetched += sum(self._take(name, here[name], item) for name, item in part)
-        sent = self.items.send(KIND, self._unsent(there), SHAPE)
+        sent = self.items.send(KIND, self._unsent(self.items.headings(KIND)), SHAPE)
         if sent or fetched:
             self.say(f"Accounts shared: {sent:,} sent, {fetched:,} fetched.")
         if fetched and not any(each.is_administrator for each in all_accounts(self.records)):
@@ -119,8 +118,6 @@ class AccountExchange:
         with records.writing():  # so that no change comes between the log and the accounts
             for name, version in account_versions(records).items():
                 heading = there.get(name, Heading())
-                if (KIND, name) in self.items.damaged:
-                    version.changes |= heading.changes  # only a change made here replaces it
                 if not version.changes > heading.changes:
                     continue
                 mine = shared_account(records, name)
@@ -128,7 +125,7 @@ class AccountExchange:
                 if self.at_office or not (guarded or heading.guarded):
                     changes = frozenset(version.changes)
                     unsent[name] = Item(Heading(changes, guarded), version.at, mine)
-                elif mine and not guarded and not is_from_office(records, mine.name):
+                elif mine and not guarded:
                     self.say(f"The account {mine.name} stays here: only the office may reuse it.")
         return unsent
 

@@ -83,17 +83,19 @@ class Pull:
         """Of students, only for those held here: all that there is on each who is new."""
         for table in OF_THE_SITE:
             self._fetch(table, _CHANGED, scope)
-        ((last, held, new),) = self.records.rows(
-            """SELECT coalesce(max(rowid), 0), json_group_array(id),
-                json_group_array(id) FILTER (WHERE rowid > ?) FROM students""",
-            [self.cursor.notes.get("students_at", 0)],
+        # The last student's id is noted too, since a backup may number the rows anew.
+        ((last, newest_id, held, new),) = self.records.rows(
+            """SELECT max(rowid), id, json_group_array(id), json_group_array(id) FILTER (
+                WHERE rowid > coalesce((SELECT rowid FROM students WHERE rowid = ? AND id = ?), 0))
+            FROM students""",
+            self.cursor.notes.get("students_at", [0, ""]),
         )
         among = "student IN (SELECT json_array_elements_text(%(ids)s))"
         for table in OF_A_STUDENT:
             for when, ids in ((_CHANGED, held), (f"NOT {_CHANGED}", new)):
                 if ids != "[]":
                     self._fetch(table, f"{when} AND {among}", {**scope, "ids": ids})
-        self.cursor.notes["students_at"] = last
+        self.cursor.notes["students_at"] = [last, newest_id]
 
     def _fetch(self, table: Table, where: str, arguments: dict[str, Any]) -> None:
         columns = ", ".join(

@@ -23,8 +23,14 @@ def exchange_reports(records: Records, central: Central, faults: Sequence[Fault]
     ]
     said = [json.dumps(each) for each in ([f.model_dump() for f in faults[:MAX_FAULTS]], waiting)]
     central.execute(
-        "SELECT report(%s, %s, %s, %s, %s)",
-        [records.fact("door"), own_ids, version("rollmark"), *said],
+        "SELECT report(%s, %s, %s, %s, %s, %s)",
+        [
+            records.fact("door"),
+            own_ids,
+            version("rollmark"),
+            str(records.settings.site.zone),
+            *said,
+        ],
     )
     name = value(central, "SELECT door_name(session_user)")
     elsewhere = central.cursor(row_factory=dict_row).execute(
@@ -38,7 +44,7 @@ def exchange_reports(records: Records, central: Central, faults: Sequence[Fault]
 
 def door_states(central: Central) -> list[DoorState]:
     rows = central.cursor(row_factory=dict_row).execute(
-        """SELECT door, office, allowed, place, version, faults,
+        """SELECT door, office, allowed, place, version, zone, faults,
             date_part('epoch', last_sync) AS last_sync,
             date_part('epoch', now() - last_sync) AS silent_s
         FROM door_status ORDER BY door"""

@@ -3,8 +3,8 @@
 from pydantic import TypeAdapter
 
 from rollmark.enrollment.withdrawals import finish_erasing
-from rollmark.errors import SyncError
 from rollmark.records import leave
+from rollmark.records.audit import System, audit
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
 from rollmark.sync.cursors import Cursor, newest, save_cursor
@@ -18,10 +18,14 @@ from rollmark.sync.postgresql.withdrawals import exchange_decisions
 from rollmark.sync.target import Say
 
 REASON = "reason"
+DAMAGED_NAMED = 10
 # With nothing new in these or at the centre, there is nothing to exchange.
 _SIZES = """SELECT (SELECT count(*) FROM access_changes), (SELECT count(*) FROM students),
     (SELECT count(*) FROM courses), (SELECT count(*) FROM course_moves), count(*),
-    count(sealed_reason), (SELECT max(n) FROM sync_edits WHERE kind = 'leave') FROM leave"""
+    count(sealed_reason) FROM leave"""
+# A sealed value starts with its nonce, which is new at every write.
+_CENTRAL_STATE = """SELECT is_keeper(), sum(hashtext(substr(sealed, 1, 12)::text)),
+    (SELECT count(*) FROM leave) FROM sealed_items"""
 _REASON_SHAPE = TypeAdapter(tuple[float, str])
 
 
@@ -29,10 +33,8 @@ def exchange_secrets(
     records: Records, central: Central, key: Key, cursor: Cursor, say: Say
 ) -> None:
     held = cursor.notes["held"]
-    ((at_office, *sizes),) = central.execute(
-        "SELECT is_keeper(), count(*), sum(cardinality(changes)) FROM sealed_items"
-    )
-    state = [at_office, *sizes, *records.rows(_SIZES)[0], key.fingerprint, held]
+    ((at_office, *there),) = central.execute(_CENTRAL_STATE)
+    state = [at_office, *there, *records.rows(_SIZES)[0], key.fingerprint, held]
     own_key = records.key.fingerprint
     again = cursor.notes.get("own_key") != own_key
     if cursor.notes.get("secrets_at") == state and not again:
@@ -47,12 +49,9 @@ def exchange_secrets(
     AccountExchange(records, items, at_office, say).run()
     WaysInExchange(records, items, students, again, exchange_choices, say).run()
     _exchange_reasons(records, items)
-    if items.damaged:
-        kind, subject = items.damaged[0]
-        raise SyncError(
-            f"The shared {kind} of {subject} is damaged or forged, and was left out. "
-            "Set it again at any door."
-        )
+    for kind, subject in items.damaged[:DAMAGED_NAMED]:
+        say(f"The shared {kind} of {subject} was damaged or forged, and is left out.")
+        audit(records, System.ROLLMARK, f"refused a damaged or forged shared {kind}", subject)
     cursor.notes.update(secrets_at=state, own_key=own_key)
     save_cursor(records, NAME, cursor)
 

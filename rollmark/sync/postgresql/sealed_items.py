@@ -48,21 +48,27 @@ class SealedItems:
     def fetch(
         self, kind: str, subjects: Collection[str], shape: TypeAdapter[tuple[float, Value]]
     ) -> dict[str, Item[Value]]:
-        """By subject. Those that do not open, or have another shape, are noted as damaged."""
+        """By subject. Those that do not open, or have another shape, are discarded."""
         found = {}
         for subject, changes, guarded, sealed in self.central.execute(
             """SELECT subject, changes, guarded, sealed FROM sealed_items
             WHERE kind = %s AND subject IN (SELECT json_array_elements_text(%s))""",
             [kind, json.dumps(list(subjects))],
             binary=True,
-        ):
+        ).fetchall():
             try:
                 plain = self.key.open(sealed, label(kind, subject, changes, guarded))
                 at, value = shape.validate_json(plain)
                 found[subject] = Item(Heading(frozenset(changes), guarded), at, value)
             except (StorageError, ValidationError):
-                self.damaged.append((kind, subject))
+                self.discard(kind, subject)
         return found
+
+    def discard(self, kind: str, subject: str) -> None:
+        """Every door then sends what it has. A guarded one waits for an office to do this."""
+        self.damaged.append((kind, subject))
+        delete = "DELETE FROM sealed_items WHERE kind = %s AND subject = %s"
+        self.central.execute(delete, [kind, subject])
 
     def send(
         self, kind: str, items: Mapping[str, Item[Value]], shape: TypeAdapter[tuple[float, Value]]

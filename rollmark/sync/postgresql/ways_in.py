@@ -124,13 +124,12 @@ class WaysInExchange:
         records = self.records
         with records.connection as sql:
             sql.execute("BEGIN")  # so that no change comes between the log and the values
-            ahead = {}
-            for student, version in versions(records, part).items():
-                known = there.get(student, Heading()).changes
-                if (part, student) in self.items.damaged:
-                    version.changes |= known  # only a change made here replaces it
-                if student in self.students and version.changes > known:
-                    ahead[student] = version
+            ahead = {
+                student: version
+                for student, version in versions(records, part).items()
+                if student in self.students
+                and version.changes > there.get(student, Heading()).changes
+            }
             unsent = {
                 student: Item(Heading(frozenset(ahead[student].changes)), ahead[student].at, value)
                 for student, value in portable_parts(records, part, ahead).items()

@@ -1,5 +1,6 @@
 """The office's view of every door: last sync, faults, and who waits for a lecturer."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -44,5 +45,6 @@ def sync_now(request: Request, me: Me) -> Response:
 @router.post("/doors/revoke")
 def revoke(request: Request, me: Me, door: Annotated[str, Form()]) -> Response:
     done = office.shut_out_stolen(me, door)
-    sync_with_centre(me, lambda: _faults(request, me))
+    with suppress(SyncError):  # another sync is running, and will show it as revoked
+        sync_with_centre(me, lambda: _faults(request, me))
     return redirect(request, "/doors", " ".join(done.told() if done else [f"Revoked: {door}."]))

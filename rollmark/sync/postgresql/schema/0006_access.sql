@@ -7,8 +7,9 @@ DO $$ BEGIN
     END IF;
 END $$;
 
-CREATE FUNCTION is_keeper(who name DEFAULT session_user) RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT pg_catalog.pg_has_role(who, pg_catalog.current_database() || '_keepers', 'USAGE')
+CREATE FUNCTION is_keeper(who name DEFAULT session_user) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pg_has_role(who, current_database() || '_keepers', 'USAGE')
 $$;
 
 -- As `rollmark central add-door` was given it. Any other role is named as it is.
@@ -41,7 +42,8 @@ ALTER TABLE sealed_items ENABLE ROW LEVEL SECURITY;
 CREATE POLICY anyone_reads ON sealed_items FOR SELECT USING (true);
 CREATE POLICY offices_guard ON sealed_items USING (NOT guarded OR is_keeper());
 
-CREATE FUNCTION note_writer() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_writer() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     new.written_by := CASE WHEN new.key_fingerprint <> old.key_fingerprint
         THEN old.written_by ELSE session_user END;
@@ -105,7 +107,7 @@ DO $$ BEGIN
     EXECUTE format($grants$
         REVOKE ALL ON FUNCTION agree_key, shut_out FROM PUBLIC;
         GRANT EXECUTE ON FUNCTION agree_key TO %1$I;
-        GRANT SELECT, INSERT, UPDATE (changes, guarded, key_fingerprint, sealed)
+        GRANT SELECT, INSERT, DELETE, UPDATE (changes, guarded, key_fingerprint, sealed)
             ON sealed_items TO %1$I;
         GRANT SELECT, INSERT (door, public_key, proof), UPDATE (public_key, proof, parcels)
             ON mailboxes TO %1$I;
@@ -113,7 +115,6 @@ DO $$ BEGIN
         GRANT EXECUTE ON FUNCTION shut_out TO %2$I;
         GRANT SELECT, UPDATE (key_fingerprint, former_keys) ON site TO %2$I;
         GRANT UPDATE (key_fingerprint, sealed) ON shared_enrolments TO %2$I;
-        GRANT DELETE ON sealed_items TO %2$I;
         GRANT SELECT ON door_roles TO %2$I;
     $grants$, current_database() || '_doors', current_database() || '_keepers');
 END $$;

@@ -2,6 +2,7 @@
 
 ALTER TABLE doors
     ADD COLUMN version text NOT NULL DEFAULT '',
+    ADD COLUMN zone text,
     ADD COLUMN faults jsonb NOT NULL DEFAULT '[]';  -- each with a check, a state and a detail
 
 -- Never their pictures.
@@ -17,9 +18,10 @@ CREATE TABLE waiting_attempts (
 );
 
 -- `own_ids` are all those that the door has had, since a restore gives it a new one.
-CREATE FUNCTION report(door text, own_ids text[], version text, faults jsonb, waiting jsonb)
+CREATE FUNCTION report(
+    door text, own_ids text[], version text, zone text, faults jsonb, waiting jsonb)
 RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = rollmark, pg_temp AS $$
-    UPDATE doors SET version = report.version, faults = report.faults
+    UPDATE doors SET version = report.version, zone = report.zone, faults = report.faults
     WHERE id = report.door AND role = session_user;
     DELETE FROM waiting_attempts w WHERE role = session_user AND w.door = ANY (own_ids);
     INSERT INTO waiting_attempts
@@ -30,7 +32,7 @@ $$;
 
 CREATE VIEW door_status AS
 SELECT DISTINCT ON (role) rollmark.door_name(role) AS door, coalesce(r.office, false) AS office,
-    coalesce(r.allowed, true) AS allowed, d.place, d.last_sync, d.version,
+    coalesce(r.allowed, true) AS allowed, d.place, d.last_sync, d.version, d.zone,
     coalesce(d.faults, '[]') AS faults, d.id AS door_id
 FROM door_roles r FULL JOIN doors d USING (role)
 ORDER BY role, d.last_sync DESC;
