@@ -7,8 +7,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from rollmark.records.database import IN_LIST, Records, as_list
-from rollmark.records.marks import COUNTING, PRECEDENCE, Status
+from rollmark.records.marks import COUNTING, PRECEDENCE, Status, current_statuses
 
+FEW_CORRECTED = 20  # with more, as at a roll call, reading the whole lecture is quicker
 _MARKS_SEEN = "grids_marks_seen"  # a fact: the stored grids know of every mark up to this `n`
 _UNSEEN = f"""marks NOT INDEXED
     WHERE n > (SELECT CAST(value AS INTEGER) FROM site WHERE name = '{_MARKS_SEEN}')"""
@@ -49,6 +50,11 @@ def stored_grids(records: Records, edition: str, courses: Collection[str]) -> di
         [edition, records.now(), as_list(courses)],
     )
     return {course: StoredGrid(*grid) for course, *grid in rows}
+
+
+def count_unseen_marks(records: Records) -> int:
+    """Every look at the grids reads these, until the next claim."""
+    return int(records.value(f"SELECT count(*) FROM {_UNSEEN}"))
 
 
 def claim_grids(records: Records, courses: Collection[str]) -> str:
@@ -110,15 +116,14 @@ class StatusReader:
             found[lecture] |= dict.fromkeys(json.loads(late), "late")
         for lecture, _, present in entries:
             found[lecture] |= dict.fromkeys(json.loads(present), "present")
-        corrected = self._records.rows(
-            """SELECT counts_as, student FROM lectures l
-            CROSS JOIN marks m INDEXED BY marks_by_people ON m.lecture = l.id AND revision > 0
-            WHERE course = ?""",
-            [course],
-        )
-        seats = [*map(list, corrected), *self._replaced[course]]
-        for lecture, student in seats:
-            found[lecture].pop(student, None)
+        seats = []
+        for lecture, students in self._touched(course).items():
+            if len(students) > FEW_CORRECTED:
+                found[lecture] = current_statuses(self._records, lecture)
+                continue
+            for student in students:
+                found[lecture].pop(student, None)
+                seats.append((lecture, student))
         for lecture, student, status in self._records.rows(
             f"""SELECT l.counts_as, m.student, m.status FROM {COUNTING} WHERE m.n IN (
                 SELECT n FROM json_each(?) seat CROSS JOIN lectures ON counts_as = value ->> 0
@@ -129,3 +134,17 @@ class StatusReader:
         ):
             found[lecture][student] = status
         return found
+
+    def _touched(self, course: str) -> dict[str, set[str]]:
+        """By lecture, the students with a person's mark, or with one that has been replaced."""
+        touched = defaultdict(set)
+        for lecture, student in self._replaced[course]:
+            touched[lecture].add(student)
+        for lecture, students in self._records.rows(
+            """SELECT counts_as, json_group_array(student) FROM lectures l
+            CROSS JOIN marks m INDEXED BY marks_by_people ON m.lecture = l.id AND revision > 0
+            WHERE course = ? GROUP BY l.starts_at, l.rowid""",
+            [course],
+        ):
+            touched[lecture].update(json.loads(students))
+        return touched

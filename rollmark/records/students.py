@@ -68,6 +68,7 @@ def has_history(records: Records, student: str, besides_course: str) -> bool:
             """SELECT 1 FROM templates WHERE student = :id
             UNION ALL SELECT 1 FROM consents WHERE student = :id
             UNION ALL SELECT 1 FROM ways_in WHERE student = :id
+            UNION ALL SELECT 1 FROM leave WHERE student = :id AND NOT removed
             UNION ALL SELECT 1 FROM memberships WHERE student = :id AND course != :course
             UNION ALL SELECT 1 FROM marks WHERE student = :id LIMIT 1""",
             {"id": student, "course": besides_course},

@@ -69,7 +69,8 @@ def crossing_times(
 
     def so_far(happened: NDArray[np.bool_]) -> NDArray[np.int32]:
         total = happened.cumsum(dtype=np.int32)
-        return total - (total - happened)[firsts].repeat(lengths)
+        total -= (total[firsts] - happened[firsts]).repeat(lengths)
+        return total
 
     came = (packed & 1).astype(bool)
     was_low = is_low(so_far(came), so_far(~came), limits.rate[over].repeat(lengths))

@@ -22,6 +22,7 @@ from rollmark.records.grids import (
     StatusReader,
     StoredGrid,
     claim_grids,
+    count_unseen_marks,
     courses_with_grids,
     store_grids,
     stored_grids,
@@ -39,7 +40,8 @@ _CODES: dict[Standing | None, int] = {
     **{status: code for code, status in enumerate(get_args(Status))},
     None: _UNMARKED,
 }
-LEFT_TO_THE_PAGE = 20  # so many courses take a tenth of a second to work out
+LEFT_TO_THE_PAGE = 20  # so many courses take a fifth of a second to work out
+_MOST_UNSEEN_MARKS = 2000  # a millisecond's reading
 
 _RELEASE = version("rollmark")  # another may have another rule
 _working = threading.Lock()  # so that a page waits for the work under way, and does not repeat it
@@ -68,7 +70,7 @@ class Grid:
     def members_at(self, at: float) -> NDArray[np.intp]:
         """Their places in the list."""
         place, joined_at, left_at = self.spells.T
-        return place[(joined_at <= at) & (at <= left_at)].astype(np.intp)
+        return np.asarray(place[(joined_at <= at) & (at <= left_at)], np.intp)
 
 
 def current_grids(records: Records, courses: Collection[str]) -> list[Grid]:
@@ -85,6 +87,8 @@ def catch_up(records: Records) -> bool:
         due = [course.id for course in list_courses(records) if course.id not in known]
         if many := len(due) > LEFT_TO_THE_PAGE:
             _work_out(records, due[:LEFT_TO_THE_PAGE])
+        elif count_unseen_marks(records) > _MOST_UNSEEN_MARKS:
+            claim_grids(records, [])
     return many
 
 

@@ -14,7 +14,13 @@ from rollmark.errors import InputError
 from rollmark.records import lectures, marks
 from rollmark.records.conflicts import move_student
 from rollmark.records.courses import list_courses
-from rollmark.records.grids import StoredGrid, claim_grids, store_grids, stored_grids
+from rollmark.records.grids import (
+    StoredGrid,
+    claim_grids,
+    count_unseen_marks,
+    store_grids,
+    stored_grids,
+)
 from rollmark.records.students import GroupMove, all_students, change_members, groups_by_student
 from rollmark.records.times import local
 from rollmark.reports import grids
@@ -107,7 +113,8 @@ def change_something(campus, rng):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_after_any_change_the_report_is_that_of_the_registers(campus, seed):
+def test_after_any_change_the_report_is_that_of_the_registers(campus, seed, monkeypatch):
+    monkeypatch.setattr("rollmark.records.grids.FEW_CORRECTED", 1 + seed % 3)
     rng = random.Random(seed)
     campus.records.clock.at = MONDAY_9AM + 8 * DAY_S
     for on in range(14):
@@ -174,6 +181,17 @@ def test_upkeep_leaves_a_page_only_a_few_courses(campus, worked_out):
     worked_out.clear()
     show_department(campus.office)
     assert len(worked_out) == 2
+
+
+def test_upkeep_does_not_read_the_same_marks_for_ever(campus, monkeypatch):
+    monkeypatch.setattr(grids, "_MOST_UNSEEN_MARKS", 2)
+    lecture = campus.lecture("CS101", 0)
+    show_department(campus.office)
+    for student in ("ada", "ben", "cy"):
+        marks.record_attendance(campus.records, lecture, student, "present", "pin")
+    grids.catch_up(campus.records)
+    assert count_unseen_marks(campus.records) == 0
+    assert show_department(campus.office).overall.present == 3
 
 
 @given(st.integers(0, 2000), st.integers(0, 2000), st.integers(0, 10_000))

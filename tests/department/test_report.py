@@ -142,7 +142,10 @@ def test_the_workbook_has_real_values_and_text_stays_text(term, run, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "department.xlsx")
     ben = dict(zip(*list(book["Students"].values)[:2], strict=True))
     assert (ben["Name"], ben["+sum(a1)"], ben["Missed in a row"]) == ("=1+1", "=2+2", 4)
-    assert (ben["Last seen"], ben["Rate"]) == (datetime(2026, 10, 6, 14), pytest.approx(3 / 7))
+    assert (ben["Last seen"], ben["Rate"]) == (
+        datetime.fromisoformat("2026-10-06 14:00"),
+        pytest.approx(3 / 7),
+    )
     assert ben["Note"] == "Stopped coming, low rate"
     assert "f" not in {cell.data_type for row in book["Students"] for cell in row}
     assert [row[0] for row in book["Not taken"].values] == ["Course", "MA201"]
