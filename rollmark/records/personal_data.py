@@ -51,7 +51,7 @@ _OFFICE_ONLY = {
 _OF_THE_OFFICE = re.compile("tags|threshold")  # in an audit entry's action
 
 
-def everything_held(records: Records, student: str, *, for_office: bool) -> dict[str, Any]:
+def everything_held(records: Records, student: str, *, for_office: bool = True) -> dict[str, Any]:
     """Ready for JSON. Templates are listed but not copied: biometrics stay on the device.
 
     Only the office's copy has what lecturers may not see: tags, and the reasons for leave.

@@ -9,7 +9,10 @@ from rollmark.records.days import Days
 from rollmark.records.lectures import list_lectures
 from rollmark.records.marks import record_attendance
 from rollmark.records.terms import Holiday, Term, save_holiday, save_term
+from rollmark.reports.actions import show_register
+from rollmark.reports.periods import Asked
 from rollmark.reports.register import lecture_roster
+from tests.factories import operator
 from tests.files.builders import calendar, enrol
 from tests.files.test_importing import timetable
 
@@ -135,3 +138,17 @@ def test_the_weekly_command_skips_holidays_and_says_so(records, cli):
     ran = cli(*weekly, "--from", "2026-10-05", "--until", "2026-10-19")
     assert ran.out.endswith("Holidays that were skipped: 2026-10-12.\nCS101: 2 added.\n")
     assert "1 added" in cli(*weekly, "--from", "2026-10-12", "--until", "2026-10-12").out
+
+
+def test_each_term_s_report_has_its_own_class(records, clock, autumn):
+    def rates(term):
+        rows = show_register(operator(records), "CS101", Asked(term)).rows
+        return {row.student.id: (row.tally.rate, row.left) for row in rows}
+
+    on(clock, "2026-11-10")
+    before = rates("Autumn")
+    enrol(records, ADA, DI)
+    timetable(records, WINTER)
+    attend(records, [3, 4, 5], ADA)
+    assert rates("Autumn") == before
+    assert rates(None) == {"01": (1, False), "04": (0, False)}

@@ -12,6 +12,7 @@ import openpyxl
 import pypdfium2
 import pytest
 
+import rollmark
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.management import add_account
 from rollmark.enrollment.own_record import chosen_students
@@ -175,6 +176,14 @@ def test_their_data_file_has_their_absences_and_a_lecturer_s_copy_no_secret(reco
     copy = export_student(theirs, "007")
     assert copy["attendance"] == held["attendance"]
     assert not re.search("Flu|visa|Tier", json.dumps(copy))
+
+
+def test_python_reads_a_record_and_issues_and_revokes_links(app, home):
+    with rollmark.Site(home) as site:
+        assert site.own_record("008")[0]["late"] == 1
+        links = site.record_links("https://localhost")
+        site.revoke_links("008")
+    assert [phone(app).get(links[each]).status_code for each in ("007", "008")] == [200, 403]
 
 
 def test_the_page_suits_a_phone(browser, url, records):
