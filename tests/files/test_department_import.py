@@ -208,6 +208,10 @@ def test_a_workbook_may_have_a_sheet_for_each_course(me, records):
     times = [["Date", "Start", "End"], ["2026-10-05", "9:00", "10:00"]]
     plan(me, xlsx(CS101=times, MA201=times))
     assert lectures(records) == {"CS101": 1, "MA201": 1}
+    assert plan(me, xlsx(CS101=times, MA201=times), "MA201").lines == ["MA201: 1 unchanged."]
+    labs = xlsx(**{"CS101 Lab A": [["ID", "Name"], ada], "Lab B": [["ID", "Name"], ben]})
+    with pytest.raises(Question, match="which sheet"):
+        bring(me, labs, "CS101")
 
 
 def test_a_calendar_s_events_go_to_the_courses_in_their_titles(me, records):

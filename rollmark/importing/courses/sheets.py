@@ -22,7 +22,9 @@ def sheets_by_course(
     named = [each.in_file or catalogue.mentioned_in(each.layout.table.sheet) for each in sheets]
     if catalogue.only:
         own = [each for each, codes in zip(sheets, named, strict=True) if catalogue.only in codes]
-        return own if own and "sheet" not in answers else sheets
+        # Beside "CS101 Lab A", a sheet "Lab B" may well be the same course's.
+        sure = own and (all(named) or own[0].in_file)
+        return own if sure and "sheet" not in answers else sheets
     if not (sheets[1:] or named[0]):
         return sheets
     codes = [code for some in named for code in some]
