@@ -1,6 +1,6 @@
 """Rollmark for Python programs: the commands' own actions, behind a few stable names."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
 from functools import cached_property
@@ -58,17 +58,54 @@ class Site:
 
     def import_roster(self, course: str, file: File, answers: Answers = NO_ANSWERS) -> str:
         """Makes the course's students those of the file, and says what changed."""
-        from rollmark.importing.rosters import import_roster, read_roster
-
-        roster = read_roster(Path(file), course=course, answers=answers)
-        return import_roster(self._actor, course, roster, answers=answers).summary
+        (summary,) = self.import_rosters(file, course=course, answers=answers).values()
+        return summary
 
     def import_timetable(self, course: str, file: File, answers: Answers = NO_ANSWERS) -> str:
         """Makes the course's lectures those of the file, and says what changed."""
-        from rollmark.importing.timetables import import_timetable, read_timetable
+        (summary,) = self.import_timetables(file, course=course, answers=answers).values()
+        return summary
 
-        slots = read_timetable(Path(file), self._records.settings.site.zone, answers=answers)
-        return import_timetable(self._actor, course, slots).summary
+    def import_rosters(
+        self,
+        file: File,
+        *,
+        course: str | None = None,
+        tags: Sequence[str] = (),
+        answers: Answers = NO_ANSWERS,
+        dry_run: bool = False,
+    ) -> dict[str, str]:
+        """For every course that the file names, what changed. `tags` are columns' headings."""
+        from rollmark.importing.courses import site_catalogue
+        from rollmark.importing.rosters import import_rosters, preview_rosters, read_roster
+
+        wanted = site_catalogue(self._actor, course)
+        roster = read_roster(Path(file), course=wanted, answers=answers, tags=tags)
+        done = (preview_rosters if dry_run else import_rosters)(
+            self._actor, roster, answers=answers
+        )
+        return {code: changes.summary for code, changes in done.courses.items()}
+
+    def import_timetables(
+        self,
+        file: File,
+        *,
+        course: str | None = None,
+        answers: Answers = NO_ANSWERS,
+        dry_run: bool = False,
+    ) -> dict[str, str]:
+        """For every course that the file names, what changed."""
+        from rollmark.importing.courses import site_catalogue
+        from rollmark.importing.timetables import (
+            import_timetables,
+            preview_timetables,
+            read_timetable,
+        )
+
+        zone, wanted = self._records.settings.site.zone, site_catalogue(self._actor, course)
+        timetable = read_timetable(Path(file), zone, course=wanted, answers=answers)
+        done = (preview_timetables if dry_run else import_timetables)(self._actor, timetable)
+        return {code: changes.summary for code, changes in done.courses.items()}
 
     def students(self, course: str) -> list[Student]:
         return course_students(self._actor, course)
@@ -217,6 +254,25 @@ class Site:
         from rollmark.teaching.leave import excuse
 
         excuse(self._actor, student, since, until, reason, course)
+
+    def own_record(self, student: str, term: str = "") -> list[dict[str, Any]]:
+        """For each of their courses, its rate and every lecture's status."""
+        from rollmark.enrollment.own_record import show_record
+
+        return [each.as_json() for each in show_record(self._actor, student, term).courses]
+
+    def record_links(self, address: str, students: Collection[str] = ()) -> dict[str, str]:
+        """A new private link to each student's own record, by id. By default everyone's."""
+        from rollmark.enrollment.own_record import chosen_students
+        from rollmark.enrollment.record_links import issue_links
+
+        rows = issue_links(self._actor, chosen_students(self._actor, students), address)
+        return {row.student_id: row.link for row in rows}
+
+    def revoke_links(self, student: str) -> None:
+        from rollmark.enrollment.record_links import revoke_links
+
+        revoke_links(self._actor, [student])
 
     def fill_workbook(
         self,

@@ -1,6 +1,5 @@
 """What to call a student."""
 
-import json
 import re
 from collections.abc import Mapping
 
@@ -20,11 +19,9 @@ def save_given_names(records: Records, given: Mapping[str, str]) -> None:
     """`given` has the given name within each whole name. One of two words needs no help."""
     longer = {name: first for name, first in given.items() if first and name.count(" ") > 1}
     with records.writing() as sql:
-        sql.execute(
-            """INSERT OR REPLACE INTO given_names
-            SELECT s.id, j.value FROM json_each(?) j CROSS JOIN students s ON s.name = j.key""",
-            [json.dumps(longer)],
-        )
+        everyone = records.rows("SELECT id, name FROM students") if longer else []
+        found = [(student, longer[name]) for student, name in everyone if name in longer]
+        sql.executemany("INSERT OR REPLACE INTO given_names VALUES (?, ?)", found)
 
 
 def given_name(records: Records, student: Student) -> str:
