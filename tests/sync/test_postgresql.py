@@ -248,6 +248,8 @@ def test_busy_doors_sync_at_once_in_small_batches(campus, doors, monkeypatch):
             job.result()
     settle(*doors)
     assert [door.value("SELECT count(*) FROM marks") for door in doors] == [60, 60]
+    for door in doors:  # like the server's, so that every lecture is over
+        door.clock.at += 10**6
     assert register(doors[0]) == register(doors[1]) == campus.register()
 
 

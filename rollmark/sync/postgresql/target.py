@@ -85,7 +85,7 @@ class PostgresqlTarget:
             cursor = Cursor(notes={"held": cursor.notes["held"]})
         self._exchange_register(records, central, cursor, say)
         file, key = key_file(records.settings), None
-        # Neither a withdrawal nor a lost card waits for a wrong key or a damaged row to be mended.
+        # A wrong key holds up no withdrawal, and a damaged template no lost card.
         try:
             key = current_site_key(records, central, file, say) if file else None
         finally:
