@@ -30,7 +30,8 @@ def overview(actor: Actor) -> Overview:
     records = actor.records
     courses = {course.id: course for course in own_courses(actor)}
     waiting = waiting_counts(records, courses, LECTURES_SHOWN)
-    disputed = list(dispute_counts(records, courses).items())[:LECTURES_SHOWN]
+    to_settle = courses if actor.teaches else ()  # the office changes no mark
+    disputed = list(dispute_counts(records, to_settle).items())[:LECTURES_SHOWN]
     shows_guide = actor.teaches and not (records.fact("guide") or any_check_in(records))
     return Overview(
         courses,
