@@ -1,4 +1,4 @@
-"""Work beside the door, on a thread of its own: clock repair, expiry and rebuilding templates."""
+"""Work beside the door, on a thread of its own: clock repair, expiry, templates and reports."""
 
 import logging
 import threading
@@ -12,9 +12,11 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.matchers import Matchers
 from rollmark.records.audit import System
 from rollmark.records.database import Records
+from rollmark.reports.grids import catch_up
 
 TURN_S = 0.5
 EXPIRE_EVERY_S = 3600
+CATCH_UP_EVERY_S = 15
 RETRY_S = 30
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ class Upkeep:
         self._records = records
         self._galleries = Galleries(records, matchers)
         self._rebuilding = True  # one a turn, which leaves the processor to the door
-        self._expire_at_s = float("-inf")
+        self._expire_at_s = self._catch_up_at_s = float("-inf")
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
 
@@ -47,6 +49,8 @@ class Upkeep:
             self._expire_at_s, self._rebuilding = now_s + EXPIRE_EVERY_S, True
         if self._rebuilding and self._records.settings.door.uses_signature:
             self._rebuilding = self._galleries.rebuild_a_signature()
+        if now_s >= self._catch_up_at_s and not catch_up(self._records):
+            self._catch_up_at_s = now_s + CATCH_UP_EVERY_S
 
     def _run(self) -> None:
         wait_s = 0.0

@@ -15,6 +15,7 @@ from rollmark.records import consents
 from rollmark.records.choices import note_choice, standing_choices
 from rollmark.records.consents import ConsentRecord, store_consents
 from rollmark.records.database import Records
+from rollmark.records.grids import drop_grids
 from rollmark.records.marks import COLUMNS, Mark, reappend_marks
 from rollmark.records.merging import merge_stored
 from rollmark.records.retention import save_extensions
@@ -113,6 +114,15 @@ def _extensions(merge: Merge) -> None:
     save_extensions(merge.records, dict(map(tuple, rows)))
 
 
+def _leave(merge: Merge) -> None:
+    """What either copy has taken back stays so."""
+    merge.copy("leave")
+    merge.run(
+        """UPDATE main.leave SET removed = 1, sealed_reason = NULL
+        WHERE id IN (SELECT id FROM other.leave WHERE removed)"""
+    )
+
+
 _MEMBER = "course, student"
 _LAPSED = (
     f"student IN (SELECT student FROM other.erasures WHERE kind = 'handwriting' AND {UNDOABLE})"
@@ -139,6 +149,9 @@ RULES: tuple[Rule, ...] = (
     ),
     Later("moodle_sessions"),
     Later("moodle_sent"),
+    *map(Later, ("terms", "holidays", "tags", "thresholds")),
+    Special(("leave",), _leave),
+    Special(("grids",), lambda merge: drop_grids(merge.records)),
 )
 # Each describes one machine or one run, or is seen to by the restore itself.
 NOT_MERGED = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Row
 
 from rollmark.errors import StorageError
-from rollmark.records import exams, reviews, sheet_reviews, sheets, templates
+from rollmark.records import exams, leave, reviews, sheet_reviews, sheets, templates
 from rollmark.records.audit import System
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
@@ -35,6 +35,7 @@ SEALED = (
     SealedColumn(
         "reviews", lambda r, _: reviews.label(r["id"], "signature"), "sealed_signature", True
     ),
+    SealedColumn("leave", lambda row, _: leave.label(row["id"]), "sealed_reason", True),
     *OF_NO_STUDENT,
 )
 

@@ -14,6 +14,7 @@ from tests.web.test_access import NEED_A_SECRET, PUBLIC, routes
 
 # Whoever opens another change to the office adds it here.
 OPEN = ("/me/", "/login/alive", "/logout")
+OPEN += ("/department/", "/student/excuse", "/student/joined", "/student/left", "/student/tag")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import typer
 
 from rollmark.cli.console import CourseOption, operator
 from rollmark.cli.lectures import SHORT_ID, describe
+from rollmark.cli.periods import FromOption, TermOption, UntilOption, asked
 from rollmark.cli.questions import DatesOption, SheetOption, asking
 from rollmark.errors import InputError
 
@@ -37,6 +38,9 @@ def export_(
     sheet: SheetOption = None,
     id_column: Annotated[str | None, typer.Option(help="Where your workbook has the ids.")] = None,
     dates: DatesOption = None,
+    term: TermOption = None,
+    first: FromOption = None,
+    last: UntilOption = None,
 ) -> None:
     """Write a course's register as an Excel workbook, or as CSV for programs.
 
@@ -48,9 +52,13 @@ def export_(
     if fill is None:
         if column or dry_run:
             raise InputError("--column and --dry-run go with --fill.")
-        save_register(actor, course, file)
+        save_register(actor, course, file, asked(term, first, last))
         print(f"Wrote {file}.")
         return
+    if term or first or last:
+        raise InputError(
+            "--fill covers the current term, so it takes no --term, --from or --until."
+        )
     from rollmark.importing.filling import preview_filling, save_filled
 
     columns = dict(map(_lecture_and_column, column or ()))

@@ -1,5 +1,6 @@
 """A course's lectures, students and settings."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -13,6 +14,7 @@ from rollmark.teaching.lectures import room_warning
 from rollmark.web.access import Me, OwnCourse
 from rollmark.web.forms import SeenFields, sent_text
 from rollmark.web.listing import listing
+from rollmark.web.periods import PagePeriod, period_values
 from rollmark.web.rendering import page as render
 from rollmark.web.rendering import redirect, url
 from rollmark.web.roster import phase
@@ -21,8 +23,8 @@ router = APIRouter()
 
 
 @router.get("/course")
-def lectures(request: Request, me: Me, course: OwnCourse) -> Response:
-    register, now = show_register(me, course.id), me.records.now()
+def lectures(request: Request, me: Me, course: OwnCourse, asked: PagePeriod) -> Response:
+    register, now = show_register(me, course.id, replace(asked, onward=True)), me.records.now()
     rows = [
         (lecture, phase(lecture, course.early_minutes, now), totals)
         for lecture, totals in zip(register.lectures, register.totals, strict=True)
@@ -35,6 +37,8 @@ def lectures(request: Request, me: Me, course: OwnCourse) -> Response:
         warning=room_warning(me, [course.id]),
         coming=[row for row in rows if row[0].ends_at > now],
         past=[row for row in reversed(rows) if row[0].ends_at <= now],
+        period=register.period,
+        **period_values(me, asked),
     )
 
 
