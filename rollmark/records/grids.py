@@ -126,9 +126,10 @@ class StatusReader:
                 seats.append((lecture, student))
         for lecture, student, status in self._records.rows(
             f"""SELECT l.counts_as, m.student, m.status FROM {COUNTING} WHERE m.n IN (
-                SELECT n FROM json_each(?) seat CROSS JOIN lectures ON counts_as = value ->> 0
+                SELECT n FROM json_each(?) seat
+                CROSS JOIN lectures ON counts_as = json_extract(value, '$[0]')
                 CROSS JOIN marks INDEXED BY marks_by_lecture
-                    ON lecture = lectures.id AND student = value ->> 1)
+                    ON lecture = lectures.id AND student = json_extract(value, '$[1]'))
             ORDER BY {PRECEDENCE}""",
             [json.dumps(seats)],
         ):

@@ -36,9 +36,9 @@ from tests.web.site import administrator, lecturer
 CLASS = {"ada": "Ada Obi", "ben": "Ben Roy", "cem": "Cem Ak"}
 
 
-def set_up(records, lecture):
+def set_up(records, lecture, starts_at=MONDAY_9AM):
     add_students(records, **CLASS)
-    save_lecture(records, Lecture(lecture, "CS101", "", MONDAY_9AM, MONDAY_9AM + 3600))
+    save_lecture(records, Lecture(lecture, "CS101", "", starts_at, starts_at + 3600))
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def file(records, tmp_path):
 def spare(tmp_path, clock):
     """A new card, set up in a hurry with a key of its own and a clock a year behind."""
     with closing(Records(load_settings(tmp_path / "spare"), type(clock)(clock.at - 3e7))) as spare:
-        set_up(spare, "week2")
+        set_up(spare, "week2", MONDAY_9AM + 7 * 86400)
         yield spare
 
 
