@@ -15,16 +15,9 @@ from tests.web.site import PASSWORD, assert_accessible, browsing, lecturer, logg
 from tests.web.test_access import NEED_A_SECRET, PUBLIC, routes
 
 # Whoever opens another change to the office adds it here.
-OPEN = (
-    *("/me/", "/login/alive", "/logout", "/doors/sync", "/terms", "/department/", "/student/tag"),
-    *(
-        "/student/excuse",
-        "/student/joined",
-        "/student/left",
-        "/student/record/",
-        "/students/records/",
-    ),
-)
+OPEN = ("/me/", "/login/alive", "/logout", "/doors/sync", "/terms", "/student/record/")
+OPEN += ("/department/", "/student/excuse", "/student/joined", "/student/left", "/student/tag")
+OPEN += ("/students/records/",)
 
 
 @pytest.fixture
