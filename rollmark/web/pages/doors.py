@@ -13,12 +13,11 @@ from rollmark.sync.actions import sync_with_centre
 from rollmark.sync.campus import Fault
 from rollmark.web.access import Me, open_to_office
 from rollmark.web.pages.health import door_health
-from rollmark.web.rendering import Link, page, redirect
+from rollmark.web.rendering import page, redirect
 
 WAITING_SHOWN = 200
 
 router = APIRouter()
-links = [Link("navigation", "Doors", "/doors", "sync", office_only=True)]
 
 
 def _faults(request: Request, me: Actor) -> list[Fault]:

@@ -30,7 +30,7 @@ def add_lab(door, group, student, start=EARLIER):
 @pytest.mark.parametrize(("mode", "groups"), [(0, [0, 0]), (1, [1, 2, 2]), (2, [0, 2])])
 def test_sessions_follow_the_activitys_group_mode(door, moodle, either_service, mode, groups):
     moodle.groupmode = mode
-    add_lab(door, "Lab 2", "cem", PAST + 1)
+    add_lab(door, "Lab 2", "cem", PAST + 3600)
     assert f"CS101: Sessions to add: {len(groups)}." in synced(door, dry_run=True)
     synced(door)
     synced(door, again=True)
@@ -156,9 +156,9 @@ def test_a_student_in_two_groups_is_marked_once_and_corrected_there(door, moodle
     moodle.users[0]["groups"] = [2]
     synced(door)
     moodle.users[0]["groups"] = [1, 2]
-    correct(door, "week1", "ada", "excused", who="Dr X")
+    correct(door, "week1", "ada", "late", who="Dr X")
     synced(door)
-    assert sessions(moodle) == [(1, {"ben": "A"}), (2, {"ada": "E", "cem": "A"})]
+    assert sessions(moodle) == [(1, {"ben": "A"}), (2, {"ada": "L", "cem": "A"})]
 
 
 def test_deleting_rollmarks_session_hands_the_lecture_to_the_lecturers_own(door, moodle):
