@@ -9,7 +9,7 @@ from rollmark.accounts.edits import edited
 from rollmark.accounts.management import add_account
 from rollmark.accounts.permissions import require_administrator
 from rollmark.errors import ForbiddenError
-from rollmark.records.accounts import Account, has_accounts
+from rollmark.records.accounts import Account, has_had_accounts
 from rollmark.records.audit import change
 from rollmark.settings import Settings, change_settings, load_settings, overriding_variables
 
@@ -59,7 +59,7 @@ def set_up_site(actor: Actor, name: str, password: str, wanted: Values) -> Accou
     """Creates the first administrator. Of two who try at once, one becomes it."""
     records = actor.records
     with records.writing():
-        if has_accounts(records):
+        if has_had_accounts(records):
             raise ForbiddenError("Rollmark is already set up. Log in instead.")
         account = add_account(actor, name, password, "administrator")
         save_settings(Actor.of(records, account), wanted, {})

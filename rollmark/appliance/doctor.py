@@ -1,18 +1,16 @@
 """The thorough checks: they open the devices, run the models and read the whole database."""
 
-import re
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
-from typing import Any
 
 import cv2
-import httpx
 import numpy as np
 
 from rollmark.appliance import health, stored_data
+from rollmark.appliance.door_faults import running_door as running_door
 from rollmark.appliance.health import HealthCheck
 from rollmark.appliance.machine import THIS_MACHINE
 from rollmark.appliance.machine_checks import examine_machine
@@ -42,7 +40,7 @@ def examine(
         ("camera", _camera, camera, settings.door.uses_face),
         ("pad", _pad, pad, settings.door.uses_signature),
     ):
-        if not (asked or used):
+        if not (asked or (used and not settings.site.office)):
             yield HealthCheck(name, "ok", "This site does not use one.")
         elif door and not asked:  # it has the device open, and only one program can
             yield health.device(name, door[name], "Working, says the running door.")
@@ -84,17 +82,6 @@ def guarded(
         yield HealthCheck(
             name, "failed", f"{type(error).__name__}: {error}".partition("\n")[0], fix
         )
-
-
-def running_door(settings: Settings) -> dict[str, Any] | None:
-    """While the server runs, the page that pairs the door screen holds its address."""
-    try:
-        page = (settings.home / "door.html").read_text(encoding="utf-8")
-        address = re.search(r"http://(127\.0\.0\.1|localhost):\d+", page)
-        answer = address and httpx.get(f"{address[0]}/health", trust_env=False).json()
-    except (OSError, ValueError, httpx.HTTPError):
-        return None
-    return answer if isinstance(answer, dict) and "camera" in answer else None
 
 
 def _camera(source: str) -> Iterator[HealthCheck]:

@@ -12,6 +12,7 @@ from rollmark.settings.section import Section
 class SiteSettings(Section):
     name: str = ""
     room: str = ""  # the door opens lectures in this room, and those with no room; empty: all
+    office: bool = False  # no camera and no door screen: only the pages, and sync
     zone: ZoneInfo = Field(default_factory=get_localzone)
     language: Language = "en"  # of the door screen and the notice
 

@@ -18,7 +18,8 @@ class PostgresqlSettings(Section):
     ca_file: Path | None = None  # unset: the system's authorities
     place: str = ""  # doors in one place are never distant from each other; empty: site.room
     courses: tuple[str, ...] = ()  # fetched besides those held here; empty: every course
-    site_key_file: Path | None = None  # setting it turns on the sharing of templates
+    site_key_file: Path | None = None  # setting it turns on the sharing of all that is secret
+    share_templates: bool = True  # without it, the site key still shares cards, PINs and accounts
 
 
 class MoodleSettings(Section):

@@ -32,7 +32,8 @@ def overview(actor: Actor) -> Overview:
     waiting = waiting_counts(records, courses, LECTURES_SHOWN)
     to_settle = courses if actor.teaches else ()  # the office changes no mark
     disputed = list(dispute_counts(records, to_settle).items())[:LECTURES_SHOWN]
-    shows_guide = actor.teaches and not (records.fact("guide") or any_check_in(records))
+    has_a_door = actor.teaches and not records.settings.site.office
+    shows_guide = has_a_door and not (records.fact("guide") or any_check_in(records))
     return Overview(
         courses,
         {course: size for course, size in class_sizes(records).items() if course in courses},

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from rollmark.cli.office_server import serve_office
+
 app = typer.Typer()
 
 
@@ -35,6 +37,8 @@ def serve(
 
     start_logging()
     records = Records()
+    if records.settings.site.office:
+        return serve_office(records, port)
     kiosk = open_kiosk(records, camera, pad)
 
     launchers: list[Path] = []
