@@ -18,7 +18,7 @@ from rollmark.records.given_names import given_name
 from rollmark.records.students import all_students
 from rollmark.reports.book import Book
 from rollmark.reports.files import FileKind
-from rollmark.reports.long_form import _text
+from rollmark.reports.long_form import text_cell
 
 PATH = "/record"
 _THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
@@ -64,7 +64,7 @@ def merge_file(actor: Actor, rows: Sequence[MergeRow], kind: FileKind) -> bytes:
     """For a mail merge: one row of headings, and every cell as text."""
     if kind == "csv":
         text = io.StringIO()
-        csv.writer(text).writerows([MergeRow._fields, *(map(_text, row) for row in rows)])
+        csv.writer(text).writerows([MergeRow._fields, *(map(text_cell, row) for row in rows)])
         return text.getvalue().encode("utf-8-sig")
     return _MergeBook(actor.records, "Students' links", "Private").of(rows)
 

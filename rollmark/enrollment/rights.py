@@ -4,8 +4,10 @@ from collections.abc import Collection
 from typing import Any
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import NOTHING_SEEN, Seen
 from rollmark.accounts.permissions import managed_student, may_export_student, own_student
 from rollmark.enrollment.own_record import whole_record
+from rollmark.enrollment.seen import require_unchanged
 from rollmark.enrollment.withdrawals import finish_erasing, with_dependents, withdraw
 from rollmark.errors import ForbiddenError, InputError
 from rollmark.records.consents import PURPOSES, Purpose, record_consent
@@ -14,12 +16,19 @@ from rollmark.records.terms import EVERY_TERM
 
 
 def give_consent(
-    actor: Actor, student: str, purposes: Collection[Purpose], guardian: str = ""
+    actor: Actor,
+    student: str,
+    purposes: Collection[Purpose],
+    guardian: str = "",
+    seen: Seen = NOTHING_SEEN,
 ) -> None:
     if not purposes:
         raise InputError("Tick what the student agrees to.")
-    student = own_student(actor, student).id
-    record_consent(actor.records, student, sorted(set(purposes)), who=actor.name, guardian=guardian)
+    records = actor.records
+    with records.writing():
+        student = own_student(actor, student).id
+        require_unchanged(records, student, seen, "withdrawals")
+        record_consent(records, student, sorted(set(purposes)), who=actor.name, guardian=guardian)
 
 
 def forget(actor: Actor, student: str, purposes: Collection[Purpose] = PURPOSES) -> int:

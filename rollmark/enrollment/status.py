@@ -11,6 +11,7 @@ from rollmark.accounts.permissions import (
     own_student,
 )
 from rollmark.enrollment.readiness import Readiness, readiness, readiness_of
+from rollmark.enrollment.seen import enrolment_fields
 from rollmark.records.consents import ConsentRecord, Purpose, consents_of
 from rollmark.records.courses import Course, Student
 from rollmark.records.students import courses_ever, groups_by_student
@@ -32,6 +33,7 @@ class StudentStatus:
     ready: Readiness
     may_manage: bool
     may_export: bool
+    seen: dict[str, str]  # for the page's forms to send back
 
 
 def class_members(actor: Actor, course: str, group: str = "") -> list[ClassMember]:
@@ -58,7 +60,8 @@ def next_to_enrol(actor: Actor, course: str, after: str) -> Student | None:
 
 def student_status(actor: Actor, student: str) -> StudentStatus:
     records, found = actor.records, own_student(actor, student)
-    theirs = courses_ever(records, student)
+    # Read first: should a change come before the rest is read, the page's forms are refused.
+    seen, theirs = enrolment_fields(records, student), courses_ever(records, student)
     return StudentStatus(
         found,
         [course for course in own_courses(actor) if course.id in theirs],
@@ -66,4 +69,5 @@ def student_status(actor: Actor, student: str) -> StudentStatus:
         readiness_of(records, student),
         bool(manageable(actor, [student])),
         may_export_student(actor, student),
+        seen,
     )

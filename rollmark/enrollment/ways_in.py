@@ -1,8 +1,10 @@
 """Actions on a student's card, PIN and exemption. Each holds in all of their courses."""
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import NOTHING_SEEN, Seen
 from rollmark.accounts.permissions import managed_student, may_see_student
 from rollmark.enrollment.choices import AT_THE_DOOR, enrolled_ways, withdraw_for
+from rollmark.enrollment.seen import require_unchanged
 from rollmark.enrollment.withdrawals import finish_erasing, with_dependents, withdraw
 from rollmark.errors import InputError
 from rollmark.records import ways_in
@@ -13,7 +15,9 @@ from rollmark.records.consents import consented
 MIN_CARD, MAX_CARD = 4, 64
 
 
-def set_card(actor: Actor, student: str, card: str | None, *, alone: bool = False) -> None:
+def set_card(
+    actor: Actor, student: str, card: str | None, *, alone: bool = False, seen: Seen = NOTHING_SEEN
+) -> None:
     """Ties the characters that a reader types to a student. None takes the card away.
 
     `alone`: they choose the card instead of biometrics, which erases the door's templates.
@@ -27,6 +31,7 @@ def set_card(actor: Actor, student: str, card: str | None, *, alone: bool = Fals
         records.key  # noqa: B018 - a first key must not be rolled back with a refused card
     with records.writing():
         managed_student(actor, student)
+        require_unchanged(records, student, seen, "card", *["way_in"] * alone)
         if card is not None:
             _require_free(actor, student, card)
         ways_in.save_card(records, student, card)
@@ -51,12 +56,13 @@ def _require_free(actor: Actor, student: str, card: str) -> None:
         raise InputError("That is another student's number, so it cannot be this one's card.")
 
 
-def choose_no_biometrics(actor: Actor, student: str) -> str:
+def choose_no_biometrics(actor: Actor, student: str, seen: Seen = NOTHING_SEEN) -> str:
     """Erases the door's templates and returns a new PIN, which is shown once."""
     records = actor.records
     records.key  # noqa: B018 - a first key must not be rolled back with a refusal
     with records.writing():
         managed_student(actor, student)
+        require_unchanged(records, student, seen, "way_in")
         _decline_biometrics(actor, student)
         pin = ways_in.issue_pin(records, student)
         actor.audit("issued a PIN", student=student)
@@ -75,10 +81,11 @@ def _decline_biometrics(actor: Actor, student: str) -> None:
         withdraw_for(records, note_choice(records, student, "pin"), standing, who=actor.name)
 
 
-def take_back_pin(actor: Actor, student: str) -> None:
+def take_back_pin(actor: Actor, student: str, seen: Seen = NOTHING_SEEN) -> None:
     """After this, a folder's enrolment no longer skips a student who never withdrew."""
     with actor.records.writing():
-        ways_in.withdraw_pin(actor.records, managed_student(actor, student).id)
+        require_unchanged(actor.records, managed_student(actor, student).id, seen, "way_in")
+        ways_in.withdraw_pin(actor.records, student)
         note_choice(actor.records, student, "undecided")
         actor.audit("took back a PIN", student=student)
 

@@ -2,7 +2,7 @@
 
 from rollmark.records.cards import card_spellings
 from rollmark.records.database import Records
-from rollmark.records.ways_in import _digest, _keys
+from rollmark.records.ways_in import card_digest, card_keys
 
 
 class CardIndex:
@@ -16,18 +16,18 @@ class CardIndex:
         self.only_here = {student for (student,) in records.rows(sql)}  # known by its digest alone
         self._former = set(map(tuple, records.rows("SELECT student, digest FROM former_cards")))
         self._had_a_card = {student for student, _ in self._former}
-        self._keys = _keys(records) if self._holders or self._former else []
+        self._keys = card_keys(records) if self._holders or self._former else []
 
     def has_card(self, student: str) -> bool:
         return student in self._with_a_card
 
     def holder(self, card: str) -> str | None:
-        digests = (_digest(key, each) for key in self._keys for each in card_spellings(card))
+        digests = (card_digest(key, each) for key in self._keys for each in card_spellings(card))
         return next(filter(None, map(self._holders.get, digests)), None)
 
     def was_taken_from(self, student: str, card: str) -> bool:
         return student in self._had_a_card and any(
-            (student, _digest(key, each)) in self._former
+            (student, card_digest(key, each)) in self._former
             for key in self._keys
             for each in card_spellings(card)
         )

@@ -71,7 +71,9 @@ def is_another_students_id(records: Records, text: str, student: str) -> bool:
 def card_holder(records: Records, card: str) -> str | None:
     """A card that was known only by its digest can be shared from now on."""
     sql = "SELECT student, sealed_card IS NULL FROM ways_in WHERE card_digest = ?"
-    for digest in (_digest(key, each) for key in _keys(records) for each in card_spellings(card)):
+    for digest in (
+        card_digest(key, each) for key in card_keys(records) for each in card_spellings(card)
+    ):
         for student, only_digest in records.rows(sql, [digest]):
             if only_digest:
                 _make_portable(records, student, "card", digest, plain_card(card))
@@ -111,7 +113,7 @@ def pin_is_right(records: Records, student: str, pin: str) -> bool:
     for sealed, keyed in records.rows(sql, [student]):
         if sealed:
             return _fits(records.key.open(sealed, label(student, "pin")).decode(), pin)
-        if keyed and any(_fits(keyed, key.digest(pin)) for key in _keys(records)):
+        if keyed and any(_fits(keyed, key.digest(pin)) for key in card_keys(records)):
             _make_portable(records, student, "pin", keyed, _hash(pin))
             return True
     return False
@@ -146,7 +148,7 @@ def put_part(records: Records, student: str, part: str, value: Portable) -> None
         # A million PINs are soon tried against a stolen hash, unless it also needs the key.
         columns[f"sealed_{part}"] = records.key.seal(value.encode(), label(student, part))
         if part == "card":
-            columns["card_digest"] = _digest(records.key, value)
+            columns["card_digest"] = card_digest(records.key, value)
     assignments = ", ".join(f"{name} = ?" for name in columns)
     with records.writing() as sql:
         sql.execute("INSERT OR IGNORE INTO ways_in (student) VALUES (?)", [student])
@@ -195,11 +197,11 @@ def _fits(hashed: str, typed: str) -> bool:
     return False
 
 
-def _keys(records: Records) -> list[Key]:
+def card_keys(records: Records) -> list[Key]:
     """The database's own, then those of databases that a restore merged into it."""
     former = records.rows("SELECT sealed FROM former_keys")
     return [records.key, *(Key(records.key.open(sealed, FORMER_KEY)) for (sealed,) in former)]
 
 
-def _digest(key: Key, spelling: str) -> str:
+def card_digest(key: Key, spelling: str) -> str:
     return key.digest(f"card {spelling}")

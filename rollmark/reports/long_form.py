@@ -30,7 +30,7 @@ def csv_bytes(records: Records, course: str, period: Period = ALL_DATES) -> byte
             each.id,
             iso_utc(each.starts_at),
             iso_utc(each.ends_at),
-            *map(_text, (each.title, each.group)),
+            *map(text_cell, (each.title, each.group)),
         )
         for each in register.lectures
     ]
@@ -39,7 +39,7 @@ def csv_bytes(records: Records, course: str, period: Period = ALL_DATES) -> byte
     writer.writerow(HEADINGS)
     for row in register.rows:
         student = [
-            _text(cell)
+            text_cell(cell)
             for cell in (
                 register.course.id,
                 row.student.id,
@@ -55,6 +55,6 @@ def csv_bytes(records: Records, course: str, period: Period = ALL_DATES) -> byte
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles names
 
 
-def _text(cell: str) -> str:
+def text_cell(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, unless it follows a quote."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

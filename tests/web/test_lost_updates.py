@@ -8,11 +8,15 @@ import pytest
 from playwright.sync_api import expect
 
 from rollmark.accounts.management import change_courses, show_account
+from rollmark.enrollment.rights import forget
+from rollmark.enrollment.ways_in import choose_no_biometrics, set_card
 from rollmark.messages import Message
+from rollmark.records.consents import consented, record_consent
 from rollmark.records.courses import get_course
 from rollmark.records.lectures import get_lecture
 from rollmark.records.marks import current_mark, current_marks
 from rollmark.records.reviews import ask_lecturer, list_reviews
+from rollmark.records.ways_in import card_holder, pin_is_right
 from rollmark.teaching import lectures
 from rollmark.teaching.courses import change_course
 from rollmark.teaching.marks import set_status
@@ -65,6 +69,22 @@ def test_a_stale_account_page_takes_no_course_away(client, records, lecture):
     change_courses(operator(records), "lee", ["MA201"], [])
     post(client, "/account/courses?name=lee", {"seen": seen, "courses": ["CS101"]})
     assert [each.id for each in show_account(operator(records), "lee")[1]] == ["CS101", "MA201"]
+
+
+def test_a_stale_students_page_undoes_no_newer_card_pin_or_withdrawal(client, records, lecture):
+    me = operator(records)
+    record_consent(records, "ada", ["handwriting"], who="test")
+    form = {"seen": opened(client, "/student?student=ada")["seen"], "purposes": "handwriting"}
+    set_card(me, "ada", "04A1B2C3")
+    pin = choose_no_biometrics(me, "ada")
+    forget(me, "ada")
+    for path in ("card", "pin", "pin/withdraw", "consent"):
+        answer = post(client, f"/student/{path}?student=ada", form).json()
+        assert "since this page was opened" in answer["error"]
+    assert card_holder(records, "04A1B2C3") == "ada" and pin_is_right(records, "ada", pin)
+    assert not consented(records, "ada")
+    post(client, "/student/card?student=ada", opened(client, "/student?student=ada") | {"card": ""})
+    assert card_holder(records, "04A1B2C3") is None
 
 
 def test_the_reason_form_opens_with_the_reason(client, records, lecture):

@@ -7,7 +7,7 @@ from rollmark.accounts.actor import Actor
 from rollmark.enrollment.own_record import CourseRecord, OwnRecord, show_records
 from rollmark.errors import InputError
 from rollmark.paper.printing.fonts import INSTALL
-from rollmark.paper.printing.pdf import LATIN, SheetsPdf, _Document
+from rollmark.paper.printing.pdf import LATIN, Document, SheetsPdf
 from rollmark.records.courses import Student
 from rollmark.reports.register import rounded
 
@@ -44,7 +44,7 @@ def print_records(actor: Actor, students: Sequence[Student], term: str = "") -> 
     return SheetsPdf(bytes(document.output()), document.pages_count, warning)
 
 
-class _Records(_Document):
+class _Records(Document):
     def record(self, record: OwnRecord, about: str, zone: tzinfo) -> None:
         y = self._begin(record.student, about)
         if not record.courses:

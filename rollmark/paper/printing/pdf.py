@@ -117,7 +117,7 @@ def _print(actor: Actor, parts: list[_Part], paragraphs: list[str]) -> SheetsPdf
     texts = [
         part.title + part.about + "".join(s.name + s.id for s in part.students) for part in parts
     ]
-    document = _Document("".join([LATIN, *paragraphs, *texts]))
+    document = Document("".join([LATIN, *paragraphs, *texts]))
     if paragraphs:
         document.notice(paragraphs)
     for part in parts:
@@ -131,7 +131,7 @@ def _print(actor: Actor, parts: list[_Part], paragraphs: list[str]) -> SheetsPdf
     return SheetsPdf(pdf, document.pages_count, warning if missing else "")
 
 
-class _Document(FPDF):
+class Document(FPDF):
     def __init__(self, text: str) -> None:
         super().__init__(format="A4")
         fonts, self.unprintable = fonts_for(text)

@@ -14,6 +14,7 @@ from rollmark.teaching.leave import show_leave
 from rollmark.teaching.members import course_spells
 from rollmark.teaching.watching import student_tags
 from rollmark.web.access import Me, OwnStudent
+from rollmark.web.forms import SeenFields
 from rollmark.web.listing import listing
 from rollmark.web.periods import PagePeriod, period_values
 from rollmark.web.rendering import Link, download, redirect, url
@@ -69,10 +70,11 @@ def give_consent(
     me: Me,
     student: str,
     back: TheirPage,
+    seen: SeenFields,
     purposes: Annotated[tuple[Purpose, ...], Form()] = (),
     guardian: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
-    rights.give_consent(me, student, purposes, guardian.strip())
+    rights.give_consent(me, student, purposes, guardian.strip(), seen)
     return redirect(request, back, "Consent is recorded.")
 
 
@@ -91,23 +93,28 @@ def change_card(
     me: Me,
     student: str,
     back: TheirPage,
+    seen: SeenFields,
     card: Annotated[str | None, Form()] = None,
     alone: Annotated[bool, Form()] = False,
 ) -> Response:
-    ways_in.set_card(me, student, card, alone=alone)
+    ways_in.set_card(me, student, card, alone=alone, seen=seen)
     return redirect(request, back, "The card is saved." if card else "The card no longer works.")
 
 
 @router.post("/student/pin")
-def new_pin(request: Request, me: Me, student: OwnStudent, back: TheirPage) -> Response:
-    pin = ways_in.choose_no_biometrics(me, student.id)
+def new_pin(
+    request: Request, me: Me, student: OwnStudent, back: TheirPage, seen: SeenFields
+) -> Response:
+    pin = ways_in.choose_no_biometrics(me, student.id, seen)
     note = f"The PIN for {student.name} is {pin}. Pass it on now: it is shown only this once."
     return redirect(request, back, note)
 
 
 @router.post("/student/pin/withdraw")
-def take_back_pin(request: Request, me: Me, student: str, back: TheirPage) -> Response:
-    ways_in.take_back_pin(me, student)
+def take_back_pin(
+    request: Request, me: Me, student: str, back: TheirPage, seen: SeenFields
+) -> Response:
+    ways_in.take_back_pin(me, student, seen)
     return redirect(request, back, "The PIN no longer works.")
 
 
