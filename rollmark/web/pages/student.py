@@ -1,19 +1,22 @@
 """Finding a student, and their page: attendance, consent, ways in, and their rights."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
-from rollmark.accounts.actor import Actor
-from rollmark.accounts.permissions import own_course, own_students
+from rollmark.accounts.permissions import own_course, own_courses, own_students
 from rollmark.enrollment import rights, ways_in
 from rollmark.enrollment.status import student_status
 from rollmark.records.consents import PURPOSES, Purpose
-from rollmark.records.courses import Course, Student
-from rollmark.reports.actions import show_register
+from rollmark.reports.actions import show_timeline
+from rollmark.teaching.leave import show_leave
+from rollmark.teaching.members import course_spells
+from rollmark.teaching.watching import student_tags
 from rollmark.web.access import Me, OwnStudent
+from rollmark.web.forms import SeenFields
 from rollmark.web.listing import listing
+from rollmark.web.periods import PagePeriod, period_values
 from rollmark.web.rendering import Link, download, redirect, url
 from rollmark.web.rendering import page as render
 
@@ -36,22 +39,23 @@ def find_students(request: Request, me: Me, search: str = "", page: int = 1) -> 
 
 
 @router.get("/student")
-def student_page(request: Request, me: Me, student: str, course: str = "") -> Response:
-    status = student_status(me, student)
-    chosen = own_course(me, course) if course else next(iter(status.courses), None)
-    attendance = _attendance(me, status.student, chosen)
-    return render(request, "student.html", held=status, course=chosen, **attendance)
-
-
-def _attendance(me: Actor, student: Student, course: Course | None) -> dict[str, Any]:
-    if course:
-        register = show_register(me, course.id)
-        for row in register.rows:
-            if row.student.id == student.id:
-                pairs = zip(register.lectures, row.statuses, strict=True)
-                hidden = ("not expected", "not yet")
-                return {"row": row, "lectures": [pair for pair in pairs if pair[1] not in hidden]}
-    return {"row": None, "lectures": []}
+def student_page(
+    request: Request, me: Me, asked: PagePeriod, student: str, course: str = ""
+) -> Response:
+    status, spells = student_status(me, student), course_spells(me, student)
+    others = [each.id for each in own_courses(me) if me.is_office and each.id not in spells]
+    return render(
+        request,
+        "student.html",
+        held=status,
+        course=own_course(me, course) if course else next(iter(status.courses), None),
+        timeline=show_timeline(me, student, asked),
+        spells=spells,
+        joinable=[*spells, *others],
+        leave=show_leave(me, student) if me.is_office else [],
+        tags=student_tags(me, student) if me.is_office else {},
+        **period_values(me, asked),
+    )
 
 
 @router.get("/student/export")
@@ -66,10 +70,11 @@ def give_consent(
     me: Me,
     student: str,
     back: TheirPage,
+    seen: SeenFields,
     purposes: Annotated[tuple[Purpose, ...], Form()] = (),
     guardian: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
-    rights.give_consent(me, student, purposes, guardian.strip())
+    rights.give_consent(me, student, purposes, guardian.strip(), seen)
     return redirect(request, back, "Consent is recorded.")
 
 
@@ -88,23 +93,28 @@ def change_card(
     me: Me,
     student: str,
     back: TheirPage,
+    seen: SeenFields,
     card: Annotated[str | None, Form()] = None,
     alone: Annotated[bool, Form()] = False,
 ) -> Response:
-    ways_in.set_card(me, student, card, alone=alone)
+    ways_in.set_card(me, student, card, alone=alone, seen=seen)
     return redirect(request, back, "The card is saved." if card else "The card no longer works.")
 
 
 @router.post("/student/pin")
-def new_pin(request: Request, me: Me, student: OwnStudent, back: TheirPage) -> Response:
-    pin = ways_in.choose_no_biometrics(me, student.id)
+def new_pin(
+    request: Request, me: Me, student: OwnStudent, back: TheirPage, seen: SeenFields
+) -> Response:
+    pin = ways_in.choose_no_biometrics(me, student.id, seen)
     note = f"The PIN for {student.name} is {pin}. Pass it on now: it is shown only this once."
     return redirect(request, back, note)
 
 
 @router.post("/student/pin/withdraw")
-def take_back_pin(request: Request, me: Me, student: str, back: TheirPage) -> Response:
-    ways_in.take_back_pin(me, student)
+def take_back_pin(
+    request: Request, me: Me, student: str, back: TheirPage, seen: SeenFields
+) -> Response:
+    ways_in.take_back_pin(me, student, seen)
     return redirect(request, back, "The PIN no longer works.")
 
 
