@@ -96,16 +96,18 @@ class FaceWatch:
         return cv2.imencode(".jpg", small)[1].tobytes()
 
     def _follow(self, track: Track) -> None:
-        """Switches to a new track and drops the evidence so far.
+        """Switches to a new track and drops the samples so far.
 
         A head bent over the pad is often lost and found again, so the new track's first sample is
-        compared with the old track's to tell whether this is another person.
+        compared with the old track's to tell whether this is another person. If it is not, what
+        the head has shown of its liveness still counts.
         """
         self._close_span()
         self._earlier = self._kept or self._earlier
         self._track, self._kept = track.id, []
         self._span_ends_s = self._rate_at_s = float("-inf")
-        self.liveness = LivenessCheck(self._needs.cue, self._rng)
+        if not self._earlier:
+            self.liveness = LivenessCheck(self._needs.cue, self._rng)
 
     def _rate(self, frame: Frame, track: Track, in_crowd: bool) -> None:
         face = self._matchers.face.landmarks(frame.bgr, track.box)

@@ -8,7 +8,7 @@ from benchmarks.real_liveness import needs_no_arrow
 from rollmark.kiosk.witnesses import same_head
 from rollmark.models.liveness import LivenessCheck
 from rollmark.samples import Frame
-from rollmark.simulation.scenes import Head, Picture, Recording
+from rollmark.simulation.scenes import Head, Picture, Recording, empty_room
 
 FPS = 10
 
@@ -47,6 +47,12 @@ def test_stepping_up_and_glancing_down_needs_no_arrow(watch, portrait):
 
 def test_a_real_head_that_only_talks_needs_no_arrow(matchers):
     assert needs_no_arrow(matchers, carphone())
+
+
+def test_a_head_that_is_lost_over_the_pad_and_found_again_stays_solid(matchers, portrait):
+    head = glancing(Head(portrait, 1))
+    views = (empty_room() if 14 <= n < 17 else head.render(n / FPS, None) for n in range(25))
+    assert needs_no_arrow(matchers, (Frame(bgr, n / FPS) for n, bgr in enumerate(views)))
 
 
 def test_a_solid_head_still_gets_its_arrow_unless_it_is_waived(faces, portrait):
