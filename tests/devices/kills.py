@@ -29,7 +29,7 @@ from rollmark.records import migrations
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records, integrity_problem
 from rollmark.records.lectures import start_lecture
-from rollmark.records.marks import record_attendance
+from rollmark.records.marks import append_mark
 from rollmark.settings import load_settings
 from rollmark.simulation.doorway import Doorway
 from rollmark.simulation.signatures import invented_signature
@@ -62,7 +62,12 @@ class Site:
         scripts, migrations.SCRIPTS = migrations.SCRIPTS, migrations.SCRIPTS[:1]
         with closing(self.open(folder / "first schema")) as old:
             add_students(old, ada="Ada Obi")
-            record_attendance(old, start_lecture(old, "CS101").id, "ada", "late", "pin")
+            with old.writing() as sql:
+                sql.execute(
+                    """INSERT INTO lectures (id, course, starts_at, ends_at, counts_as)
+                    VALUES ('week1', 'CS101', 0, 3600, 'week1')"""
+                )
+                append_mark(old, "week1", "ada", "late", "pin", "door")
         migrations.SCRIPTS = scripts
 
     def open(self, home=None):
