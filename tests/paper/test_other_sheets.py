@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,17 +10,18 @@ from rollmark.errors import SampleError
 from rollmark.paper.cells.contents import Content
 from rollmark.paper.cells.extraction import lift_ink
 from rollmark.paper.cells.inspection import inspect_page
+from rollmark.paper.cells.layout import lay_out
 from rollmark.paper.cells.sheet import Sheet, SignatureColumn
 from rollmark.paper.rows.ocr import NoOcrError
 from rollmark.paper.rows.reading import Directions, Reader, WhichLecturesError
 from rollmark.paper.rows.roster_matching import match_rows
-from rollmark.paper.table.finding import Table
+from rollmark.paper.table.finding import Table, find_table
 from rollmark.records.courses import Student
 from tests.factories import operator
 from tests.paper.classroom import ADA, BEN, IDS, NAMES, enrol_on_pad, invented, lecture, photo
-from training.sheets import layouts
+from training.sheets import filling, layouts
 from training.sheets.hands import formed
-from training.sheets.page import INKS, Pen
+from training.sheets.page import INKS, Pen, Rect
 
 ROSTER = [Student(*pair) for pair in NAMES.items()]
 NAME, TO_SIGN = ("name", 50, "Name"), ("signed", 35, "Signature")
@@ -159,6 +162,57 @@ def test_where_nobody_is_asked_to_sign_a_filled_row_is_signed():
 def test_a_sheet_that_is_not_understood_says_so(columns):
     with pytest.raises(SampleError, match="not understood"):
         states(drawn(columns))
+
+
+def test_signatures_beside_an_empty_signature_column_are_not_taken_for_absence():
+    columns = [NAME, ("to come", 35, "Signature"), ("signed", 60, "Remarks")]
+    with pytest.raises(SampleError, match="has handwriting"):
+        states(drawn(columns, rows=[12], used=[1]))
+
+
+@pytest.mark.parametrize("lost", [slice(5, None), slice(-4)], ids=["above", "below"])
+def test_a_list_that_goes_on_beyond_the_rules_that_were_found_is_refused(lost):
+    table = find_table(photo(drawn([NAME, TO_SIGN], rows=[12]).page))
+    part = replace(table, ys=table.ys[lost], walls=table.walls[lost], floors=table.floors[lost])
+    assert len(lay_out(table).rows) == 12
+    with pytest.raises(SampleError, match="list goes on"):
+        lay_out(part)
+
+
+def test_the_lecturers_box_is_no_heading_of_the_column_below_it():
+    def layout(sheet):
+        sheet.start(layouts.PORTRAIT)
+        columns = [NAME, ("written", 45, "Booklet"), ("signed", 45, "Signature")]
+        sheet.headings(12, 30, 8, [("", 50, "Room"), ("", 45, "Signature"), ("", 45, "")])
+        sheet.headings(12, 38, 8, columns)
+        sheet.body(12, 46, [11] * 8, columns, shares=EVERYONE, spill=0.7)
+
+    assert [c.place for c in inspect_page(photo(invented(layout, 1).page)).columns] == [2]
+
+
+def boxes_apart(side, gap, filled):
+    def layout(sheet):
+        sheet.start(layouts.PORTRAIT)
+        xs = 14 + side * np.arange(21)
+        for n, its in enumerate(filled):
+            top = 42 + n * (side + gap)
+            sheet.grid(xs, [top, top + side])
+            boxes = [Rect(x, top, side, side) for x in xs[:-1]]
+            filling.spell(sheet.page, sheet.hands, boxes, sheet.names[n].upper() * its)
+
+    return photo(invented(layout, 2).page)
+
+
+@pytest.mark.parametrize(("side", "gap", "turns"), [(5.5, 4, 0), (8, 2.5, 1), (7, 4, 2)])
+def test_rows_of_letter_boxes_may_stand_apart(side, gap, turns):
+    filled = [True, True, False, True, True, True, False, False, False]
+    (column,) = inspect_page(np.rot90(boxes_apart(side, gap, filled), turns).copy()).columns
+    assert column.states == ["signed" if each else "blank" for each in filled]
+
+
+def test_letter_boxes_that_were_left_upside_down_are_turned():
+    table = find_table(boxes_apart(7, 0, [True] * 5 + [False] * 4)).turned().turned()
+    assert lay_out(table).columns[0].states == ["signed"] * 5 + ["blank"] * 4
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,9 @@ class Columns:
         # (columns, contents): the share of body rows that hold each content.
         shares = grid.held[body].mean(axis=0)
         headings = grid.lettered[header, :, Lettering.SIGNATURE_HEADING]
-        # The lecturer's own "Signature" is in a box above the row of headings.
+        # A column's heading is the nearest print above it. The lecturer's "Signature" is higher.
+        hidden = grid.held[header[-1:], :, Content.PRINT].max(axis=0, initial=0) > 0.5
+        headings[:-1] *= ~(hidden & (headings[-1:].max(initial=0) > 0.7))
         self._headed = headings[-2:].max(axis=0, initial=0)
         for twins in np.transpose(lists):
             shares[twins] = shares[twins[shares[twins, Content.BLANK].argmin()]]
@@ -76,6 +78,11 @@ class Columns:
             and any(self._same_width(c, other) for other in found)
         ]
         return self._with_twins(found + alike)
+
+    def beyond_doubt(self, columns: list[int]) -> list[int]:
+        """Those that are headed or well signed. Letter boxes that lost their walls are neither."""
+        signed = (self._signedness > 0.7) & (self._shares[:, Content.SIGNATURE] > 0.15)
+        return [c for c in columns if self._headed[c] > 0.7 or signed[c]]
 
     def written_in(self) -> list[int]:
         """Where nobody is asked to sign, the first column of each list that people fill in."""

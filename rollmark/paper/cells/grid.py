@@ -1,6 +1,7 @@
 """What is known of every cell of an upright table, and which of its rows are the list."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,18 +19,21 @@ INSET_PX = 4
 MOST_HEADER_ROWS = 9
 MOST_FOOTER_ROWS = 6
 FEWEST_DATES = 3
+FEWEST_GAPS = 3
 
 
 class Grid:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.held: Chances = contents(darkness(table.picture), table.xs, table.ys)
+        self._dark = darkness(table.picture)
+        self.held: Chances = contents(self._dark, table.xs, table.ys)
         self.widths, self.heights = np.diff(table.xs), np.diff(table.ys)
         # Margins, and the gap between two tables, lie between upright lines too.
         floored = table.floors.mean(axis=0) >= 0.45
         self.columns: list[int] = np.flatnonzero(floored & (self.widths > 4 * INSET_PX)).tolist()
         if len(self.columns) < 2:
             raise SampleError(NO_TABLE)
+        self.gaps = self._gaps()
         self.rows = self._ruled_rows()
         self.row_height = float(np.median(self.heights[self.rows]))
 
@@ -122,17 +126,28 @@ class Grid:
         walled = self.table.walls[:, np.add(self.columns, 1)] == floors
         return np.asarray(np.logical_and.accumulate((shorter & walled.all(axis=1))[::-1])[::-1])
 
+    def _gaps(self) -> Mask:
+        """The strips between rows that stand apart. A single strip parts two tables instead."""
+        walled = self._inner_walls().mean(axis=1)
+        beside = np.minimum(np.r_[0, walled[:-1]], np.r_[walled[1:], 0])
+        most = np.maximum(np.r_[0, walled[:-1]], np.r_[walled[1:], 0])
+        lowest = np.minimum(np.r_[0, self.heights[:-1]], np.r_[self.heights[1:], 0])
+        gaps = (walled < most / 2) & (walled <= beside) & (self.heights < 1.1 * lowest)
+        apart = gaps.sum() >= max(FEWEST_GAPS, len(gaps) / 3)
+        return np.asarray(gaps & apart)
+
     def _ruled_rows(self) -> list[int]:
         """The longest stretch of rows with the same upright rules: one table of several."""
         walls = self._inner_walls()
-        usual = walls.mean(axis=0) > 0.4
-        ruled = (_mean(walls[:, usual]) > 0.5) | self._beside_an_ended_list()
-        even = np.abs(self.heights / np.median(self.heights) - 1) < 0.2
+        usual = walls[~self.gaps].mean(axis=0) > 0.4
+        ruled = ((_mean(walls[:, usual]) > 0.5) | self._beside_an_ended_list()) & ~self.gaps
+        even = np.abs(self.heights / np.median(self.heights[~self.gaps]) - 1) < 0.2
         stretches: list[list[int]] = []
         for row in np.flatnonzero(ruled).tolist():
-            skipped = range(stretches[-1][-1] + 1, row) if stretches else None
+            between = range(stretches[-1][-1] + 1 if stretches else row, row)
+            skipped = [r for r in between if not self.gaps[r]]
             if (
-                skipped is not None
+                stretches
                 and all(even[r] and self.table.walls[r].any() for r in skipped)
                 and len(skipped) < 3
             ):
@@ -148,6 +163,20 @@ class Grid:
         """The body's rows that this column reaches: the last of several lists may end early."""
         beyond = self._beside_an_ended_list() & ~self.table.floors[1:, column]
         return [row for row in body if not beyond[row]]
+
+    def beyond(self, row: int, way: Literal[-1, 1], count: int) -> Chances:
+        """(rows, columns, contents) of so many rows above or below this one, the nearest first.
+
+        Past the table's edge, rules are imagined as far as the picture goes.
+        """
+        onward = np.arange(len(self.heights))[row::way][1:]
+        known = self.held[onward[~self.gaps[onward]][:count]]
+        edge = self.table.ys[0 if way < 0 else -1]
+        levels = edge + way * self.heights[row] * np.arange(count - len(known) + 1)
+        ys = [y for y in levels.tolist() if 0 <= y < len(self._dark)]
+        if len(ys) < 2:
+            return known
+        return np.concatenate([known, contents(self._dark, self.table.xs, ys[::way])[::way]])
 
     def even_runs(self, columns: list[int]) -> list[list[int]]:
         """These columns, in runs that stand side by side and are of about one width."""

@@ -7,6 +7,7 @@ from rollmark.paper.cells.grid import Grid
 
 FEWEST_BOXES = 5
 WIDEST_BOX = 1.7  # of a row's height
+ROOM = 2.5  # in boxes
 FILLED_LETTERS = 3
 WALLED = 0.3  # of a row's boxes: walls so short are often missed
 
@@ -25,14 +26,21 @@ def letter_boxes(grid: Grid) -> list[int]:
     )
     inked = counts.sum() - counts[Content.BLANK]
     spelt = counts[Content.WRITING] > 0.4 * inked if named else counts[MARKS].sum() <= 0.75 * inked
-    return boxes if spelt else []
+    # Capitals can pass for initials and "A"s, but a register has room somewhere for a name.
+    return boxes if spelt or cramped(grid, boxes) == grid.columns else []
+
+
+def cramped(grid: Grid, boxes: list[int]) -> list[int]:
+    """The boxes, and any column beside them that has no room for a name or a signature."""
+    least = ROOM * np.median(grid.widths[boxes]) if boxes else 0
+    return [c for c in grid.columns if grid.widths[c] < least]
 
 
 def boxed_rows(grid: Grid, boxes: list[int]) -> list[int]:
     """The rows of boxes, below any that are printed in."""
     walled = np.flatnonzero(grid.table.walls[:, boxes].mean(axis=1) > WALLED)
     rows = np.arange(walled[0], walled[-1] + 1)
-    rows = rows[grid.heights[rows] > 0.8 * np.median(grid.heights[walled])]  # and not the gaps
+    rows = rows[~grid.gaps[rows] & (grid.heights[rows] > 0.8 * np.median(grid.heights[walled]))]
     held = grid.held[rows][:, boxes]
     printed = (
         held[..., Content.PRINT].sum(axis=1)

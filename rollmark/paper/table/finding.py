@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.errors import SampleError
+from rollmark.paper.table.bridging import WIDEST_GAP_PX, bridged, rows_apart
 from rollmark.paper.table.darkness import grey
 from rollmark.paper.table.flattening import Flattening, deskewed
 from rollmark.paper.table.ruled_lines import (
@@ -18,7 +19,6 @@ from rollmark.paper.table.ruled_lines import (
     RuledLines,
     brush,
     islands,
-    runs,
     transposed,
     widened,
 )
@@ -31,8 +31,8 @@ DRIFT_PX = 3  # that a rule may still wander once the page is flat
 WAVER_PX = 0.9  # from one run to the next: invented rules keep under 0.1, and letters pass 1.5
 OUT_OF_LINE_PX = 7
 CLOSEST_PX = 12  # two rules nearer than this are one double rule
-STRIDE = 4  # along a line, only every so many pixels need looking at
 FEWEST_CELLS = 3
+MESH_REACH_PX = 42  # cells this near to each other are of one table
 LARGEST_CELL = 0.04  # of the picture's area
 LONGEST_CELL = 0.6  # of its width or height; a longer strip is a margin
 DEEPEST_SHADOW = 0.45
@@ -79,15 +79,20 @@ def find_table(photo: Image) -> Table:
     """The photo's main table. It may be upside down or sideways: `turning` sets it upright."""
     picture = working_size(photo)
     picture = deskewed(picture, grey(picture))
-    rules = RuledLines.of(grey(picture))
-    flat = Flattening.fit(rules, _largest_mesh(rules)).apply(picture, MARGIN_PX)
-    rules = RuledLines.of(grey(flat), FLAT_RUN_PX)
-    mesh = _largest_mesh(rules)
+    drawn = RuledLines.of(grey(picture))
+    apart = rows_apart(drawn)
+    rules, reach_px = bridged(drawn, apart), MESH_REACH_PX + WIDEST_GAP_PX * any(apart)
+    flat = Flattening.fit(rules, _largest_mesh(rules, reach_px)).apply(picture, MARGIN_PX)
+    across_px, down_px = (RUN_PX if short else FLAT_RUN_PX for short in apart)
+    drawn = RuledLines.of(grey(flat), across_px, down_px)
+    rules = bridged(drawn, apart)
+    mesh = _largest_mesh(rules, reach_px)
     again = Flattening.fit(rules, mesh)
     if again.reach(mesh) > DRIFT_PX:  # rules that sloped steeply were not followed the first time
         flat = again.apply(flat)
-        rules = RuledLines.of(grey(flat), FLAT_RUN_PX)
-        mesh = _largest_mesh(rules)
+        drawn = RuledLines.of(grey(flat), across_px, down_px)
+        rules = bridged(drawn, apart)
+        mesh = _largest_mesh(rules, reach_px)
     x, y, width, height = cv2.boundingRect(mesh.view(np.uint8))
     across, down = (
         widened(strength, 2 * DRIFT_PX + 1, 1) for strength in (rules.across, rules.down)
@@ -115,14 +120,14 @@ def find_table(photo: Image) -> Table:
         flat[top : ys[-1] + 2 * MARGIN_PX, left : xs[-1] + 2 * MARGIN_PX],
         [x - left for x in xs],
         [y - top for y in ys],
-        _sides(rules.down, xs, ys).T,
-        _sides(rules.across, ys, xs),
+        _sides(drawn.down, xs, ys).T,
+        _sides(drawn.across, ys, xs),
     )
 
 
-def _largest_mesh(rules: RuledLines) -> Mask:
+def _largest_mesh(rules: RuledLines, reach_px: int) -> Mask:
     """The biggest cluster of closed cells, and any like it that stand alongside."""
-    level, upright = _long_lines(rules.across), transposed(_long_lines(rules.down))
+    level, upright = rules.level_pieces.long_lines, transposed(rules.upright_pieces.long_lines)
     # Halved for speed. The grain of a desk leaves no room for a cell between its streaks.
     room = 1 - widened(level | upright, 9, 9)[::2, ::2]
     cells, boxes = islands(room, connectivity=4)
@@ -131,7 +136,8 @@ def _largest_mesh(rules: RuledLines) -> Mask:
     both = [widened(lines, 31, 31)[::2, ::2] for lines in (level, upright)]
     crowded = widened(1 - widened(1 - (both[0] & both[1]), 41, 41), 41, 41)
     crowded &= (boxes[:, cv2.CC_STAT_AREA] < LARGEST_CELL * room.size).take(cells) | (cells == 0)
-    meshes = widened((worth > 0).view(np.uint8).take(cells) | crowded, 15, 15)
+    reach = reach_px // 2 | 1
+    meshes = widened((worth > 0).view(np.uint8).take(cells) | crowded, reach, reach)
     labels, spans = islands(meshes)
     mesh_of = np.zeros(len(boxes), int)
     mesh_of[cells] = labels
@@ -143,7 +149,9 @@ def _largest_mesh(rules: RuledLines) -> Mask:
     # A second list is as wide as the first, but may be much shorter.
     as_wide = np.abs(spans[:, 2:4] / spans[best, 2:4] - 1) < 0.2
     shorter = ((shared > 0.9 * spans[:, 2:4]) & as_wide[:, ::-1]).any(axis=1)
-    alike = scores >= np.select([shorter, in_line], [0.3, 0.45], np.inf) * scores[best]
+    # One that begins and ends with the best may be the last of four lists, the rest having merged.
+    flush = (shared > 0.95 * np.maximum(spans[:, 2:4], spans[best, 2:4])).any(axis=1)
+    alike = scores >= np.select([flush, shorter, in_line], [0.2, 0.3, 0.45], np.inf) * scores[best]
     chosen = cv2.dilate(alike.view(np.uint8).take(labels), brush(5, 5))
     whole = cv2.resize(chosen, level.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return np.asarray(whole, np.uint8).view(bool)
@@ -165,20 +173,6 @@ def _worth_as_cells(
     brightness = np.bincount(rooms.ravel(), paper.ravel()) / areas
     closed &= brightness > DEEPEST_SHADOW * np.percentile(brightness[closed], 80)
     return np.asarray(closed * brightness**2 * np.sqrt(areas))
-
-
-def _long_lines(strength: Image) -> Image:
-    """The long lines, lengthened a little so that rules meet although a corner is faint."""
-    lines = strength[:, ::STRIDE][runs(strength, RUN_PX)[:, ::STRIDE]]
-    level = max(FAINTEST, 0.15 * np.percentile(lines, 70)) if lines.size else FAINTEST
-    pieces = widened(runs(strength, RUN_PX, level).view(np.uint8), 1, 9)
-    labels, boxes = islands(np.ascontiguousarray(pieces[:, ::STRIDE]))
-    long = boxes[:, cv2.CC_STAT_WIDTH] * STRIDE >= 3 * RUN_PX + 9
-    long[0] = False
-    kept = cv2.resize(
-        long.view(np.uint8).take(labels), pieces.shape[::-1], interpolation=cv2.INTER_NEAREST
-    )
-    return np.asarray(pieces & widened(np.asarray(kept, np.uint8), 1, STRIDE + 1), np.uint8)
 
 
 def _candidates(strength: Image, first: int, span: int, start: int, length: int) -> list[int]:

@@ -1,6 +1,7 @@
 """Evidence of ruled lines. Each function looks for level ones; transposing finds the upright."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -17,21 +18,55 @@ RUN_PX = 25  # longer than a printed letter, and short enough to follow a slopin
 THICKEST_PX = 13
 FAINTEST = 7  # paper grain stays below this, once it has to hold for a whole run
 OUTSIDE = 255  # the level of whatever lies beyond the photo; nothing in it is so bright
+STRIDE = 4  # along a line, only every so many pixels need looking at
 SHADE_STEP = 4  # where a shaded row ends, if no line is drawn there
 
 
-@dataclass(frozen=True, slots=True)
+class Pieces:
+    """Level lines, lengthened a little so that rules meet although a corner is faint."""
+
+    def __init__(self, strength: Image, lengthened_px: int = 4) -> None:
+        lines = strength[:, ::STRIDE][runs(strength, RUN_PX)[:, ::STRIDE]]
+        level = max(FAINTEST, 0.15 * np.percentile(lines, 70)) if lines.size else FAINTEST
+        self._marked = widened(
+            runs(strength, RUN_PX, level).view(np.uint8), 1, 2 * lengthened_px + 1
+        )
+        # The labels and boxes are of every STRIDE-th column.
+        self._labels, self.boxes = islands(np.ascontiguousarray(self._marked[:, ::STRIDE]))
+        self.long: Mask = self.boxes[:, cv2.CC_STAT_WIDTH] * STRIDE >= 3 * RUN_PX + 9
+
+    @cached_property
+    def long_lines(self) -> Image:
+        return self.drawn(self.long)
+
+    def drawn(self, chosen: Mask) -> Image:
+        """1 on the chosen pieces, and 0 elsewhere."""
+        marks = np.r_[False, chosen[1:]].view(np.uint8).take(self._labels)
+        kept = cv2.resize(marks, self._marked.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return np.asarray(self._marked & widened(np.asarray(kept, np.uint8), 1, STRIDE + 1))
+
+
+@dataclass(frozen=True)
 class RuledLines:
     across: Image  # (height, width): how dark a level line through each pixel is
     down: Image  # (width, height): the same for upright lines, transposed
     paper: Image
 
     @classmethod
-    def of(cls, grey: Image, run_px: int = RUN_PX) -> Self:
+    def of(cls, grey: Image, across_px: int = RUN_PX, down_px: int = RUN_PX) -> Self:
+        """Of the lines that hold for at least these lengths."""
         paper = bare_paper(grey)
         dark = darkness(grey, paper)
-        across = _level(dark, paper, run_px)
-        return cls(across, _level(transposed(dark), transposed(paper), run_px), paper)
+        across = _level(dark, paper, across_px)
+        return cls(across, _level(transposed(dark), transposed(paper), down_px), paper)
+
+    @cached_property
+    def level_pieces(self) -> Pieces:
+        return Pieces(self.across)
+
+    @cached_property
+    def upright_pieces(self) -> Pieces:
+        return Pieces(self.down)
 
 
 def transposed(picture: Image) -> Image:
