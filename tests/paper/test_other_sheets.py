@@ -11,6 +11,7 @@ from rollmark.paper.cells.contents import Content
 from rollmark.paper.cells.extraction import lift_ink
 from rollmark.paper.cells.inspection import inspect_page
 from rollmark.paper.cells.layout import lay_out
+from rollmark.paper.cells.letter_boxes import filled_in
 from rollmark.paper.cells.sheet import Sheet, SignatureColumn
 from rollmark.paper.rows.ocr import NoOcrError
 from rollmark.paper.rows.reading import Directions, Reader, WhichLecturesError
@@ -208,6 +209,12 @@ def test_rows_of_letter_boxes_may_stand_apart(side, gap, turns):
     filled = [True, True, False, True, True, True, False, False, False]
     (column,) = inspect_page(np.rot90(boxes_apart(side, gap, filled), turns).copy()).columns
     assert column.states == ["signed" if each else "blank" for each in filled]
+
+
+def test_print_in_letter_boxes_marks_nobody():
+    rows = [[kind] * 4 + [Content.BLANK] * 4 for kind in [Content.PRINT] * 5 + [Content.WRITING]]
+    column = SignatureColumn(0, filled_in(np.eye(len(Content))[np.array(rows)]), ())
+    assert column.states == ["unsure"] * 5 + ["signed"]
 
 
 def test_letter_boxes_that_were_left_upside_down_are_turned():

@@ -25,9 +25,9 @@ class Columns:
         # (columns, contents): the share of body rows that hold each content.
         shares = grid.held[body].mean(axis=0)
         headings = grid.lettered[header, :, Lettering.SIGNATURE_HEADING]
-        # A column's heading is the nearest print above it. The lecturer's "Signature" is higher.
-        hidden = grid.held[header[-1:], :, Content.PRINT].max(axis=0, initial=0) > 0.5
-        headings[:-1] *= ~(hidden & (headings[-1:].max(initial=0) > 0.7))
+        # Where the row of headings has a "Signature", one above another heading is the lecturer's.
+        if headings[-1:].max(initial=0) > 0.7:
+            headings[:-1] *= grid.held[header[-1], :, Content.PRINT] <= 0.5
         self._headed = headings[-2:].max(axis=0, initial=0)
         for twins in np.transpose(lists):
             shares[twins] = shares[twins[shares[twins, Content.BLANK].argmin()]]

@@ -129,10 +129,9 @@ class Grid:
     def _gaps(self) -> Mask:
         """The strips between rows that stand apart. A single strip parts two tables instead."""
         walled = self._inner_walls().mean(axis=1)
-        beside = np.minimum(np.r_[0, walled[:-1]], np.r_[walled[1:], 0])
-        most = np.maximum(np.r_[0, walled[:-1]], np.r_[walled[1:], 0])
-        lowest = np.minimum(np.r_[0, self.heights[:-1]], np.r_[self.heights[1:], 0])
-        gaps = (walled < most / 2) & (walled <= beside) & (self.heights < 1.1 * lowest)
+        beside = _neighbours(walled)
+        gaps = (walled < beside.max(axis=0) / 2) & (walled <= beside.min(axis=0))
+        gaps &= self.heights < 1.1 * _neighbours(self.heights).min(axis=0)
         apart = gaps.sum() >= max(FEWEST_GAPS, len(gaps) / 3)
         return np.asarray(gaps & apart)
 
@@ -193,6 +192,11 @@ class Grid:
 def _mean(values: NDArray[np.floating] | Mask) -> Floats:
     """The mean of each row, or 0 where there are no columns."""
     return np.asarray(values.sum(axis=1) / max(values.shape[1], 1), float)
+
+
+def _neighbours(values: NDArray[np.number]) -> Floats:
+    """(2, values): the one before each and the one after, or 0 at the ends."""
+    return np.array([np.r_[0, values[:-1]], np.r_[values[1:], 0]], float)
 
 
 def _after(marked: Mask) -> Mask:

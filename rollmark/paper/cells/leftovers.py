@@ -18,7 +18,7 @@ def list_goes_on(grid: Grid, body: list[int], signed: list[int]) -> bool:
 
     def entries(row: int, way: Literal[-1, 1], count: int) -> bool:
         found = grid.beyond(row, way, count)[..., Content.PRINT] > 0.5
-        return len(found) == count and found[:, listed].all() and not found[:, signed].any()
+        return bool(len(found) == count and found[:, listed].all() and not found[:, signed].any())
 
     return bool(listed) and (entries(body[0], -1, ROWS_ABOVE) or entries(body[-1], 1, ROWS_BELOW))
 

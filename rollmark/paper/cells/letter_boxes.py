@@ -51,10 +51,11 @@ def boxed_rows(grid: Grid, boxes: list[int]) -> list[int]:
 
 def filled_in(held: Chances) -> Chances:
     """From (rows, boxes, contents) to each row's: signed, blank, or unsure if barely begun."""
-    letters = (held[..., Content.BLANK] + held[..., Content.ABSENCE] < 0.5).sum(axis=1)
+    inked = held[..., Content.BLANK] + held[..., Content.ABSENCE] < 0.5
+    written = inked & (held[..., Content.PRINT] < 0.5)  # a number's printed prefix fills no row
     kinds = np.select(
-        [letters >= FILLED_LETTERS, letters > 1],
-        [Content.SIGNATURE, Content.WRITING],
+        [written.sum(axis=1) >= FILLED_LETTERS, inked.sum(axis=1) > 1],
+        [Content.SIGNATURE, Content.PRINT],  # many rows of WRITING would count as signed
         Content.BLANK,
     )
     return np.asarray(np.eye(len(Content))[kinds], np.float32)

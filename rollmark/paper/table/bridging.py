@@ -57,8 +57,8 @@ def _stand_apart(pieces: Pieces, crossing: Pieces) -> bool:
     if walls.sum() < FEWEST_WALLS:
         return False
     marked = np.ascontiguousarray(pieces.drawn(walls)[:, ::2])
-    joined = cv2.morphologyEx(marked, cv2.MORPH_CLOSE, brush(1, WIDEST_GAP_PX // 2 | 1))
-    lines, boxes = islands(np.asarray(joined, np.uint8))
+    joined = _closed(marked, WIDEST_GAP_PX // 2 | 1)
+    lines, boxes = islands(joined)
 
     def in_each_line(parts: Image) -> NDArray[np.intp]:
         labels, found = islands(parts)
@@ -73,5 +73,8 @@ def _stand_apart(pieces: Pieces, crossing: Pieces) -> bool:
 
 def _joined(strength: Image, pieces: Pieces, crossing: Pieces) -> Image:
     rules = strength * pieces.drawn(_walls(pieces, crossing) | pieces.long)
-    joined = cv2.morphologyEx(widened(rules, 3, 1), cv2.MORPH_CLOSE, brush(1, WIDEST_GAP_PX))
-    return np.asarray(joined, np.uint8)
+    return _closed(widened(rules, 3, 1), WIDEST_GAP_PX)
+
+
+def _closed(lines: Image, gap_px: int) -> Image:
+    return np.asarray(cv2.morphologyEx(lines, cv2.MORPH_CLOSE, brush(1, gap_px)), np.uint8)
