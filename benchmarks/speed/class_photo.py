@@ -8,7 +8,7 @@ import cv2
 
 from benchmarks.face_peer import FacePeer
 from benchmarks.faces import COURSE, ENROLLING, FaceSite, draw_class_photo, face_site
-from benchmarks.timing import race
+from benchmarks.timing import processor_s, race
 from rollmark.camera.photos import read_photo
 from rollmark.class_photo.search import find_students
 from rollmark.enrollment.gallery import Galleries
@@ -22,7 +22,7 @@ from training.face.unseen import Photos, unseen_people
 
 # Faces, the photo's width, and that of the back and front faces.
 ROOMS = ((10, 1280, (60, 60)), (60, 4000, (80, 200)))
-REPEATS = 2
+REPEATS = 5  # the median leaves out the server's first upload, which loads the models
 
 
 def run(data: Path) -> Iterator[dict]:
@@ -66,3 +66,10 @@ def _races(site: FaceSite, records: Records, students: Photos, peer: FacePeer) -
         for interface, ours in interfaces.items():
             name = f"class photo, {faces} faces, {width * width * 0.75e-6:.0f} MP, {interface}"
             yield race(name, ours, peer.name, theirs, [file] * REPEATS, peer.clock) | counts
+        name += ", the peer's start-up counted too"
+        yield race(name, interfaces["command"], peer.name, _theirs_afresh, [file] * 3, processor_s)
+
+
+def _theirs_afresh(file: Path) -> None:
+    with FacePeer() as peer:
+        peer.encodings([file])
