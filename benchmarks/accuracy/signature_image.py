@@ -7,7 +7,7 @@ import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +17,21 @@ from benchmarks import signature_image_peer as peer
 from benchmarks.signature_plots import draw_det_curves, draw_map
 from rollmark.camera.photos import read_photo
 from rollmark.models.signature.image import ImageGallery, ImageMatcher, odd_ones
-from rollmark.models.signature.image.scoring import llrs
+from rollmark.models.signature.image.scoring import forger_llr, lines_for
 from rollmark.models.weights import cache_folder
 from training.error_rates import equal_error_interval
-from training.image.photos import photographed
+from training.image.calibration import pressure_line
+from training.image.photos import photographed, rescanned
 from training.image.trials import Case, Kind, Trial, cases, embedded, trials
-from training.image.writers import split, writers
+from training.image.writers import DUTCH, split, writers
 
 SETS = {
     "CEDAR": "cedar",
     "BHSig": "bhsig",
     "SigComp2009 NFI": "sigcomp2009-nfi",
 }
+CAMERAS = {"in another pen, small and blurred": rescanned, "as phone photos": photographed}
+FOLDS = 4
 CLASS_SIZE = 103
 WORST = 15
 
@@ -47,7 +50,22 @@ def _hog_score(trial: Trial) -> float:
 
 
 def _scored(group: Sequence[Case], references: int) -> Scored:
-    return [(trial, llrs(trial.cues, references)[0]) for trial in trials(group, references)]
+    lines = lines_for(references)
+    return [(t, forger_llr(t.cues, t.pressure, lines)) for t in trials(group, references)]
+
+
+def _cross_validated(group: Sequence[Case], others: Sequence[Case], references: int) -> Scored:
+    """For writers who calibrated pressure: each fold is weighed by a line fitted without it."""
+    theirs, rest = (list(trials(each, references)) for each in (group, others))
+    scored = []
+    for fold in range(FOLDS):
+        unseen = {case.person for case in group[fold::FOLDS]}
+        line = pressure_line(rest + [t for t in theirs if t.case.person not in unseen])
+        lines = {**lines_for(references), "pressure": line}
+        scored += [
+            (t, forger_llr(t.cues, t.pressure, lines)) for t in theirs if t.case.person in unseen
+        ]
+    return scored
 
 
 def _eer(scored: Scored, against: Kind, draws: int = 1) -> list[float]:
@@ -67,6 +85,7 @@ def _genuine_and_forged(scored: Scored) -> list[NDArray[np.float64]]:
 
 def _rates(name: str, scored: Scored) -> Result:
     genuine, forged = _genuine_and_forged(scored)
+    by_shape = [(t, forger_llr(t.cues, None, lines_for(t.references))) for t, _ in scored]
     rate, *interval = _eer(scored, "forged", draws=300)
     cost = (np.logaddexp(0, -genuine).mean() + np.logaddexp(0, forged).mean()) / np.log(4)
     return {
@@ -75,6 +94,7 @@ def _rates(name: str, scored: Scored) -> Result:
         "writers": len({id(trial.case) for trial, _ in scored}),
         "skilled_eer_percent": rate,
         "interval": interval,
+        "by_shape_alone_percent": _eer(by_shape, "forged")[0],
         "other_writers_eer_percent": _eer(scored, "other")[0],
         "cllr": round(float(cost), 3),
         "genuine_below_0_percent": round(100 * float(np.mean(genuine < 0)), 1),
@@ -152,10 +172,14 @@ def run(data: Path) -> Iterator[Result]:
     matcher = ImageMatcher()
     everyone = list(cases(split(data, "held out"), matcher))
     sets = {name: [c for c in everyone if c.group.startswith(key)] for name, key in SETS.items()}
+    dutch = list(cases(writers(data, DUTCH), matcher))
+    calibrating = list(cases([w for w in split(data, "calibration") if w.scanned], matcher))
+    scorers = {name: partial(_scored, group) for name, group in sets.items()}
+    scorers["SigComp2011 Dutch"] = partial(_cross_validated, dutch, calibrating)
     curves: dict[str, dict[int, Scored]] = defaultdict(dict)
-    for name, group in sets.items():
+    for name, score in scorers.items():
         for references in (1, 3, 5):
-            if scored := _scored(group, references):
+            if scored := score(references):
                 curves[name][references] = scored
                 hog = _eer([(trial, _hog_score(trial)) for trial, _ in scored], "forged")[0]
                 alone = {"each_cue_alone": _each_cue_alone(scored)} if references == 5 else {}
@@ -169,13 +193,14 @@ def run(data: Path) -> Iterator[Result]:
         for case in sets["SigComp2009 NFI"]
     ]
     yield _rates("NFI enrolled on a pad and checked on paper", _scored(paired, 5))
-    snapped = [
-        replace(
-            case,
-            genuine=embedded(list(case.genuine), matcher, photographed),
-            forged=embedded(list(case.forged), matcher, photographed),
-        )
-        for case in sets["CEDAR"]
-    ]
-    yield _rates("CEDAR probes as simulated phone photos", _scored(snapped, 5))
+    for name, camera in CAMERAS.items():
+        seen = [
+            replace(
+                case,
+                genuine=embedded(list(case.genuine), matcher, camera),
+                forged=embedded(list(case.forged), matcher, camera),
+            )
+            for case in sets["CEDAR"]
+        ]
+        yield _rates(f"CEDAR probes {name}", _scored(seen, 5))
     yield _report(curves, everyone)

@@ -20,7 +20,7 @@ from training.image.learning import learn
 from training.image.network import pretrained
 from training.image.photos import off_a_sheet
 from training.image.trials import cases, trials
-from training.image.writers import split
+from training.image.writers import DUTCH, split, writers
 
 STEPS = 6500
 
@@ -46,7 +46,8 @@ def fit_scoring(data: Path) -> None:
         [trial for count in REFERENCE_COUNTS for trial in trials(seen, count)]
         for seen in (list(cases(unseen, matcher, camera)) for camera in (None, off_a_sheet))
     )
-    numbers = calibrate(clean, spoilt)
+    dutch = list(cases(writers(data, DUTCH), matcher))
+    numbers = calibrate(clean, spoilt, [t for n in REFERENCE_COUNTS for t in trials(dutch, n)])
     (SHIPPED / f"{NAME}.json").write_text(json.dumps(numbers, indent=1) + "\n")
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from rollmark.models.signature.image import ImageMatcher, ImageSample, ImageTemplate
-from rollmark.models.signature.image.scoring import centre, cues
+from rollmark.models.signature.image.scoring import centre, cues, pressure_cues
 from training.image.writers import Camera, Writer, inks
 
 PROBES = 10  # of each kind, for each template
@@ -44,6 +44,7 @@ class Trial:
     kind: Kind
     probe: Path
     cues: dict[str, float]
+    pressure: dict[str, float] | None
     cosine: float
 
 
@@ -82,5 +83,5 @@ def trials(cases: Sequence[Case], references: int) -> Iterator[Trial]:
         probes: dict[Kind, Samples] = {"genuine": genuine, "forged": case.forged, "other": others}
         for kind, samples in probes.items():
             for path, sample in samples.items():
-                found, _ = cues(sample, template)
-                yield Trial(case, references, kind, path, found, float(middle @ sample.vector))
+                found = cues(sample, template)[0], pressure_cues(sample, template)
+                yield Trial(case, references, kind, path, *found, float(middle @ sample.vector))

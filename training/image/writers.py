@@ -35,6 +35,8 @@ KEPT_FROM_NETWORK = {
     "signatures-online.susig-visual": (4,),
     "signatures-online.susig-blind": (4,),
 }
+# These writers only calibrate how pressure is weighed, and are measured by cross-validation.
+DUTCH = "signatures-offline.sigcomp2011-dutch"
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +94,18 @@ def inks(paths: Sequence[Path], camera: Camera | None = None) -> dict[Path, Ink]
     key = hashlib.sha256(repr([recipe, [(p, p.stat().st_size) for p in paths]]).encode())
     cached = cache_folder() / "inks" / f"{key.hexdigest()}.npz"
     if not cached.is_file():
-        lines = {}
+        arrays = {}
         for path in paths:
             with suppress(SampleError):
-                lines[path.name] = (_read_through(camera, path) if camera else read_ink(path)).lines
+                found = _read_through(camera, path) if camera else read_ink(path)
+                arrays[path.name] = found.lines
+                if found.boldness is not None:
+                    arrays[f"{path.name}.boldness"] = found.boldness
         cached.parent.mkdir(exist_ok=True)
-        np.savez_compressed(cached, **lines)
+        np.savez_compressed(cached, **arrays)
     with np.load(cached) as stored:
-        return {path: Ink(stored[path.name]) for path in paths if path.name in stored}
+        return {
+            path: Ink(stored[path.name], stored.get(f"{path.name}.boldness"))
+            for path in paths
+            if path.name in stored
+        }

@@ -20,6 +20,9 @@ DIMMEST_PAPER = 0.35  # of the brightest paper; a hard shadow leaves about half
 MOST_INK = 0.45  # of the paper; bold research signatures, cropped tight, cover a fifth
 FAR_SIGMAS = 3.5
 STRAY_SHARE = 0.04
+# The upper quartile of boldness over the lower. Lines that a computer drew stay below this, and
+# 98% of real pens' lie above it.
+EVEN_BOLDNESS = 1.075
 
 Mask = NDArray[np.bool_]
 
@@ -41,7 +44,18 @@ def clean(image: Image) -> Ink:
         raise SampleError(Message("ink-too-small", pixels=SHORTEST_SIGNATURE_PX))
     scale = working_scale(wide, high)
     zoomed = _zoomed(strokes[top : top + high, left : left + wide], scale)
-    return thin(cv2.GaussianBlur(zoomed, (3, 3), 0) > 100 * min(scale, 1))
+    lines = thin(cv2.GaussianBlur(zoomed, (3, 3), 0) > 100 * min(scale, 1)).lines
+    return Ink(lines, _boldness(np.pad(zoomed, 1), lines))
+
+
+def _boldness(strokes: Image, lines: Mask) -> NDArray[np.uint8] | None:
+    """The blur grows with the pen, so that a broad one does not come out evenly black."""
+    pen_px = cv2.sumElems(strokes)[0] / 255 / np.count_nonzero(lines)
+    boldness = np.asarray(
+        cv2.GaussianBlur(strokes, (0, 0), max(1.0, pen_px / 2.5))[lines], np.uint8
+    )
+    light, heavy = np.sort(boldness)[[len(boldness) // 4, len(boldness) * 3 // 4]]
+    return boldness if heavy > EVEN_BOLDNESS * light else None
 
 
 def _zoomed(image: Image, scale: float) -> Image:

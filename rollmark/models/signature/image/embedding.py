@@ -12,6 +12,7 @@ from rollmark.models.packing import Arrays
 from rollmark.models.signature.image.hinges import hinge_counts
 from rollmark.models.signature.image.ink import Ink, canvas, levelled, spread_out
 from rollmark.models.signature.image.places import Places, ink_shares
+from rollmark.models.signature.image.pressure import Pressure
 from rollmark.models.versions import IMAGE_FILES, folder_of
 from rollmark.models.weights import SHIPPED, open_network
 
@@ -19,7 +20,7 @@ NAME = "signature-image"
 NETWORK, PROJECTION, CROWD = (SHIPPED / name for name in IMAGE_FILES)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ImageSample:
     ink: Ink
     vector: NDArray[np.float32]  # (192,), unit length: the signature as a whole
@@ -27,8 +28,15 @@ class ImageSample:
     hinges: NDArray[np.float32]  # (128,): slants and curves, to compare by Euclidean distance
     aspect: float  # the logarithm of width over height
 
+    @cached_property
+    def pressure(self) -> Pressure | None:
+        boldness = self.ink.boldness
+        return None if boldness is None else Pressure.of(self.ink, boldness, self.places)
+
     def arrays(self) -> Arrays:
+        boldness = {} if self.ink.boldness is None else {"boldness": self.ink.boldness}
         return {
+            **boldness,
             "lines": np.packbits(self.ink.lines, axis=1),
             "width": np.array(self.ink.lines.shape[1]),
             "vector": self.vector,
@@ -48,7 +56,8 @@ class ImageSample:
 
 def stored_ink(arrays: Mapping[str, NDArray[Any]]) -> Ink:
     """The part of a sample's arrays that no weights made, from which the rest can be rebuilt."""
-    return Ink(np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool))
+    lines = np.unpackbits(arrays["lines"], axis=1, count=int(arrays["width"])).astype(bool)
+    return Ink(lines, arrays.get("boldness"))
 
 
 class ImageMatcher:

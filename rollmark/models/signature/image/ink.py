@@ -1,4 +1,4 @@
-"""A signature reduced to its centre lines, so that neither pen nor scanner shows any more."""
+"""A signature reduced to its centre lines, which look alike whatever the pen and the scanner."""
 
 from dataclasses import dataclass
 
@@ -26,6 +26,9 @@ Segments = NDArray[np.float32]  # (segments, 2 ends, x and y)
 @dataclass(frozen=True, slots=True)
 class Ink:
     lines: NDArray[np.bool_]  # (height, width), one pixel wide
+    # How much ink lies around each pixel of the lines, row by row. None where that is not known:
+    # for a drawn trace, a picture of perfectly even lines, and what 0.1.0 stored.
+    boldness: NDArray[np.uint8] | None = None
 
     def segments(self) -> Segments:
         """Every step from one ink pixel to a neighbour."""

@@ -14,7 +14,8 @@ STEPS = 127
 ROWS, COLUMNS = CANVAS[0] // CELL_PX, CANVAS[1] // CELL_PX
 CENTRES = np.indices((ROWS, COLUMNS), np.float32).reshape(2, -1).T  # (places, row and column)
 # What a match loses, in cosine similarity, for lying elsewhere on the canvas.
-SHIFT_COST = ((CENTRES[:, None] - CENTRES) ** 2) @ np.array([0.01, 0.004], np.float32)
+SHIFT_COSTS = np.array([0.01, 0.004], np.float32)  # for each squared row and column
+SHIFT_COST = ((CENTRES[:, None] - CENTRES) ** 2) @ SHIFT_COSTS
 
 
 def ink_shares(canvas: NDArray[np.float32]) -> NDArray[np.float32]:

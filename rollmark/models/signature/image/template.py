@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,10 @@ from numpy.typing import NDArray
 from rollmark.models.packing import Arrays
 from rollmark.models.signature.image.embedding import CROWD, ImageSample
 from rollmark.models.signature.image.places import place_distances
+from rollmark.models.signature.image.pressure import Pressure
 from rollmark.models.signature.image.svm import Vectors, WriterSvm
+
+ENOUGH_PRESSURES = 3  # references that show pressure, to stand for others that do not
 
 
 @cache
@@ -20,7 +24,7 @@ def crowd() -> Vectors:
     return np.asarray(np.load(CROWD), np.float32)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ImageTemplate:
     references: tuple[ImageSample, ...]
     own_distances: NDArray[np.float64]  # place distances, one for each pair of references
@@ -36,6 +40,18 @@ class ImageTemplate:
     @property
     def vectors(self) -> Vectors:
         return np.stack([sample.vector for sample in self.references])
+
+    @cached_property
+    def pressures(self) -> list[Pressure]:
+        """Of the references that show it, or none if they are too few."""
+        shown = [sample.pressure for sample in self.references if sample.pressure]
+        return shown if len(shown) >= min(ENOUGH_PRESSURES, len(self.references)) else []
+
+    @cached_property
+    def own_pressure_distances(self) -> NDArray[np.float64]:
+        """The mean of `Pressure.distances` among the references."""
+        pairs = [one.distances(other) for one, other in combinations(self.pressures, 2)]
+        return np.asarray(np.mean(pairs, axis=0)) if pairs else np.zeros(3)
 
     def arrays(self) -> Arrays:
         arrays = {
