@@ -1,4 +1,4 @@
-"""Handwriting, cross-validated over writers. About 15 minutes."""
+"""Handwriting, cross-validated over writers. About 20 minutes."""
 
 from collections.abc import Iterator
 from pathlib import Path

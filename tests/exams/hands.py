@@ -22,7 +22,7 @@ ALPHABET = [
     [(0.1, 1), (0.15, 0), (0.25, 0.7), (0.7, 1)],  # r
 ]
 SIZE_PX, WIDTH_PX = 14, 900
-SEEDS = (0, 4, 9, 10, 28, 35, 56)  # whose letters pass for Latin, and are unlike each other's
+SEEDS = (0, 4, 9, 10, 28, 35, 73)  # whose letters pass for Latin, and are unlike each other's
 
 
 @cache

@@ -161,7 +161,8 @@ def test_a_sites_own_embedder_outlasts_its_file_and_one_that_is_gone_is_named(
     )
     shutil.rmtree(home / "models")
     assert "none (must enrol again)" in cli("roster", "list", "--course", "CS101").out
-    assert [check.state for check in health.templates(records)] == ["failed"]
+    # The first is for the handwriting, whose weights have changed since.
+    assert [check.state for check in health.templates(records)] == ["ok", "failed"]
     assert Galleries(records).face("ada") is None
 
 

@@ -1,4 +1,4 @@
-"""Trains and calibrates the handwriting models, in about fifteen minutes on one core."""
+"""Trains and calibrates the handwriting models, in about twenty minutes on one core."""
 
 import argparse
 from pathlib import Path

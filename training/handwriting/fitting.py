@@ -24,7 +24,8 @@ KINDS = {
 }
 RANK = 440  # as many axes as fit the package
 FLOOR = 1e-4  # of the variance; weaker axes are mostly the accidents of these pages
-WRITER_WEIGHT = 0.4  # damping what differs most between writers lets rarer habits count too
+WRITER_WEIGHT = 0.6  # damping what differs most between writers lets rarer habits count too
+VIEW_WEIGHT = 2.0  # of what a pen or a scanner does to one page, against what its text does
 
 
 def grouped(pages: Sequence[Page], key: Callable[[Page], Hashable]) -> list[list[int]]:
@@ -46,6 +47,8 @@ def fit_metric(pages: Sequence[Page]) -> Metric:
     variances = np.add.reduceat((textures**2).mean(axis=0), np.cumsum(widths) - widths)
     gains = np.repeat(np.sqrt(shares / shares.sum() / variances), widths).astype(np.float32)
     textures *= gains
+    for theirs in grouped(pages, lambda page: page.number):
+        textures[theirs] += (VIEW_WEIGHT - 1) * (textures[theirs] - textures[theirs].mean(axis=0))
     for theirs in grouped(pages, lambda page: page.writer):
         textures[theirs] -= (1 - WRITER_WEIGHT) * textures[theirs].mean(axis=0)
     variances, mixes = eigh(textures @ textures.T / len(pages), driver="evd")

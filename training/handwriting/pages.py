@@ -1,6 +1,7 @@
-"""Reads every research page three ways: as scanned, photographed, and a part of it drifted."""
+"""Reads every research page as it is, and as other pens, scanners and days would show it."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +16,17 @@ from rollmark.models.handwriting.texture import Vocabulary
 from rollmark.models.handwriting.writing import Writing
 from training.datasets import people
 from training.handwriting.photographs import drifted, photographed
+from training.handwriting.scanners import black_and_white
 
 SETS = {"English": "iam", "Arabic": "icfhr2012-arabic", "Kannada": "khtd-kannada"}
-VIEWS = ("scanned", "re-inked, ruled and photographed", "a part, drifted")
-SCANNED, PHOTOGRAPHED, DRIFTED = VIEWS
+VIEWS = (
+    "scanned",
+    "re-inked, ruled and photographed",
+    "a part, drifted",
+    "another pen, in black and white",
+    "a part, drifted, in black and white",
+)
+SCANNED, PHOTOGRAPHED, DRIFTED, BLACK_AND_WHITE, DRIFTED_BLACK_AND_WHITE = VIEWS
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +61,13 @@ def views(file: Path, seed: int) -> dict[str, Writing]:
     scan = cv2.cvtColor(read_photo(file), cv2.COLOR_BGR2GRAY)
     photo = read_photo(photographed(scan, np.random.default_rng(seed)))
     cleaned = handwriting_on(scan), handwriting_on(photo)
-    whole = {SCANNED: Writing.of(*cleaned[0]), PHOTOGRAPHED: Writing.of(*cleaned[1])}
-    ink, tilt = cleaned[seed % 2]
-    try:
-        return whole | {DRIFTED: Writing.of(drifted(ink, np.random.default_rng(seed)), tilt)}
-    except TooLittleWritingError:  # the part happened to be blank
-        return whole
+    found = {SCANNED: Writing.of(*cleaned[0]), PHOTOGRAPHED: Writing.of(*cleaned[1])}
+    rng = np.random.default_rng([seed, 1])
+    found[BLACK_AND_WHITE] = Writing.of(*handwriting_on(black_and_white(scan, rng)))
+    with suppress(TooLittleWritingError):  # the part happened to be blank
+        ink, tilt = cleaned[seed % 2]
+        found[DRIFTED] = Writing.of(drifted(ink, np.random.default_rng(seed)), tilt)
+    with suppress(TooLittleWritingError):
+        part = np.pad(255 - drifted(cleaned[0][0], rng), 20, constant_values=255)
+        found[DRIFTED_BLACK_AND_WHITE] = Writing.of(*handwriting_on(black_and_white(part, rng)))
+    return found

@@ -8,7 +8,7 @@ import numpy as np
 from rollmark.models.handwriting.weighing import DIFFERENT_LLR, SAME_LLR
 from training.error_rates import equal_error_interval, equal_error_rate
 from training.handwriting.pages import SCANNED, SETS, VIEWS
-from training.handwriting.trials import FOLDS, Scores, fit_heads, scores
+from training.handwriting.trials import ENROLMENTS, FOLDS, Scores, fit_heads, scores
 
 
 def held_out_scores(known: np.ndarray, strange: np.ndarray) -> Scores:
@@ -25,15 +25,16 @@ def held_out_scores(known: np.ndarray, strange: np.ndarray) -> Scores:
 
 def page_results(known: np.ndarray, strange: np.ndarray) -> Iterator[dict]:
     scored = held_out_scores(known, strange)
-    for writing, view, references in product(SETS, VIEWS, (1, 2)):
+    for writing, (enrolled, references), view in product(SETS, ENROLMENTS, VIEWS):
         chosen = (known["writing"] == writing) & (known["view"] == view)
-        chosen &= known["references"] == references
+        chosen &= (known["enrolled"] == enrolled) & (known["references"] == references)
         trials, llrs = known[chosen], scored.fused[chosen]
         genuine, answered = trials["genuine"], trials["familiar"] & ~trials["two_alphabets"]
         same, different = answered & (llrs >= SAME_LLR), answered & (llrs <= DIFFERENT_LLR)
         yield {
             "name": "handwriting",
             "writing": writing,
+            "enrolled": enrolled,
             "probe": view,
             "references": references,
             "writers": len(set(trials["writer"])),
@@ -47,7 +48,7 @@ def page_results(known: np.ndarray, strange: np.ndarray) -> Iterator[dict]:
     for writing in SETS:
         theirs = strange["writing"] == writing
         heads = fit_heads(known[known["writing"] != writing], strange[~theirs])
-        trials = strange[theirs & (strange["view"] == SCANNED)]
+        trials = strange[theirs & (strange["view"] == SCANNED) & (strange["enrolled"] == SCANNED)]
         yield {
             "name": "handwriting, alphabet left out of training",
             "writing": writing,

@@ -9,7 +9,7 @@ import numpy as np
 from rollmark.models.handwriting.model import NAME, WEIGHTS, Model
 from rollmark.models.handwriting.texture import Vocabulary
 from training.handwriting.fitting import fit_metric, fit_population
-from training.handwriting.pages import Page
+from training.handwriting.pages import DRIFTED_BLACK_AND_WHITE, SCANNED, Page
 from training.handwriting.results import page_results
 from training.handwriting.trials import fit_heads
 
@@ -27,6 +27,11 @@ def write_calibration(known: np.ndarray, strange: np.ndarray) -> None:
     calibration = {
         "model_id": f"handwriting-{digest[:12]}",
         "heads": fit_heads(known, strange),
-        "measured": [row for row in page_results(known, strange) if row.get("references") == 1],
+        "measured": [
+            row
+            for row in page_results(known, strange)
+            if (row.get("enrolled"), row.get("references")) == (SCANNED, 1)
+            and row["probe"] != DRIFTED_BLACK_AND_WHITE
+        ],
     }
     WEIGHTS.with_name(f"{NAME}.json").write_text(json.dumps(calibration) + "\n", encoding="utf-8")

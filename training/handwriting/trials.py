@@ -12,15 +12,17 @@ from rollmark.models.handwriting.engine import liken
 from rollmark.models.handwriting.habits import Habits
 from rollmark.models.handwriting.hand import Hand
 from training.handwriting.fitting import fit_metric, fit_population, grouped, projected
-from training.handwriting.pages import SCANNED, SETS, Page
+from training.handwriting.pages import BLACK_AND_WHITE, SCANNED, SETS, Page
 
 FOLDS = 4
 OTHER_WRITERS = 8
+ENROLMENTS = ((SCANNED, 1), (BLACK_AND_WHITE, 1), (SCANNED, 2))  # the view, and how many pages
 TRIAL = np.dtype(
     [
         ("writing", "U8"),
         ("writer", int),
         ("references", int),
+        ("enrolled", "U40"),  # the references' view
         ("view", "U40"),
         ("genuine", bool),
         ("familiar", bool),
@@ -57,7 +59,7 @@ def unseen_alphabets(pages: Sequence[Page]) -> np.ndarray:
 
 
 def _trials(seen: list[Page], unseen: list[Page], most_references: int = 2) -> Iterator[tuple]:
-    """Every scanned page, and pair of them, enrols in turn."""
+    """Every page, and pair of them, enrols in turn."""
     metric, everyone, rng = fit_metric(seen), fit_population(seen), np.random.default_rng(0)
     for members in grouped(unseen, lambda page: page.writing):
         pages = projected([unseen[place] for place in members], metric)
@@ -66,8 +68,9 @@ def _trials(seen: list[Page], unseen: list[Page], most_references: int = 2) -> I
         enrolments = [
             (theirs, [pages[place] for place in chosen])
             for theirs in writers
-            for count in range(1, min(most_references + 1, len({pages[p].number for p in theirs})))
-            for chosen in combinations([p for p in theirs if pages[p].view == SCANNED], count)
+            for view, count in ENROLMENTS
+            if count <= min(most_references, len({pages[p].number for p in theirs}) - 1)
+            for chosen in combinations([p for p in theirs if pages[p].view == view], count)
         ]
         hands = [Hand.together([page.hand for page in known]) for _, known in enrolments]
         likeness, sure = liken(metric, [page.hand for page in pages], hands)
@@ -81,7 +84,8 @@ def _trials(seen: list[Page], unseen: list[Page], most_references: int = 2) -> I
             for place in probes:
                 differences, at = reference.differences(habits[place], everyone), (place, column)
                 yield (
-                    *(first.writing, first.writer, len(known), pages[place].view, place in theirs),
+                    *(first.writing, first.writer, len(known), first.view),
+                    *(pages[place].view, place in theirs),
                     *(likeness.familiar[at], likeness.two_alphabets[at], likeness.cosine[at]),
                     *(likeness.distance[at], sure[at]),
                     *(differences.trait_error, differences.grapheme_error),

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from rollmark.models.handwriting.writing import Floats
 
-# With an alphabet left out of training, 99% of its pages lay below 0.6, and 95% of others above.
-CLEAR = 0.55
+# With an alphabet left out of training, 98% of its pages lay below this, and 99% of others above.
+CLEAR = 0.5
 
 
 @dataclass(frozen=True, slots=True)
