@@ -38,7 +38,10 @@ Result = dict[str, object]
 
 @cache
 def _scan(writer: int, attempt: int) -> Image:
-    return draw(invented_signature(writer, attempt)).picture()
+    """In strokes of changing width, since even ones would skip the comparison of pressure."""
+    soft = cv2.GaussianBlur(draw(invented_signature(writer, attempt)).picture(), (0, 0), 1)
+    edge = cv2.resize(np.random.default_rng(writer).uniform(160, 225, (4, 12)), soft.shape[::-1])
+    return np.asarray(np.clip(128 + 4 * (soft - edge), 0, 255), np.uint8)
 
 
 def _references(writer: int) -> list[Image]:
@@ -63,36 +66,17 @@ def _one_to_one(engine: SignatureEngine) -> Iterator[Result]:
 
 
 def _one_to_many(engine: SignatureEngine, students: int) -> Iterator[Result]:
-    # Our time does not depend on whose the templates are, so a large class repeats them.
     templates = [
         engine.template([engine.sample(scan) for scan in _references(writer)])
-        for writer in range(10)
-    ] * (students // 10)
+        for writer in range(students)
+    ]
     known = [[peer.features(scan) for scan in _references(writer)] for writer in range(students)]
-    gallery, fitted = engine.gallery(templates), []
-
-    def ours(scans: list[Image]) -> object:
-        joined = engine.template([engine.sample(scan) for scan in scans[:-1]])
-        return engine.identify(engine.sample(scans[-1]), engine.gallery([*templates[1:], joined]))
-
-    def theirs(scans: list[Image]) -> object:
-        fitted.append(peer.classifier([*known[1:], [peer.features(s) for s in scans[:-1]]]))
-        return fitted[-1].predict([peer.features(scans[-1])])
-
-    newcomers = range(students, students + (5 if students <= USUAL_CLASS else 1))
-    yield race(
-        f"signature image, a student joins a class of {students} and is identified",
-        ours,
-        f"{peer.NAME}, refitted",
-        theirs,
-        [[*_references(writer), _scan(writer, REFERENCES)] for writer in newcomers],
-        time.process_time,
-    )
+    gallery, fitted = engine.gallery(templates), peer.classifier(known)
     yield race(
         f"signature image, identify in a class of {students}",
         lambda scan: engine.identify(engine.sample(scan), gallery),
         peer.NAME,
-        lambda scan: fitted[-1].predict([peer.features(scan)]),
+        lambda scan: fitted.predict([peer.features(scan)]),
         [_scan(writer, REFERENCES) for writer in range(10)],
         time.process_time,
     )

@@ -20,6 +20,7 @@ PRESSURE_FLOORS = {"boldness": 0.5, "boldness_by_direction": 0.2, "directions": 
 LONGER_AT_MOST = 0.3  # as a logarithm; a greater change in length is a stroke lost or gained
 HIDDEN_SHARE = 0.1  # a guess at how often a pen or a camera hides a student's pressure
 SHORTLIST = 6
+SHORTLIST_REACH = 0.3  # in cosine behind the nearest; no calibration writer won from beyond 0.18
 ODD_LLR = -1.5  # the accuracy benchmark counts the samples that this asks for again
 
 Cues = Mapping[str, float]
@@ -123,6 +124,7 @@ class ImageGallery:
             return np.empty(0)
         cosines = (self._centres @ probe.vector).astype(float)
         shortlist = np.argsort(-cosines)[:SHORTLIST]
+        shortlist = shortlist[cosines[shortlist] > cosines.max() - SHORTLIST_REACH]
         close = [_identity_llr(probe, self._templates[n]) for n in shortlist]
         rough = calibration(NAME)["rough"]
         llrs = np.minimum(
