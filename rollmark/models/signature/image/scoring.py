@@ -20,7 +20,7 @@ PRESSURE_FLOORS = {"boldness": 0.5, "boldness_by_direction": 0.2, "directions": 
 LONGER_AT_MOST = 0.3  # as a logarithm; a greater change in length is a stroke lost or gained
 HIDDEN_SHARE = 0.1  # a guess at how often a pen or a camera hides a student's pressure
 SHORTLIST = 6
-SHORTLIST_REACH = 0.3  # in cosine behind the nearest; no calibration writer won from beyond 0.18
+SHORTLIST_REACH = 0.3  # in cosine behind the nearest; no right answer came from beyond 0.18
 ODD_LLR = -1.5  # the accuracy benchmark counts the samples that this asks for again
 
 Cues = Mapping[str, float]
