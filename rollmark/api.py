@@ -1,7 +1,8 @@
 """Rollmark for Python programs: the commands' own actions, behind a few stable names."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,7 @@ from rollmark.records.courses import Student
 from rollmark.records.database import Records
 from rollmark.records.templates import Kind
 from rollmark.reports.actions import save_register, show_register
+from rollmark.reports.periods import Asked
 from rollmark.reports.register import Register
 from rollmark.settings import load_settings
 from rollmark.teaching.courses import course_students
@@ -23,6 +25,8 @@ from rollmark.teaching.courses import course_students
 if TYPE_CHECKING:
     from rollmark.enrollment.gallery import Galleries
     from rollmark.importing.filling import Filled
+    from rollmark.records.lectures import Lecture
+    from rollmark.reports.department import Department
     from rollmark.trials import Comparer
 
 File = str | PathLike[str]
@@ -54,17 +58,54 @@ class Site:
 
     def import_roster(self, course: str, file: File, answers: Answers = NO_ANSWERS) -> str:
         """Makes the course's students those of the file, and says what changed."""
-        from rollmark.importing.rosters import import_roster, read_roster
-
-        roster = read_roster(Path(file), course=course, answers=answers)
-        return import_roster(self._actor, course, roster, answers=answers).summary
+        (summary,) = self.import_rosters(file, course=course, answers=answers).values()
+        return summary
 
     def import_timetable(self, course: str, file: File, answers: Answers = NO_ANSWERS) -> str:
         """Makes the course's lectures those of the file, and says what changed."""
-        from rollmark.importing.timetables import import_timetable, read_timetable
+        (summary,) = self.import_timetables(file, course=course, answers=answers).values()
+        return summary
 
-        slots = read_timetable(Path(file), self._records.settings.site.zone, answers=answers)
-        return import_timetable(self._actor, course, slots).summary
+    def import_rosters(
+        self,
+        file: File,
+        *,
+        course: str | None = None,
+        tags: Sequence[str] = (),
+        answers: Answers = NO_ANSWERS,
+        dry_run: bool = False,
+    ) -> dict[str, str]:
+        """For every course that the file names, what changed. `tags` are columns' headings."""
+        from rollmark.importing.courses import site_catalogue
+        from rollmark.importing.rosters import import_rosters, preview_rosters, read_roster
+
+        wanted = site_catalogue(self._actor, course)
+        roster = read_roster(Path(file), course=wanted, answers=answers, tags=tags)
+        done = (preview_rosters if dry_run else import_rosters)(
+            self._actor, roster, answers=answers
+        )
+        return {code: changes.summary for code, changes in done.courses.items()}
+
+    def import_timetables(
+        self,
+        file: File,
+        *,
+        course: str | None = None,
+        answers: Answers = NO_ANSWERS,
+        dry_run: bool = False,
+    ) -> dict[str, str]:
+        """For every course that the file names, what changed."""
+        from rollmark.importing.courses import site_catalogue
+        from rollmark.importing.timetables import (
+            import_timetables,
+            preview_timetables,
+            read_timetable,
+        )
+
+        zone, wanted = self._records.settings.site.zone, site_catalogue(self._actor, course)
+        timetable = read_timetable(Path(file), zone, course=wanted, answers=answers)
+        done = (preview_timetables if dry_run else import_timetables)(self._actor, timetable)
+        return {code: changes.summary for code, changes in done.courses.items()}
 
     def students(self, course: str) -> list[Student]:
         return course_students(self._actor, course)
@@ -135,12 +176,103 @@ class Site:
             self._galleries.drop_stale()
         return erased
 
-    def register(self, course: str) -> Register:
-        return show_register(self._actor, course)
+    def register(
+        self,
+        course: str,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> Register:
+        """Of the current term, another `term`, the term "all", or those days."""
+        return show_register(self._actor, course, Asked(term, since, until))
 
-    def export(self, course: str, file: File) -> None:
+    def export(
+        self,
+        course: str,
+        file: File,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> None:
         """Writes the register as `.xlsx` or `.csv`."""
-        save_register(self._actor, course, Path(file))
+        save_register(self._actor, course, Path(file), Asked(term, since, until))
+
+    def department(
+        self,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        course: str | None = None,
+        tag: str | None = None,
+    ) -> "Department":
+        """Each student's attendance across all their courses, worst first."""
+        from rollmark.reports.department_actions import show_department
+
+        return show_department(self._actor, Asked(term, since, until), course, [tag] if tag else [])
+
+    def export_department(
+        self,
+        file: File,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        course: str | None = None,
+        tag: str | None = None,
+    ) -> None:
+        """Writes that report as `.xlsx`."""
+        from rollmark.reports.department_actions import save_department
+
+        asked = Asked(term, since, until)
+        save_department(self._actor, Path(file), asked, course, [tag] if tag else [])
+
+    def not_taken(
+        self,
+        *,
+        term: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        course: str | None = None,
+    ) -> "list[Lecture]":
+        """The lectures that ended with no attendance taken, the latest first."""
+        from rollmark.reports.department_actions import show_not_taken
+
+        return show_not_taken(self._actor, Asked(term, since, until), course)[0]
+
+    def add_term(self, name: str, since: date, until: date) -> None:
+        from rollmark.teaching.terms import add_term
+
+        add_term(self._actor, name, since, until)
+
+    def excuse(
+        self, student: str, since: date, until: date, reason: str, course: str | None = None
+    ) -> None:
+        """From every lecture on those days, or from one course's."""
+        from rollmark.teaching.leave import excuse
+
+        excuse(self._actor, student, since, until, reason, course)
+
+    def own_record(self, student: str, term: str = "") -> list[dict[str, Any]]:
+        """For each of their courses, its rate and every lecture's status."""
+        from rollmark.enrollment.own_record import show_record
+
+        return [each.as_json() for each in show_record(self._actor, student, term).courses]
+
+    def record_links(self, address: str, students: Collection[str] = ()) -> dict[str, str]:
+        """A new private link to each student's own record, by id. By default everyone's."""
+        from rollmark.enrollment.own_record import chosen_students
+        from rollmark.enrollment.record_links import issue_links
+
+        rows = issue_links(self._actor, chosen_students(self._actor, students), address)
+        return {row.student_id: row.link for row in rows}
+
+    def revoke_links(self, student: str) -> None:
+        from rollmark.enrollment.record_links import revoke_links
+
+        revoke_links(self._actor, [student])
 
     def fill_workbook(
         self,

@@ -5,6 +5,7 @@ import io
 
 from rollmark.records.database import Records
 from rollmark.records.times import iso_utc
+from rollmark.reports.periods import ALL_DATES, Period
 from rollmark.reports.register import term_register
 
 HEADINGS = (
@@ -21,15 +22,15 @@ HEADINGS = (
 )
 
 
-def csv_bytes(records: Records, course: str) -> bytes:
+def csv_bytes(records: Records, course: str, period: Period = ALL_DATES) -> bytes:
     """UTF-8. A cancelled lecture's rows all say so, and a student who has no row was not due."""
-    register = term_register(records, course)
+    register = term_register(records, course, period)
     lectures = [
         (
             each.id,
             iso_utc(each.starts_at),
             iso_utc(each.ends_at),
-            *map(_text, (each.title, each.group)),
+            *map(text_cell, (each.title, each.group)),
         )
         for each in register.lectures
     ]
@@ -38,7 +39,7 @@ def csv_bytes(records: Records, course: str) -> bytes:
     writer.writerow(HEADINGS)
     for row in register.rows:
         student = [
-            _text(cell)
+            text_cell(cell)
             for cell in (
                 register.course.id,
                 row.student.id,
@@ -54,6 +55,6 @@ def csv_bytes(records: Records, course: str) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles names
 
 
-def _text(cell: str) -> str:
+def text_cell(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, unless it follows a quote."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

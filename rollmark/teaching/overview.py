@@ -30,8 +30,10 @@ def overview(actor: Actor) -> Overview:
     records = actor.records
     courses = {course.id: course for course in own_courses(actor)}
     waiting = waiting_counts(records, courses, LECTURES_SHOWN)
-    disputed = list(dispute_counts(records, courses).items())[:LECTURES_SHOWN]
-    shows_guide = not (records.fact("guide") or any_check_in(records))
+    to_settle = courses if actor.teaches else ()  # the office changes no mark
+    disputed = list(dispute_counts(records, to_settle).items())[:LECTURES_SHOWN]
+    has_a_door = actor.teaches and not records.settings.site.office
+    shows_guide = has_a_door and not (records.fact("guide") or any_check_in(records))
     return Overview(
         courses,
         {course: size for course, size in class_sizes(records).items() if course in courses},

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from rollmark.errors import InputError
-from rollmark.importing.questions import Answers, Question
+from rollmark.importing.questions import NO_COLUMN, Answers, Question
 from rollmark.importing.tables import Layout, fold
 
 # It starts only where a word does, or a long cell would be searched again from every letter.
@@ -14,6 +14,7 @@ EMAIL = re.compile(r"(?<![^\s<>,;:])[^\s@<>,;:]+@[^\s@<>,;]+\.\w+")
 _SAMPLE = 200  # cells enough to tell what a column holds
 _LABELLED_NUMBER = re.compile(r"[^\W\d]{5}.* \d+")  # Moodle's "Participant 123"
 _FROM_THE_REGISTRY = re.compile("sis(user)?id|idnumber|orgdefined")
+_NO_NAME = re.compile(r"(?i)[\d@]|^(yes|no|true|false|[yn])$")
 _NOT_AN_ID = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d+[.,]\d+%?|\d+:\d\d.*|\+.*")
 
 
@@ -24,6 +25,7 @@ class Columns:
     name: list[int]  # in the order that they are said
     email: int | None
     groups: list[int]
+    card: int | None
 
 
 def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Columns:
@@ -35,9 +37,16 @@ def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Col
         return [layout.named(each) for each in labels] if label else []
 
     email = next(iter(answered("email-column") or _emails(layout)), None)
-    ids = answered("id-column") or _ids(layout, email)
+    cards = [] if answers.get("card-column") == NO_COLUMN else answered("card-column")
+    ids = answered("id-column") or _ids(layout, email, cards)
     spare = [] if email is None else [email]
     spare += layout.find("login", "key")[::-1]
+    if not (ids or spare or cards):
+        ids = layout.find("card")[:1]  # "Card number" alone is the student's number
+    if "card-column" not in answers:
+        cards = [at for at in layout.find("card") if at not in ids]
+    if len(cards) > 1 and names:
+        raise _which(layout, "card-column", "numbers that the door's card reader types", cards)
     if not ids and not spare:
         raise _which(layout, "id-column", "student ids", _unclaimed(layout))
     taken = {*ids, email}
@@ -47,6 +56,7 @@ def find_columns(layout: Layout, answers: Answers, *, names: bool = True) -> Col
         name=(answered("name-column") or _names(layout, taken)) if names else (ids or spare)[:1],
         email=email,
         groups=answered("group-column") or layout.find("group", "groups"),
+        card=cards[0] if cards else None,
     )
 
 
@@ -57,7 +67,7 @@ def is_id(cell: str) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    return any(map(str.isalpha, cell)) and not re.search(r"[\d@]", cell)
+    return any(map(str.isalpha, cell)) and not _NO_NAME.search(cell)
 
 
 def _mostly(layout: Layout, column: int, test: Callable[[str], object]) -> bool:
@@ -95,7 +105,7 @@ def _emails(layout: Layout) -> list[int]:
     return named or [at for at in others if _mostly(layout, at, EMAIL.fullmatch)]
 
 
-def _ids(layout: Layout, email: int | None) -> list[int]:
+def _ids(layout: Layout, email: int | None, cards: list[int]) -> list[int]:
     """The id columns. Empty if the email or the login has to serve as the id."""
     counters = [at for at in layout.find("id", "key") if _counts_rows(layout, at)]
     unnamed = (
@@ -116,7 +126,7 @@ def _ids(layout: Layout, email: int | None) -> list[int]:
         and _varied(layout, at, 0.3)
         and not _mostly(layout, at, _LABELLED_NUMBER.fullmatch)
     ]
-    found = named or keys or list(unnamed) or counters
+    found = [at for at in named or keys or list(unnamed) or counters if at not in cards]
     by_content: dict[tuple[str, ...], int] = {}
     for at in found:
         by_content.setdefault(tuple(layout.values(at)), at)
