@@ -138,7 +138,7 @@ def _table(page: Image, code: PageCode) -> Table:
     within[top:bottom, left:right] = True
     flattening = Flattening.fit(RuledLines.of(grey(page)), within)
     flat, moved = flattening.apply(page), flattening.move(nodes)
-    rules = RuledLines.of(grey(flat), FLAT_RUN_PX)
+    rules = RuledLines.of(grey(flat), (FLAT_RUN_PX, FLAT_RUN_PX))
     xs = _snapped(rules.down[:, top:bottom], moved[..., 0].mean(axis=0), reach)
     ys = _snapped(rules.across[:, left:right], moved[..., 1].mean(axis=1), reach)
     return Table(

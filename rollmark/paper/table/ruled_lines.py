@@ -53,8 +53,9 @@ class RuledLines:
     paper: Image
 
     @classmethod
-    def of(cls, grey: Image, across_px: int = RUN_PX, down_px: int = RUN_PX) -> Self:
-        """Of the lines that hold for at least these lengths."""
+    def of(cls, grey: Image, runs_px: tuple[int, int] = (RUN_PX, RUN_PX)) -> Self:
+        """Of the lines that hold for at least these lengths, across and down."""
+        across_px, down_px = runs_px
         paper = bare_paper(grey)
         dark = darkness(grey, paper)
         across = _level(dark, paper, across_px)
