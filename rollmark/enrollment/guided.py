@@ -1,7 +1,8 @@
 """Guided enrolment at the kiosk, as a state machine: a few poses, then eight signatures or more.
 
 A sitting that enrols only one of the two first checks the other, if that is enrolled already.
-Otherwise anyone's hand could join a student's face, or anyone's face their hand.
+Otherwise anyone's hand could join a student's face, or anyone's face their hand. A sitting
+that no lecturer attends enrols nobody: its samples wait for one to confirm them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.lookalikes import Lookalikes
 from rollmark.enrollment.matchers import crowded
 from rollmark.enrollment.readiness import readiness_of
+from rollmark.enrollment.waiting import Samples, hold
 from rollmark.errors import RollmarkError, SampleError
 from rollmark.messages import Message
 from rollmark.models.face import Face, FaceSample, Track
@@ -30,7 +32,7 @@ from rollmark.models.signature.engine import USUAL_REFERENCES
 from rollmark.models.signature.pauses import is_fragment
 from rollmark.records.consents import withdrawals_known
 from rollmark.records.given_names import given_name
-from rollmark.samples import Frame
+from rollmark.samples import Frame, Image, Trace
 from rollmark.signature_pad.sources import PenPoint
 
 Step = Literal["face", "twins", "signature", "enrolled", "stopped"]
@@ -39,6 +41,7 @@ CAMERA_DOWN, PAD_DOWN = Message("camera-down"), Message("pad-down")
 
 MAX_SIGNINGS = 24
 ABANDONED_S = 90  # so that nobody else can finish what a lecturer began and left
+UNATTENDED_S = 30  # the same for a student on their own, who has a queue behind them
 PAGE_OPENS_S = 15  # for the lecturer's page to open
 PAGE_RETURNS_S = 3  # and to come back, as after a reload
 MAX_PROOFS = 3
@@ -64,7 +67,16 @@ POSES = (
 
 
 class GuidedEnrolment:
-    def __init__(self, actor: Actor, galleries: Galleries, student: str, consent: Consent) -> None:
+    def __init__(
+        self,
+        actor: Actor,
+        galleries: Galleries,
+        student: str,
+        consent: Consent,
+        *,
+        attended: bool = True,
+    ) -> None:
+        self.attended = attended
         self.student = enrollable_student(actor, student, consent.purposes)
         self._actor, self._name = actor, given_name(actor.records, self.student)
         ready = readiness_of(actor.records, student)
@@ -84,6 +96,8 @@ class GuidedEnrolment:
         self._galleries, self._matchers, self._consent = galleries, galleries.matchers, consent
         self._faces: list[FaceSample] = []
         self._signatures: list[SignatureSample] = []
+        self._traces: list[Trace] = []  # of those signatures
+        self._portrait: Image | None = None
         self._signings, self._wanted = 0, USUAL_REFERENCES
         self._checked_points = 0  # of the ink, when it was last found to be a fragment
         self._straight = np.zeros(2)
@@ -99,6 +113,10 @@ class GuidedEnrolment:
     @property
     def over(self) -> bool:
         return self.step in ("enrolled", "stopped")
+
+    @property
+    def awaits_lecturer(self) -> bool:
+        return self.step == "enrolled" and not self.attended
 
     @property
     def steps(self) -> tuple[int, int]:
@@ -121,6 +139,8 @@ class GuidedEnrolment:
             return Message("sign")
         if self.step == "signature":
             return Message("sign-numbered", number=len(self._signatures) + 1, total=self._wanted)
+        if self.awaits_lecturer:
+            return Message("samples-taken", name=self._name)
         if self.step == "enrolled" and self.obstacle:
             return Message("partly-enrolled", name=self._name)
         return {
@@ -178,6 +198,7 @@ class GuidedEnrolment:
                 self._prove_by_signature(self._signed())
                 return
             self._signatures.append(self._signed())
+            self._traces.append(self.ink.trace())
             self.feedback = self._review()
         except SampleError as error:
             self.feedback = Message.of(error)
@@ -221,7 +242,7 @@ class GuidedEnrolment:
             self.stop(Message("enrolment-page-left"))
         elif self.ink.finished(now_s) or (self.ink.paused(now_s) and self._looks_whole()):
             self.done(now_s)
-        elif now_s - self._moved_on_s > ABANDONED_S:
+        elif now_s - self._moved_on_s > (ABANDONED_S if self.attended else UNATTENDED_S):
             self.stop(Message("enrolment-abandoned"))
 
     def _looks_whole(self) -> bool:
@@ -248,14 +269,15 @@ class GuidedEnrolment:
             self._prove_by_face(sample)
             return
         if not self._faces:
-            self._straight = nose
+            self._straight, self._portrait = nose, _around(face, frame.bgr)
         elif not self._matchers.same_person(sample, self._faces):
             self.feedback = Message("another-person")
             return
         self._faces.append(sample)
         self._posing_since_s, self._moved_on_s = None, frame.taken_at_s
         if len(self._faces) == len(POSES):
-            self._twins = sorted(Lookalikes(self._galleries).of(self.student.id, self._faces))
+            if self.attended:  # otherwise the lecturer hears of a lookalike when confirming
+                self._twins = sorted(Lookalikes(self._galleries).of(self.student.id, self._faces))
             self.lookalikes = [s if may_see_student(self._actor, s) else None for s in self._twins]
             if self._twins:
                 self.step, self.feedback = "twins", None
@@ -302,12 +324,13 @@ class GuidedEnrolment:
     def _review(self) -> Message:
         review = self._matchers.signature.review(self._signatures)
         if review.too_simple:
-            self._signatures = []
+            self._signatures, self._traces = [], []
             return TOO_SIMPLE
         if len(self._signatures) < self._wanted:
             return Message("good")
         if review.odd:
             self._signatures = [s for n, s in enumerate(self._signatures) if n not in review.odd]
+            self._traces = [t for n, t in enumerate(self._traces) if n not in review.odd]
             return Message("sign-again")
         wanted = self._matchers.signature.references_wanted(self._signatures)
         self._wanted = max(self._wanted, wanted)
@@ -315,17 +338,7 @@ class GuidedEnrolment:
 
     def _finish(self) -> None:
         try:
-            enrolled = enrol(
-                self._actor,
-                self._galleries,
-                self.student.id,
-                self._consent,
-                () if self.proof == "face" else self._faces,
-                self._signatures,
-                twins=self._twins,
-            )
-            self.obstacle = enrolled.obstacle
-            self._end("enrolled", Message("door-needs-both") if self.obstacle else None)
+            self._end("enrolled", self._enrol() if self.attended else self._hold())
         except SameFaceError:  # the door screen must not name the other student
             self.stop(Message("face-just-enrolled"))
         except SampleError as error:
@@ -334,10 +347,35 @@ class GuidedEnrolment:
             self.problem = str(error)
             self.stop(Message("enrolment-not-saved"))
 
+    def _enrol(self) -> Message | None:
+        self.obstacle = enrol(
+            self._actor,
+            self._galleries,
+            self.student.id,
+            self._consent,
+            () if self.proof == "face" else self._faces,
+            self._signatures,
+            twins=self._twins,
+        ).obstacle
+        return Message("door-needs-both") if self.obstacle else None
+
+    def _hold(self) -> Message:
+        picture = self._signatures[0].picture() if self._portrait is None else self._portrait
+        samples = Samples(self._faces, self._traces, picture)
+        model = self._matchers.face.model_id if self._faces else ""
+        hold(self._actor, self.student.id, self._consent, samples, model)
+        return Message("lecturer-confirms-enrolment")
+
     def _end(self, step: Step, feedback: Message | None) -> None:
         self.step, self.feedback = step, feedback
-        self._faces, self._signatures = [], []
+        self._faces, self._signatures, self._traces, self._portrait = [], [], [], None
         self.clear()
+
+
+def _around(face: Face, bgr: Image) -> Image:
+    x, y, width, height = face.box
+    margin = width // 3
+    return bgr[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
 
 
 def nose_offset(face: Face) -> NDArray[np.float64]:

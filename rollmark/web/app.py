@@ -10,11 +10,13 @@ from fastapi.staticfiles import StaticFiles
 
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.logins import site_id
+from rollmark.accounts.stations import Invitations
 from rollmark.records.audit import System
 from rollmark.records.database import Records
 from rollmark.web import pages
 from rollmark.web.access import logged_in
 from rollmark.web.guard import Guard
+from rollmark.web.open_enrolments import OpenEnrolments
 from rollmark.web.problems import explain_problems
 from rollmark.web.rendering import Link, environment
 from rollmark.web.uploads import Uploads
@@ -51,4 +53,6 @@ def create_app(records: Records, kiosk: "Kiosk | None" = None) -> FastAPI:
     app.state.notes = {}
     app.state.new_tokens = {}
     app.state.login_links = {}
+    app.state.invitations = Invitations()
+    app.state.open_enrolments = OpenEnrolments()
     return app

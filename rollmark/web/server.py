@@ -42,25 +42,34 @@ def serve(
     """Returns after SIGTERM or Ctrl-C, or once `stop` is set. `on_ready` gets the local address.
 
     By then `app.state.phone_urls` lists the addresses for phones, or `phone_fault` says why
-    they could not be served.
+    they could not be served. If phones are turned on later, they are served from then on.
     """
     stop = stop or threading.Event()
     web = settings.web
     with ExitStack() as stack:
         local = _listen("127.0.0.1", web.port if port is None else port, "web.port")
         stack.enter_context(local)
-        servers = {local: _server(app)}
-        if web.phones:
+
+        def for_phones(settings: Settings) -> dict[socket.socket, _Server]:
+            if not settings.web.phones or app.state.phone_fingerprint or app.state.phone_fault:
+                return {}
             try:
                 network, server = _for_phones(app, settings)
-                servers[stack.enter_context(network)] = server
             except InputError as error:  # the door must open whatever became of the phones
                 app.state.phone_fault = str(error)
+                return {}
+            return {stack.enter_context(network): server}
+
+        app.state.phone_fingerprint = app.state.phone_fault = ""
+        servers = {local: _server(app), **for_phones(settings)}
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
         address = f"http://127.0.0.1:{local.getsockname()[1]}"
-        asyncio.run(_run(servers, lambda: on_ready(address), stop))
+        records = app.state.records
+        asyncio.run(
+            _run(servers, lambda: for_phones(records.settings), lambda: on_ready(address), stop)
+        )
 
 
 def _for_phones(app: FastAPI, settings: Settings) -> tuple[socket.socket, _Server]:
@@ -76,20 +85,33 @@ def _for_phones(app: FastAPI, settings: Settings) -> tuple[socket.socket, _Serve
 
 
 async def _run(
-    servers: dict[socket.socket, _Server], on_ready: Callable[[], None], stop: threading.Event
+    servers: dict[socket.socket, _Server],
+    added: Callable[[], dict[socket.socket, _Server]],
+    on_ready: Callable[[], None],
+    stop: threading.Event,
 ) -> None:
-    running = asyncio.gather(*(server.serve([sock]) for sock, server in servers.items()))
+    running: dict[_Server, asyncio.Task[None]] = {}
+
+    def start(servers: dict[socket.socket, _Server]) -> None:
+        for sock, server in servers.items():
+            running[server] = asyncio.create_task(server.serve([sock]))
+
+    def ended() -> bool:
+        return any(task.done() for task in running.values())
+
+    start(servers)
     try:
-        while not (running.done() or all(server.started for server in servers.values())):
+        while not (ended() or all(server.started for server in running)):
             await asyncio.sleep(0.005)
-        if not running.done():
+        if not ended():
             await asyncio.to_thread(on_ready)  # it may open a browser, which needs answers
-        while not (running.done() or stop.is_set()):
+        while not (ended() or stop.is_set()):
             await asyncio.sleep(0.1)
+            start(added())
     finally:
-        for server in servers.values():
+        for server in running:
             server.should_exit = True
-        await running
+        await asyncio.gather(*running.values())
 
 
 def _server(app: FastAPI, **tls: Any) -> _Server:

@@ -1,21 +1,24 @@
 """The preview, the ink and the instructions: what the door screen and enrolment both show."""
 
 import asyncio
+import io
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from fastapi import HTTPException
-from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
+from pydantic import BaseModel, Field, ValidationError
+from starlette.requests import ClientDisconnect
 
 from rollmark.messages import Language, Message
 from rollmark.web.events import event, event_stream
 
 if TYPE_CHECKING:
-    from rollmark.kiosk.service import Kiosk
+    from rollmark.kiosk.link import Input
+    from rollmark.kiosk.station import Station
     from rollmark.samples import Frame
     from rollmark.settings import Settings
 
@@ -24,6 +27,7 @@ PING_S = 4
 SITE_S = 0.5
 PREVIEW_S, EMPTY_PREVIEW_S = 1 / 15, 1 / 4
 PREVIEW_PX = 640
+MAX_FEED_LINE = 200_000  # bytes: some 3,000 points of ink
 
 _Place = Annotated[float, Field(ge=-10, le=10)]
 _Time = Annotated[float, Field(ge=0, le=1e13)]
@@ -38,28 +42,78 @@ class StageInput(BaseModel):
     anew: bool = False  # the points replace the ink so far
     typed: _Typed = ""
     or_else: list[_Typed] = Field([], max_length=3)  # other readings of the same keys
-    press: Literal["done", "clear", "key"] | None = None
+    press: Literal["done", "clear", "key", "stop"] | None = None
+
+    def as_input(self) -> "Input":
+        from rollmark.kiosk.link import Input
+        from rollmark.signature_pad.sources import PenPoint
+
+        points = [PenPoint(t_ms, x, y, None, down) for t_ms, x, y, down in self.points]
+        readings = (text.strip() for text in (self.typed, *self.or_else) if text.isprintable())
+        distinct = list(dict.fromkeys(filter(None, readings)))
+        return Input(points, self.wipes, self.anew, distinct, self.press)
 
 
-def pass_on(kiosk: "Kiosk", given: StageInput) -> None:
-    from rollmark.kiosk.service import FloodError
-    from rollmark.signature_pad.sources import PenPoint
+class _Happening(BaseModel):
+    """Some input, or else a frame of that many bytes."""
+
+    at_ms: _Time
+    input: StageInput | None = None
+    frame: int = Field(0, ge=0, le=2**20)
+    arrow: bool = False
+
+
+class _Feed(BaseModel):
+    """A message from a page that uses its own camera. With no `link`, it asks for one."""
+
+    link: str = Field("", max_length=64)
+    sent_ms: _Time = 0
+    camera: bool = True  # it has a picture
+    leaving: bool = False
+    happened: list[_Happening] = Field([], max_length=200)
+
+
+def pass_on(station: "Station", given: StageInput) -> None:
+    from rollmark.kiosk.link import FloodError
 
     try:
-        if given.points or given.anew:
-            points = [PenPoint(t_ms, x, y, None, down) for t_ms, x, y, down in given.points]
-            kiosk.pen(points, given.wipes, given.anew)
-        readings = (text.strip() for text in (given.typed, *given.or_else) if text.isprintable())
-        if distinct := list(dict.fromkeys(filter(None, readings))):
-            kiosk.typed(*distinct)
-        if given.press:
-            {"done": kiosk.done, "clear": kiosk.clear, "key": kiosk.still_typing}[given.press]()
+        station.give(given.as_input())
     except FloodError as error:
         raise HTTPException(429, str(error)) from error
 
 
+async def take_feed(station: "Station", request: Request) -> Response:
+    """The body is one line of JSON, and then the JPEG frames that it lists. Answers the link."""
+    from rollmark.camera.sent_frames import SentFrame
+    from rollmark.kiosk.link import FloodError
+    from rollmark.kiosk.station import LinkError
+
+    try:
+        body = io.BytesIO(await request.body())
+        feed = _Feed.model_validate_json(body.readline(MAX_FEED_LINE))
+        if not feed.link:
+            return PlainTextResponse(station.open_link(time.monotonic(), feed.camera))
+        happened = [
+            (
+                each.at_ms / 1000,
+                each.input.as_input()
+                if each.input
+                else SentFrame(body.read(each.frame), each.arrow),
+            )
+            for each in feed.happened
+        ]
+        station.receive(feed.link, happened, feed.sent_ms / 1000, time.monotonic(), feed.camera)
+        if feed.leaving:
+            station.close_link(feed.link)
+    except (ValidationError, ClientDisconnect) as error:
+        raise HTTPException(400, "That is not a station's message.") from error
+    except (FloodError, LinkError) as error:
+        raise HTTPException(429 if isinstance(error, FloodError) else 409, str(error)) from error
+    return PlainTextResponse(feed.link)
+
+
 def screens(
-    kiosk: "Kiosk",
+    station: "Station",
     extra: Callable[[], dict[str, Any] | None],
     site: Callable[[], object] = lambda: None,
     during: Callable[[], AbstractContextManager[None]] = nullcontext,
@@ -74,8 +128,9 @@ def screens(
         sent, said_s, told, asked_s = None, 0.0, None, 0.0
         with during():
             while (added := extra()) is not None:
-                language = kiosk.records.settings.site.language
-                now, news = (kiosk.screen, added), {}
+                language = station.records.settings.site.language
+                added |= {"answer": station.answer, "lacks_a_camera": station.lacks_a_camera}
+                now, news = (station.screen, added), {}
                 if time.monotonic() - asked_s > SITE_S:
                     facts, asked_s = site(), time.monotonic()
                     news, told = {"site": facts} if facts != told else {}, facts
@@ -88,7 +143,7 @@ def screens(
 
 
 def preview(
-    kiosk: "Kiosk", allowed: Callable[[], bool] = lambda: True, *, raw: bool = False
+    station: "Station", allowed: Callable[[], bool] = lambda: True, *, raw: bool = False
 ) -> StreamingResponse:
     """`raw`: as the camera is mounted, with no rotation or mirroring undone."""
 
@@ -96,12 +151,12 @@ def preview(
         sent = None
         yield b"--frame\r\n"
         while allowed():
-            frame = kiosk.raw_frame if raw else kiosk.frame
+            frame = station.raw_frame if raw else station.frame
             if frame is not None and frame is not sent:
                 sent = frame
                 jpeg = await asyncio.to_thread(_jpeg, frame)
                 yield b"Content-Type: image/jpeg\r\n\r\n" + jpeg + b"\r\n--frame\r\n"
-            screen = kiosk.screen
+            screen = station.screen
             quiet = screen.phase in ("closed", "idle") and not (screen.face_in_view or raw)
             await asyncio.sleep(EMPTY_PREVIEW_S if quiet else PREVIEW_S)
 

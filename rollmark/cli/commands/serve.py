@@ -47,6 +47,8 @@ def serve(
             print(f"On a phone:  {phone_url}")
         if web.state.phone_fault:
             print(f"Phones are not served. {web.state.phone_fault}")
+        if (health := kiosk.health()).camera_fault and health.lacks_a_camera:
+            print('No camera is set up, so the pages offer "Use this device\'s camera".')
         print("Press Ctrl-C to stop.", flush=True)
         notify_systemd(lambda: kiosk.health().progress_s)
 

@@ -2,9 +2,8 @@
 
 import logging
 import secrets
-import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -17,7 +16,11 @@ from rollmark.records.database import Records
 from rollmark.web.access import SiteRecords, only_at_kiosk, running_kiosk
 from rollmark.web.guard import cookie_name
 from rollmark.web.rendering import page, url
-from rollmark.web.stage import StageInput, in_site_language, pass_on, preview, screens
+from rollmark.web.screen_routes import add_screen_routes, screen_page
+from rollmark.web.stage import StageInput, in_site_language, pass_on, preview
+
+if TYPE_CHECKING:
+    from rollmark.kiosk.station import Station
 
 LAUNCHER = "door.html"
 PAIRED_FOR_S = 400 * 86_400  # the longest that browsers allow; each visit renews it
@@ -60,9 +63,14 @@ def _paired(request: Request, response: Response) -> Response:
     return response
 
 
-async def _from_door_screen(request: Request) -> None:
+def _own_station(request: Request) -> "Station":
     if not _is_paired(request):
         raise HTTPException(403, "Only the door screen may do this.")
+    return running_kiosk(request)
+
+
+async def _from_door_screen(request: Request) -> None:
+    _own_station(request)
 
 
 @router.post("/door/pair")
@@ -81,41 +89,28 @@ def open_with_secret(request: Request, secret: str = "") -> Response:
 
 @public_router.get("/door")
 def door_screen(request: Request) -> Response:
-    settings = request.app.state.records.settings
-    spoken = in_site_language(settings)
+    spoken = in_site_language(request.app.state.records.settings)
     try:
         if not _is_paired(request):
             return page(request, "door_unpaired.html", 403)
         running_kiosk(request)
-        return _paired(request, page(request, "door.html", notice=notice(settings), **spoken))
+        return _paired(request, screen_page(request, "/door"))
     except (StorageError, OSError) as error:  # a student must see no path, and the page must return
         log.error("The door screen cannot be shown: %s", error)
         return page(request, "door_down.html", 503, **spoken)
 
 
-@public_router.get("/door/events", dependencies=[Depends(_from_door_screen)])
-async def door_events(request: Request) -> Response:
-    kiosk, records = running_kiosk(request), request.app.state.records
-
-    def connected() -> dict[str, Any]:
-        kiosk.screen_seen_s = time.monotonic()
-        return {}
-
-    def site() -> dict[str, Any]:
-        own = records.settings.site
-        return {"name": own.name, "language": own.language, "notice": notice(records.settings)}
-
-    return screens(kiosk, connected, site)
-
-
-@public_router.get("/door/preview", dependencies=[Depends(_from_door_screen)])
+@public_router.get("/door/preview")
 async def door_preview(request: Request) -> Response:
-    return preview(running_kiosk(request))
+    return preview(_own_station(request))
 
 
 @public_router.post("/door/input", status_code=204, dependencies=[Depends(_from_door_screen)])
 async def door_input(request: Request, given: StageInput) -> None:
     pass_on(running_kiosk(request), given)
+
+
+add_screen_routes(public_router, "/door", _own_station)
 
 
 @public_router.get("/notice")
