@@ -30,6 +30,7 @@ from rollmark.models.fusion import Bars, Candidate, decide
 from rollmark.models.signature import SignatureSample
 from rollmark.models.signature.engine import USUAL_REFERENCES
 from rollmark.models.signature.pauses import is_fragment
+from rollmark.models.signature.trace.review import too_simple
 from rollmark.records.consents import withdrawals_known
 from rollmark.records.given_names import given_name
 from rollmark.samples import Frame, Image, Trace
@@ -236,13 +237,14 @@ class GuidedEnrolment:
 
     def tick(self, now_s: float) -> None:
         self._moved_on_s = self._moved_on_s or now_s
+        patience_s = ABANDONED_S if self.attended else UNATTENDED_S
         if self._open_pages or self._page_seen_s is None:
             self._page_seen_s = now_s
         if now_s - self._page_seen_s > self._page_wait_s:
             self.stop(Message("enrolment-page-left"))
         elif self.ink.finished(now_s) or (self.ink.paused(now_s) and self._looks_whole()):
             self.done(now_s)
-        elif now_s - self._moved_on_s > (ABANDONED_S if self.attended else UNATTENDED_S):
+        elif now_s - self._moved_on_s > patience_s and not self.ink:
             self.stop(Message("enrolment-abandoned"))
 
     def _looks_whole(self) -> bool:
@@ -322,15 +324,14 @@ class GuidedEnrolment:
         return self._matchers.signature.sample(self.ink.trace())
 
     def _review(self) -> Message:
-        review = self._matchers.signature.review(self._signatures)
-        if review.too_simple:
+        if too_simple([each.trace for each in self._signatures if each.trace]):
             self._signatures, self._traces = [], []
             return TOO_SIMPLE
         if len(self._signatures) < self._wanted:
             return Message("good")
-        if review.odd:
-            self._signatures = [s for n, s in enumerate(self._signatures) if n not in review.odd]
-            self._traces = [t for n, t in enumerate(self._traces) if n not in review.odd]
+        if odd := self._matchers.signature.review(self._signatures).odd:
+            self._signatures = [s for n, s in enumerate(self._signatures) if n not in odd]
+            self._traces = [t for n, t in enumerate(self._traces) if n not in odd]
             return Message("sign-again")
         wanted = self._matchers.signature.references_wanted(self._signatures)
         self._wanted = max(self._wanted, wanted)

@@ -5,6 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from rollmark.camera.sources import Camera
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 REFRESH_S = 0.5
 BUSY_TURN_S, IDLE_TURN_S = 0.008, 0.06
+ENROLLING_THREADS = 2
 LEARN_WITHIN_S = 5  # if no station falls quiet sooner
 
 
@@ -40,7 +42,8 @@ class Health:
 class Kiosk(Station):
     """The station with the kiosk's own devices, which also serves those that are paired with it.
 
-    One thread, or one caller of `step`, owns all their doors.
+    One thread, or one caller of `step`, owns all their doors. Once started, it hands the turns of
+    a station that is enrolling to other threads, since some of those take a third of a second.
     """
 
     def __init__(
@@ -58,6 +61,8 @@ class Kiosk(Station):
         self.on_result: Callable[[Result], None] = lambda result: None
         self._paired: dict[str, Station] = {}
         self._serving: Station = self
+        self._enrollers = ThreadPoolExecutor(ENROLLING_THREADS, "enrolment")
+        self._away: dict[Station, Future[Result | None]] = {}  # having a turn on one of those
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="door", daemon=True)
         self._refresh_at_s = float("-inf")
@@ -82,6 +87,7 @@ class Kiosk(Station):
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join()
+        self._enrollers.shutdown()
         for device in (self._camera, self._pad):
             if device:
                 device.close()
@@ -99,11 +105,19 @@ class Kiosk(Station):
 
     def step(self, now_s: float) -> None:
         """One turn of the loop, at this monotonic time."""
+        began_s = time.perf_counter()
+        for station in [station for station, turn in self._away.items() if turn.done()]:
+            self._serving = station
+            self._note(self._away.pop(station).result(), now_s)
+        self._serving = self
         if now_s >= self._refresh_at_s:
             self._refresh(now_s)
         for station in self._stations():
             self._serving = station
-            self._note(station.turn(now_s), now_s)
+            if station.is_enrolling and self._thread.is_alive():
+                self._hand_over(station, now_s)
+            else:
+                self._note(station.turn(now_s, time.perf_counter() - began_s), now_s)
         self._serving = self
         quiet = not any(station.has_work for station in self._stations())
         if self._unlearnt_s is not None and (quiet or now_s - self._unlearnt_s > LEARN_WITHIN_S):
@@ -112,7 +126,12 @@ class Kiosk(Station):
         self._progress_s = time.monotonic()
 
     def _stations(self) -> list[Station]:
-        return [self, *list(self._paired.values())]
+        """Those that are in this thread's hands."""
+        return [each for each in (self, *list(self._paired.values())) if each not in self._away]
+
+    def _hand_over(self, station: Station, now_s: float) -> None:
+        turn = self._away[station] = self._enrollers.submit(station.turn, now_s)
+        turn.add_done_callback(lambda _: self._wake.set() if station.has_work else None)
 
     def _note(self, result: Result | None, now_s: float) -> None:
         if result:
@@ -128,7 +147,8 @@ class Kiosk(Station):
             except Exception:  # one attempt's bug must not shut the door on everyone after it
                 log.exception("The door failed during an attempt.")
                 failed, self._serving = self._serving, self
-                failed.fail()
+                if failed not in self._away:
+                    failed.fail()
                 self._stop.wait(1 if failed is self else BUSY_TURN_S)
             if not any(station.has_work for station in self._stations()):
                 self._wake.wait(BUSY_TURN_S if self.is_polled else IDLE_TURN_S)
@@ -149,6 +169,8 @@ class Kiosk(Station):
     def _drop_revoked(self, now_s: float) -> None:
         running = set(self._paired)
         for revoked in running and running - {each.id for each in all_stations(self.records)}:
+            if self._paired[revoked] in self._away:
+                continue
             station = self._paired.pop(revoked)
             station.close_link()
             self._note(station.turn(now_s), now_s)  # an attempt under way goes to the lecturer

@@ -3,6 +3,7 @@
 import queue
 import random
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -48,6 +49,7 @@ class Answer(NamedTuple):
 
     number: int
     outcome: Outcome
+    took_s: float  # since the kiosk had the frame or the input that decided it
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ class Shared:
 
 
 class Station:
-    """Only the kiosk's loop calls `turn`, `refresh` and `fail`. The rest is for any thread.
+    """`turn`, `refresh` and `fail` are for the kiosk, one at a time. The rest is for any thread.
 
     While a browser holds a link, frames and time come from that, and not from the `camera`.
     """
@@ -87,6 +89,8 @@ class Station:
         self._site_warning: Message | None = None
         self._faults: tuple[str | None, str | None] = None, None
         self._changed = True
+        self._began_s = 0.0
+        self._newcomers: list[str] = []
 
     @property
     def camera_fault(self) -> str | None:
@@ -190,7 +194,9 @@ class Station:
                 "If they decline, give them a card or PIN on their own page."
             )
         consent = replace(consent, purposes=chosen)
-        sitting = GuidedEnrolment(actor, self.galleries, student, consent, attended=attended)
+        # Its search of the whole site must not take the place of the door's gallery.
+        galleries = Galleries(self.records, self.galleries.matchers)
+        sitting = GuidedEnrolment(actor, galleries, student, consent, attended=attended)
         if self.state == "offline":
             raise DeviceError(NOT_CONNECTED)
         if sitting.step == "face" and not self.lacks_a_camera and (fault := self.camera_fault):
@@ -206,6 +212,11 @@ class Station:
         self._ask(lambda _: self._stop_enrolment())
 
     @property
+    def is_enrolling(self) -> bool:
+        """Whether its turns are an enrolment's alone, and so ask nothing of the judge."""
+        return self._enrolling and not self._door.busy
+
+    @property
     def has_work(self) -> bool:
         return self._link is not None and self._link.has_more
 
@@ -219,11 +230,17 @@ class Station:
         """Whether a student could check in here."""
         return not self._door.needs.fault and now_s - self.screen_seen_s < SCREEN_SILENT_S
 
-    def turn(self, now_s: float) -> Result | None:
-        """Takes one frame at most, so that no station keeps the others waiting."""
+    def turn(self, now_s: float, late_s: float = 0) -> Result | None:
+        """Takes one frame at most, so that no station keeps the others waiting.
+
+        `late_s` is how long ago `now_s` was, since other stations have had their turns.
+        """
+        self._began_s = time.perf_counter() - late_s
+        self._note_newcomer()
         if result := self._follow_link(now_s):
             return result
         event = self._link.next(now_s) if self._link else None
+        self._began_s -= now_s - event.arrived_s if event else 0
         polled = self._pad or (self._camera and not self._link)
         if not (event or polled or self._changed or not self._inputs.empty()):
             return None
@@ -302,15 +319,22 @@ class Station:
             self.enrolment.stop(Message("enrolment-cancelled"))
 
     def _tick_enrolment(self, now_s: float, was_enrolling: bool) -> None:
-        sitting, judge = self.enrolment, self._shared.judge
+        sitting = self.enrolment
         if sitting and not sitting.over:
             sitting.tick(now_s)
         if sitting and (was_enrolling or not sitting.over):
             self._enrolment_seen_s = now_s
-            if sitting.awaits_lecturer and sitting.student.id in judge.roll.lecture_of:
-                judge.claim([sitting.student.id])  # they are here, and need not queue again
+            if sitting.awaits_lecturer:
+                self._newcomers.append(sitting.student.id)
         elif self._door.busy or now_s - self._enrolment_seen_s > FINISHED_ENROLMENT_S:
             self._enrolment_seen_s = float("-inf")
+
+    def _note_newcomer(self) -> None:
+        """One who has enrolled by themselves during a lecture is here, and need not queue again."""
+        judge = self._shared.judge
+        while self._newcomers and not self._enrolling:
+            if (student := self._newcomers.pop()) in judge.roll.lecture_of:
+                judge.claim([student])
 
     def _follow_link(self, now_s: float) -> Result | None:
         """Returns the result of an attempt that a lost connection has ended."""
@@ -378,7 +402,8 @@ class Station:
     def _report(self, result: Result | None) -> Result | None:
         self._publish()
         if result:
-            self.answer = Answer(self.answer.number + 1 if self.answer else 1, result.outcome)
+            number = self.answer.number + 1 if self.answer else 1
+            self.answer = Answer(number, result.outcome, time.perf_counter() - self._began_s)
         return result
 
     def _shown(self) -> Screen:

@@ -1,0 +1,151 @@
+"""The queue in real time, through `rollmark serve` on one core, with the roster open.
+
+The students and their pace are those of the benchmark `queue`. `STATIONS=4,8` chooses the runs, and
+`FOLDS=1` makes each a quarter as long.
+"""
+
+import os
+import re
+import statistics
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import httpx
+
+from benchmarks.hall import COURSE, Hall, Student, halls
+from benchmarks.served_door import peak_mb, processor_s
+from benchmarks.served_stations import LiveTablet, Served, served
+from benchmarks.speed import queue as pace
+from rollmark.records.database import Records
+from rollmark.records.lectures import start_lecture
+from rollmark.simulation.scenes import Head
+from rollmark.simulation.tablets import Network
+from tests.door.relay import relayed
+from tests.web.site import PASSWORD, administrator
+
+POOR = Network(delay_s=0.15, jitter_s=0.05)
+
+
+@dataclass(slots=True)
+class Measured:
+    visits: list[pace.Visit] = field(default_factory=list)
+    done_to_screen_s: list[float] = field(default_factory=list)
+    at_the_kiosk_s: list[float] = field(default_factory=list)  # from a message to its result
+    frames: int = 0
+    processor_s: float = 0
+    peak_mb: float = 0
+
+
+def run(data: Path) -> Iterator[dict[str, object]]:
+    classes = list(islice(halls(data), int(os.environ.get("FOLDS", "4"))))
+    counts = [int(each) for each in os.environ.get("STATIONS", "4,8,12").split(",")]
+    for stations, network in [*((count, None) for count in counts), (counts[0], POOR)]:
+        measured = Measured()
+        for fold, hall in enumerate(classes):
+            _one_lecture(hall, fold, stations, network, measured)
+        yield _result(stations, network, measured)
+
+
+def _one_lecture(
+    hall: Hall, fold: int, stations: int, network: Network | None, measured: Measured
+) -> None:
+    with hall.lecture("both") as (site, _, _), closing(Records(site.settings)) as records:
+        lecture = start_lecture(records, COURSE)
+        administrator(records)
+        with served(records, fold) as server, relayed(server.tls_port, network) as relay:
+            lecturer = _at_the_roster(server, lecture.id)
+            port = relay.port if network else server.tls_port
+            tablets = [server.tablet(lecturer, f"Tablet {n}", port) for n in range(stations)]
+            waiting, before_s = deque(hall.students), processor_s(server.pid)
+            with ThreadPoolExecutor(stations) as pool:
+                lines = [
+                    pool.submit(_line, tablet, waiting, 5 * n / stations, measured)
+                    for n, tablet in enumerate(tablets)
+                ]
+            for line in lines:
+                line.result()
+            measured.processor_s += processor_s(server.pid) - before_s
+            measured.peak_mb = max(measured.peak_mb, peak_mb(server.pid))
+
+
+def _at_the_roster(server: Served, lecture: str) -> httpx.Client:
+    client = httpx.Client(base_url=server.address, trust_env=False, timeout=30)
+    client.post("/login", data={"name": "grace", "password": PASSWORD})
+    client.headers["X-CSRF-Token"] = re.search('csrf" content="(.*?)"', client.get("/me").text)[1]
+
+    def watch() -> None:
+        address = f"/lecture/events?lecture={lecture}"
+        with suppress(httpx.TransportError), client.stream("GET", address) as events:
+            deque(events.iter_raw(), maxlen=0)
+
+    threading.Thread(target=watch, daemon=True).start()
+    return client
+
+
+def _line(tablet: LiveTablet, waiting: deque[Student], after_s: float, measured: Measured) -> None:
+    tablet.wait(lambda screen: screen["phase"] == "idle" and not screen["warning"])
+    time.sleep(after_s)  # or all would press Done in step
+    with closing(tablet), suppress(IndexError):
+        while student := waiting.popleft():
+            began_s, frames, visit = time.monotonic(), tablet.frames, pace.Visit()
+            _check_in(tablet, student, visit, measured)
+            visit.seconds = time.monotonic() - began_s
+            measured.visits.append(visit)
+            measured.frames += tablet.frames - frames
+
+
+def _check_in(tablet: LiveTablet, student: Student, visit: pace.Visit, measured: Measured) -> None:
+    began_s = time.monotonic()
+    head = Head(student.portrait, seed=int(student.id))
+    _sleep_until(began_s + pace.LEAVING_S)
+    tablet.scene = None
+    _sleep_until(began_s + pace.LEAVING_S + pace.NOBODY_S)
+    head.step_up(time.monotonic())
+    tablet.scene, ready_s = head, began_s + pace.CHANGE_OVER_S
+    for signature in student.signatures[: pace.MOST_ANSWERS]:
+        head.look(ready_s - pace.GLANCE_S, pitch=pace.GLANCE_DEG)
+        _sleep_until(ready_s)
+        earlier, visit.signatures = tablet.screen["answer"], visit.signatures + 1
+        tablet.pad.now_ms = 1000 * time.monotonic()
+        tablet.pad.write(signature)
+        _sleep_until(tablet.pad.coming[-1].t_ms / 1000)
+        head.look(time.monotonic())
+        time.sleep(pace.TO_DONE_S)
+        pressed_s = time.monotonic()
+        tablet.press_done()
+        tablet.wait(lambda screen, old=earlier: screen["answer"] != old or screen["phase"] == "cue")
+        measured.done_to_screen_s.append(time.monotonic() - pressed_s)
+        tablet.wait(lambda screen, old=earlier: screen["answer"] != old or screen["cue"])
+        visit.arrow |= bool(tablet.screen["cue"])
+        _, outcome, took_s = tablet.wait(lambda screen, old=earlier: screen["answer"] != old)[
+            "answer"
+        ]
+        measured.at_the_kiosk_s.append(took_s)
+        visit.marked, ready_s = outcome == "present", time.monotonic() + pace.READING_S
+        if outcome not in ("once-more", "try-again"):
+            return
+
+
+def _sleep_until(at_s: float) -> None:
+    time.sleep(max(0, at_s - time.monotonic()))
+
+
+def _result(stations: int, network: Network | None, measured: Measured) -> dict[str, object]:
+    """`core_percent` is for all stations in use at once, and counts their idle moments against it."""
+    in_use_s = sum(visit.seconds for visit in measured.visits)
+    waits = {"done_to_screen": measured.done_to_screen_s, "at_the_kiosk": measured.at_the_kiosk_s}
+    return pace.result("both", stations, True, measured.visits) | {
+        "name": f"stations: {stations} in real time{', 150 ms each way' if network else ''}",
+        **{f"{name}_ms": round(1000 * statistics.median(each)) for name, each in waits.items()},
+        **{f"{name}_worst_ms": round(1000 * max(each)) for name, each in waits.items()},
+        "frames_sent_a_second": round(measured.frames / in_use_s, 1),
+        "core_percent": round(100 * stations * measured.processor_s / in_use_s),
+        "mb": round(measured.peak_mb),
+    }
