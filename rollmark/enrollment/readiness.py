@@ -17,6 +17,7 @@ from rollmark.records.database import Records
 from rollmark.records.templates import Kind, lapsed_templates, stored_templates
 from rollmark.records.ways_in import WayIn, ways_of
 from rollmark.settings import Settings
+from rollmark.settings.door import BIOMETRICS, Mode
 
 State = Literal["current", "being rebuilt", "must enrol again"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -24,9 +25,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 @dataclass(frozen=True, slots=True)
 class Readiness:
-    needed: tuple[Kind, ...]  # by the door's mode
+    needed: tuple[Kind, ...]  # by the check
     agreed: set[Purpose]
-    declined: set[Purpose]  # withdrawn, or refused by choosing a card or PIN
+    declined: bool  # a biometric of the site's, by withdrawing or by choosing a card or PIN
     templates: dict[Kind, State]
     way_in: WayIn
 
@@ -43,8 +44,7 @@ class Readiness:
     @property
     def card_is_enough(self) -> bool:
         """Only for one who has said no. Otherwise not enrolling would be a way to lend a card."""
-        said_no = self.way_in.without_biometrics or not self.declined.isdisjoint(self.needed)
-        return said_no or not self.needed
+        return self.way_in.without_biometrics or self.declined or not self.needed
 
     @property
     def way(self) -> str | None:
@@ -109,13 +109,16 @@ def template_states(
     return {student: states[template.model] for student, template in stored.items()}
 
 
-def readiness(records: Records, students: Collection[str]) -> dict[str, Readiness]:
-    settings = records.settings
-    used = {"face": settings.door.uses_face, "signature": settings.door.uses_signature}
-    needed = tuple(kind for kind in KINDS if used.get(kind))
+def readiness(
+    records: Records, students: Collection[str], mode: Mode | None = None
+) -> dict[str, Readiness]:
+    """For a check in that mode; by default, in the site's."""
+    site_mode = records.settings.door.mode
+    needed = BIOMETRICS[mode or site_mode]
     said, ways = answers(records, students), ways_of(records, students)
     agreed = {s: {use for use, given in said[s].items() if given} for s in students}
-    refused = declined(records, students)
+    refusals = declined(records, students)
+    refused = {s: not refusals[s].isdisjoint(BIOMETRICS[site_mode]) for s in students}
     found = {s: Readiness(needed, agreed[s], refused[s], {}, ways[s]) for s in students}
     for student, kind in lapsed_templates(records, students):
         if kind in found[student].agreed:
@@ -126,5 +129,5 @@ def readiness(records: Records, students: Collection[str]) -> dict[str, Readines
     return found
 
 
-def readiness_of(records: Records, student: str) -> Readiness:
-    return readiness(records, [student])[student]
+def readiness_of(records: Records, student: str, mode: Mode | None = None) -> Readiness:
+    return readiness(records, [student], mode)[student]

@@ -4,6 +4,7 @@ from rollmark.kiosk.screen import Result
 from rollmark.messages import Message
 
 ONCE_MORE = Result("once-more", Message("sign-as-usual"))
+SIGN_TOO = Result("once-more", Message("some-also-sign"))  # whether drawn or doubtful
 
 NO_MATCH = Result("try-again", Message("no-match"))
 NOT_RECOGNISED = Result("try-again", Message("not-recognised"))

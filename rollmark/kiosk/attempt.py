@@ -1,17 +1,19 @@
 """What passes between the door and its judge."""
 
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from rollmark.messages import Message
 from rollmark.models.face import FaceSample
 from rollmark.models.fusion import Decision
 from rollmark.models.signature import SignatureSample
 from rollmark.records.lectures import Lecture
-from rollmark.settings.door import DoorSettings
+from rollmark.settings.door import BIOMETRICS, Biometric, DoorSettings, Mode
 
 CAMERA_DOWN, PAD_DOWN = Message("camera-down"), Message("pad-down")
+DEVICE_DOWN: dict[Biometric, Message] = {"face": CAMERA_DOWN, "signature": PAD_DOWN}
 
 
 def new_attempt_id() -> str:
@@ -20,25 +22,30 @@ def new_attempt_id() -> str:
 
 @dataclass(frozen=True, slots=True)
 class Requirements:
-    """What the door asks for just now."""
+    """What the door offers just now. What each student must give is for the judge to say."""
 
-    open: bool = False
+    modes: tuple[Mode, ...] = ()  # of the open lectures, the nearest first
     face: bool = True
     signature: bool = True
     require_id: bool = False
     liveness: bool = True
     cue: bool = True
-    fault: Message | None = None  # a device is down, so attempts go to the lecturer
+    fault: Message | None = None  # a device is down, so attempts that need it go to the lecturer
 
     @classmethod
     def of(
-        cls, settings: DoorSettings, open: bool, camera_fault: str | None, pad_fault: str | None
+        cls,
+        settings: DoorSettings,
+        modes: Sequence[Mode],
+        camera_fault: str | None,
+        pad_fault: str | None,
     ) -> "Requirements":
-        face, signature = settings.uses_face, settings.uses_signature
+        used = {each for mode in modes or [settings.mode] for each in BIOMETRICS[mode]}
+        face, signature = "face" in used, "signature" in used
         blind = face and camera_fault is not None
         fault = PAD_DOWN if signature and pad_fault else None
         return cls(
-            open=open,
+            modes=tuple(modes),
             face=face and not blind,
             signature=signature,
             require_id=settings.require_id or not (signature or (face and not blind)),
@@ -47,13 +54,37 @@ class Requirements:
             fault=CAMERA_DOWN if blind else fault,
         )
 
+    @property
+    def open(self) -> bool:
+        return bool(self.modes)
+
+    @property
+    def shows_mirror(self) -> bool:
+        return self.face or self.fault == CAMERA_DOWN
+
+    @property
+    def starts_by_pen(self) -> bool:
+        return self.signature and (not self.face or bool({"both", "signature"} & {*self.modes}))
+
+    @property
+    def starts_by_button(self) -> bool:
+        return self.face and (self.fault == PAD_DOWN or bool({"face", "spot"} & {*self.modes}))
+
+    @property
+    def suggests_button(self) -> bool:
+        """Where open lectures differ, the instruction is for the one that most have come for."""
+        if not (self.starts_by_button and self.starts_by_pen):
+            return self.starts_by_button
+        return self.fault == PAD_DOWN or self.modes[0] in ("face", "spot")
+
 
 @dataclass(frozen=True, slots=True)
 class Claim:
     """A card or a number has said who this is, which makes the check one-to-one."""
 
     student: str
-    by_pin: bool = False
+    next: Literal["pin", "signing", "looking"] = "signing"
+    spot_check: str | None = None  # the id of the attempt that waits for their signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +96,16 @@ class Attempt:
     # Judged again under this id, as when the pen went on after a pause, it is still one try.
     id: str = field(default_factory=new_attempt_id)
     may_go_on: bool = False  # the pen only paused: nobody has said that the signature is finished
+
+    @property
+    def offers(self) -> set[Biometric]:
+        given: dict[Biometric, bool] = {"face": bool(self.faces), "signature": bool(self.signature)}
+        return {each for each in given if given[each]}
+
+    def only(self, used: Collection[Biometric]) -> "Attempt":
+        """Without what this student's check has no use for, and they may not have agreed to."""
+        attempt = self if "face" in used else replace(self, faces=(), face_jpeg=None)
+        return attempt if "signature" in used else replace(attempt, signature=None)
 
 
 @dataclass(frozen=True, slots=True)

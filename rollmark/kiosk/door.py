@@ -21,6 +21,7 @@ from rollmark.kiosk.attempt import (
     Requirements,
     new_attempt_id,
 )
+from rollmark.kiosk.busy_spell import BusySpell
 from rollmark.kiosk.screen import Phase, Result, Screen
 from rollmark.kiosk.watch import FaceWatch
 from rollmark.messages import Message
@@ -34,8 +35,11 @@ PATIENCE_S: dict[Phase, float] = {"pin": 20, "signing": 20, "looking": 4, "cue":
 GREEN_S = 2.5
 LEFT_S = 3.0  # someone who was to sign, and whose face has been gone this long, has walked away
 BLIND_S = 1.0  # without a frame. The camera's own fault is known only seconds later.
+VANISHED_S = 5.0  # without a frame, after which the attempt is given up
 APPROACH_S = 8.0  # a head that stays longer without starting is watched afresh
-FRAMES_WITHOUT_SIGNATURE = 3
+FRAMES_FOR_A_FACE_ALONE = 3  # in `spot` one will do, since a doubt there only brings the pad
+GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
+NOTE_BUSY_EVERY_S = 1.0
 UNRECOGNISED, UNRECOGNISED_WINDOW_S = 3, 45  # then trying again is no longer the advice
 
 
@@ -49,6 +53,7 @@ class Judge(Protocol):
     def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result: ...
     def cut_short(self, attempt: Attempt, needs: Requirements, told: Result) -> Result: ...
     def leave(self, attempts: Collection[str]) -> object: ...
+    def note_busy(self, busy_s: float) -> object: ...
 
 
 @dataclass(slots=True)
@@ -103,10 +108,13 @@ class Door:
         self._now: _Visit | None = None
         self._approach: _Approach | None = None
         self._result: Result | None = None
+        self._last: tuple[Result, float] | None = None  # a visit's result, and when it goes
         self._unreported: deque[Result] = deque()
         # A signature still being written after its attempt ended. It must not start another.
         self._abandoned: SignatureDraft | None = None
         self._unrecognised_s: deque[float] = deque(maxlen=UNRECOGNISED)
+        self._guesses_s: deque[float] = deque(maxlen=GUESSES)
+        self._spell, self._note_busy_s = BusySpell(), 0.0
         self._tracks: Sequence[Track] = ()
         self._advice: Message | None = None
         self._wipes = 0
@@ -140,23 +148,34 @@ class Door:
     def take_back_ink(self) -> None:
         """What was written was a palm's, or is to be written again."""
         if self._now and self._phase == "signing":
-            self._now.signing = _Signing()
+            old = self._now.signing
+            self._now.signing = _Signing() if old.kept_back else _Signing(id=old.id)
 
     def typed(self, readings: Sequence[str], now_s: float) -> None:
         """A card, a student number or a PIN, in each way that its keys can be read."""
         if not self.needs.open or self._phase in ("looking", "cue"):
             return
+        guesses_s = self._guesses_s
         if self._now and self._now.claim and self._phase == "pin":
             answer = self._judge.check_pin(self._now.claim, readings)
+        elif len(guesses_s) == GUESSES and now_s - guesses_s[0] < GUESS_WINDOW_S:
+            answer = answers.TOO_MANY_GUESSES
         else:
             answer = self._judge.claim(readings)
+        if answer == answers.NOT_ON_LIST:
+            guesses_s.append(now_s)
         if isinstance(answer, Result):
             self.end(answer, now_s)
-        else:
-            phase: Phase = "signing" if self.needs.signature else "looking"
-            self._start("pin" if answer.by_pin else phase, now_s).claim = answer
+            return
+        now = self._start(answer.next, now_s)
+        now.claim = answer
+        if answer.spot_check:
+            now.signing.id = answer.spot_check
+            now.underway.add(answer.spot_check)
+            self._answer(now, answers.SIGN_TOO, now_s)
 
     def still_typing(self, now_s: float) -> None:
+        self._spell.active(now_s)
         if self._phase == "pin":
             self._enter("pin", now_s)
 
@@ -183,7 +202,8 @@ class Door:
     def reset(self) -> None:
         """Back to idle, with no result."""
         self._drop_visit()
-        self._result, self._abandoned, self._phase = None, None, "idle"
+        self._result = self._last = self._abandoned = None
+        self._phase = "idle"
         self._wipes += 1
 
     def end(self, result: Result, now_s: float) -> None:
@@ -196,17 +216,22 @@ class Door:
                 result = answers.NEVER_RECOGNISED
         if result != answers.NOT_RECOGNISED:
             self._unrecognised_s.clear()
+        self._spell.active(now_s)
+        if result.served:
+            self._spell.served(now_s)
         self._show(result, "result", now_s)
+        self._last = result, now_s + (GREEN_S if result.marked else PATIENCE_S["result"])
 
     def tick(self, now_s: float) -> Result | None:
         """Advances the attempt and its timeouts. Returns each new result once."""
         if self._abandoned is not None and self._abandoned.paused(now_s):
             self._abandoned = None
+        self._follow_queue(now_s)
         if self._now:
             self._advance(self._now, now_s)
-        if self._result and self._phase == "result":
-            shown_s = GREEN_S if self._result.marked else PATIENCE_S["result"]
-            if now_s - self._since_s > shown_s:
+        if self._last and now_s > self._last[1]:
+            self._last = None
+            if self._phase == "result":
                 self._phase, self._result = "idle", None
         return self._unreported.popleft() if self._unreported else None
 
@@ -219,6 +244,7 @@ class Door:
             instruction=instruction,
             detail=detail,
             result=self._result,
+            previous=self._last[0] if now and self._last else None,
             cue=now.watch.liveness.cue if now else None,
             face_in_view=bool(self._tracks),
             wipes=self._wipes,
@@ -226,6 +252,13 @@ class Door:
             takes_ink=self._takes_ink(),
             button=self._button(),
         )
+
+    def _follow_queue(self, now_s: float) -> None:
+        if self._now:
+            self._spell.active(now_s)
+        if now_s >= self._note_busy_s and (busy_s := self._spell.length_s(now_s)) is not None:
+            self._note_busy_s = now_s + NOTE_BUSY_EVERY_S
+            self._judge.note_busy(busy_s)
 
     def _see_approach(self, frame: Frame, tracks: Sequence[Track]) -> None:
         if not (tracks and self.needs.liveness):
@@ -245,13 +278,16 @@ class Door:
 
     def _advance(self, now: _Visit, now_s: float) -> None:
         waited_out = now_s - self._since_s > PATIENCE_S[self._phase]
+        vanished = self.needs.face and now_s - max(self._frame_s, now.started_s) > VANISHED_S
         if now.recognised:
-            liveness, down = now.watch.liveness, self.needs.fault == CAMERA_DOWN
+            liveness, down = now.watch.liveness, vanished or self.needs.fault == CAMERA_DOWN
             if liveness.verdict != "pending" or now.watch.taken_over or waited_out or down:
                 blind = now.blind or down or now_s - self._frame_s > BLIND_S
                 self.end(self._judge.conclude(now.recognised, liveness, blind), now_s)
         elif now.watch.taken_over:
-            self._make_way(now, now_s)
+            self._break_off(now, answers.STEPPED_IN, now_s)
+        elif vanished and self._phase != "pin":
+            self._break_off(now, answers.LOST_SIGHT, now_s)
         elif self._phase == "looking":
             self._look(now, now_s, waited_out)
         elif now.signing.ink:
@@ -260,14 +296,14 @@ class Door:
         elif waited_out or now.watch.gone_s > LEFT_S:
             self.reset()
 
-    def _make_way(self, now: _Visit, now_s: float) -> None:
-        """Another person has taken the place of the one who began."""
+    def _break_off(self, now: _Visit, told: Result, now_s: float) -> None:
+        """Another person has taken the place of the one who began, or the camera has gone."""
         if now.signing.has_new_ink or self._phase == "looking":
             writing = self._phase == "signing" and not now.signing.ink.paused(now_s)
             self._abandoned = now.signing.ink if writing else None
-            self._cut_short(now, answers.STEPPED_IN, now_s)
+            self._cut_short(now, told, now_s)
         elif self.needs.require_id and not now.underway:  # it may be the number's true owner
-            self.end(answers.STEPPED_IN, now_s)
+            self.end(told, now_s)
         else:
             self.reset()
 
@@ -280,7 +316,7 @@ class Door:
                 self._enter("looking", now_s)
                 self._look(now, now_s, waited_out=False)
         elif signing.ink.paused(now_s) and signing.may_be_judged_early:
-            if self.needs.face and not (watch.in_view and watch.count()):
+            if self.needs.face and not (self._in_view(now, now_s) and watch.count()):
                 return
             answer = self._judged(now)
             if isinstance(answer, Result) and not answer.marked:
@@ -290,14 +326,18 @@ class Door:
 
     def _look(self, now: _Visit, now_s: float, waited_out: bool) -> None:
         """The signature is finished; this waits, if it must, for the face."""
-        watch = now.watch
-        enough = now.signing.ink or waited_out or watch.count() >= FRAMES_WITHOUT_SIGNATURE
-        if not self.needs.face or (enough and watch.in_view and watch.samples()):
+        watch, frames = now.watch, FRAMES_FOR_A_FACE_ALONE if "face" in self.needs.modes else 1
+        enough = now.signing.ink or waited_out or watch.count() >= frames
+        if not self.needs.face or (enough and self._in_view(now, now_s) and watch.samples()):
             if answer := self._judged(now):
                 self._answer(now, answer, now_s)
         elif waited_out:
             advice = watch.advice or self._advice or Message("face-turned")
             self._cut_short(now, Result("try-again", Message("not-seen", advice=advice)), now_s)
+
+    def _in_view(self, now: _Visit, now_s: float) -> bool:
+        """Not if the frames have stopped: the ink may then have been cut off with them."""
+        return now.watch.in_view and now_s - self._frame_s <= BLIND_S
 
     def _judged(self, now: _Visit) -> Recognised | Result | None:
         """None if the last frames turn out to show someone else."""
@@ -307,7 +347,7 @@ class Door:
         if now.signing.ink and attempt.signature is None:
             return answers.INCOMPLETE
         answer = self._judge.recognise(attempt, self.needs)
-        if attempt.may_go_on or answer == answers.ONCE_MORE:
+        if attempt.may_go_on or isinstance(answer, Recognised) or answer.outcome == "once-more":
             now.underway.add(attempt.id)
         return answer
 
@@ -328,8 +368,9 @@ class Door:
                 now.watch.liveness.waive_cue(partial(self._judge.vouches, answer))
             self._enter("cue", now_s)
             self._advance(now, now_s)
-        elif answer == answers.ONCE_MORE:
-            now.signing = _Signing()
+        elif answer.outcome == "once-more":
+            # The signature that was asked for takes the place of the attempt that lacked one.
+            now.signing = _Signing() if now.signing.ink else _Signing(id=now.signing.id)
             self._show(answer, "signing", now_s)
         else:
             self.end(answer, now_s)
@@ -367,14 +408,13 @@ class Door:
         return self.needs.open and not self._now and not self.needs.require_id
 
     def _takes_ink(self) -> bool:
-        return self.needs.signature and (self._phase == "signing" or self._may_start())
+        return self._phase == "signing" or (self._may_start() and self.needs.starts_by_pen)
 
     def _pad_is_down(self) -> bool:
         return self.needs.fault == PAD_DOWN
 
     def _starts_by_button(self) -> bool:
-        needs = self.needs
-        return self._may_start() and needs.face and (not needs.signature or bool(needs.fault))
+        return self._may_start() and self.needs.starts_by_button
 
     def _button(self) -> Message | None:
         signing = self._now is not None and self._phase == "signing"
@@ -405,7 +445,7 @@ class Door:
             return Message("press-done"), None
         if needs.require_id and not now:
             return Message("give-card-or-number"), None
-        if not needs.signature or (needs.face and self._pad_is_down()):
+        if needs.suggests_button and (not now or self._pad_is_down()):
             return Message("press-check-in"), None
         if needs.face and not (self._tracks or now):
             return Message("step-up"), Message("then-sign")

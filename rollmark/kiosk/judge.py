@@ -1,12 +1,13 @@
 """Turns attempts into marks, failed tries and questions for the lecturer.
 
-It keeps nothing about a visit: tries and the signatures behind them are in the database, by student
-and lecture, so any number of doors can share one judge. An attempt that is clearly a student's
+Any number of stations can share one judge, which hears one at a time. Tries and the signatures
+behind them are in the database, by student and lecture. An attempt that is clearly a student's
 always ends in a mark or in the lecturer's queue.
 """
 
 import logging
-from collections import deque
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import wraps
@@ -16,12 +17,21 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.readiness import readiness_of
 from rollmark.errors import StorageError
 from rollmark.kiosk import answers
-from rollmark.kiosk.attempt import CAMERA_DOWN, Attempt, Claim, Recognised, Requirements
+from rollmark.kiosk.attempt import (
+    CAMERA_DOWN,
+    DEVICE_DOWN,
+    PAD_DOWN,
+    Attempt,
+    Claim,
+    Recognised,
+    Requirements,
+)
 from rollmark.kiosk.identify import identify
 from rollmark.kiosk.learning import learn_from, signature_confirms
 from rollmark.kiosk.ledger import Ledger
 from rollmark.kiosk.roll import Roll
 from rollmark.kiosk.screen import Result
+from rollmark.kiosk.spot import must_sign
 from rollmark.kiosk.witnesses import same_head
 from rollmark.messages import Message
 from rollmark.models.fusion import Decision
@@ -30,10 +40,11 @@ from rollmark.records.cards import looks_like_a_card
 from rollmark.records.marks import Method
 from rollmark.records.reviews import MAX_TRIES, show_attempts, tried_signatures
 from rollmark.records.ways_in import card_holder, pin_is_right, way_in
+from rollmark.settings.door import BIOMETRICS, Biometric
 
 log = logging.getLogger(__name__)
 
-GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
+ASKED_TO_SIGN = Message("asked-to-sign")
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -42,14 +53,15 @@ Answer = TypeVar("Answer")
 def _reports_storage_faults(
     ask: Callable[Concatenate["RegisterJudge", Arguments], Answer],
 ) -> Callable[Concatenate["RegisterJudge", Arguments], Answer | Result]:
-    """Turns a storage failure into the result "not recorded"."""
+    """Takes one question at a time, and turns a storage failure into "not recorded"."""
 
     @wraps(ask)
     def guarded(
         judge: "RegisterJudge", /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Answer | Result:
         try:
-            return ask(judge, *args, **kwargs)
+            with judge.hearing:
+                return ask(judge, *args, **kwargs)
         except StorageError as error:
             log.error("An attempt was not recorded: %s", error)
             judge.storage_fault = str(error)
@@ -62,25 +74,22 @@ class RegisterJudge:
     def __init__(self, galleries: Galleries) -> None:
         self.roll = Roll()
         self.storage_fault: str | None = None
+        self.hearing = threading.RLock()  # or two signatures could each be weighed as the first
         self._galleries = galleries
         self._records = galleries.records
         self._ledger = Ledger(galleries.records)
-        self._guesses: deque[float] = deque(maxlen=GUESSES)
+        self._at_the_arrow: dict[str, Recognised] = {}  # by attempt
         self._to_learn: list[Recognised] = []
 
     @_reports_storage_faults
     def claim(self, readings: Sequence[str]) -> Claim | Result:
         """`readings` are the ways to read one card or number, the likeliest first."""
-        now_s = self._records.clock.stamp().monotonic_s
-        if len(self._guesses) == GUESSES and now_s - self._guesses[0] < GUESS_WINDOW_S:
-            return answers.TOO_MANY_GUESSES
         # A card reader acts as a keyboard. Text that is a student number is never taken for a card.
         for text in readings:
             typed = self.roll.find(text)
             student = typed or card_holder(self._records, text)
             if student and student in self.roll.lecture_of:
                 return self._admit(student, by_card=not typed)
-        self._guesses.append(now_s)
         return answers.NOT_ON_LIST
 
     @_reports_storage_faults
@@ -103,15 +112,11 @@ class RegisterJudge:
         if not self._is_open(attempt):
             return answers.LECTURE_ENDED
         case = self._whose(attempt, needs)
-        if case is None and attempt.claim:
-            return self._refer_by_number(attempt.claim, attempt, needs)
         if case is None:
-            return Result("ask-lecturer", needs.fault) if needs.fault else answers.NOT_RECOGNISED
-        decision, ready = case.decision, readiness_of(self._records, case.student)
-        if not (ready.may_be_checked and ready.way):
-            return ledger.refer(case, Message("not-enrolled"))
-        if needs.fault or _method(attempt) != _METHODS.get(self._records.settings.door.mode):
-            return ledger.refer(case, needs.fault or Message("one-check-only"))
+            return self._nobody(attempt, needs)
+        if lacking := self._lacking(case, needs):
+            return lacking
+        attempt, decision = case.attempt, case.decision
         evidence = decision.candidate.signature if decision.candidate else None
         if attempt.may_go_on and evidence and evidence.fragment:
             return ledger.refer(case, Message("signature-unfinished"), answers.INCOMPLETE)
@@ -122,9 +127,13 @@ class RegisterJudge:
             return ledger.fail(
                 case, decision.cause, answers.ONCE_MORE if decision.once_more else told
             )
-        if needs.liveness and not ledger.attending(case):
-            return replace(case, attempt=replace(attempt, may_go_on=False))
-        return self._accept(case)
+        if not (needs.liveness and attempt.faces) or ledger.attending(case):
+            return self._accept(case)
+        if attempt.signature is None and self.roll.mode_of(case.student) == "spot":
+            decision = replace(decision, cue_needed=False)  # a solid head is as good as a card
+        case = replace(case, attempt=replace(attempt, may_go_on=False), decision=decision)
+        self._at_the_arrow[attempt.id] = case
+        return case
 
     def vouches(self, case: Recognised, witnesses: Sequence[Sighting]) -> bool:
         """Whether the head that moved is the one recognised, and not that of a photo's holder."""
@@ -137,13 +146,11 @@ class RegisterJudge:
     def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result:
         """`blind`: the camera gave out while the head was watched."""
         ledger = self._ledger
+        self._at_the_arrow.pop(case.attempt.id, None)
         if refusal := self._out_of_tries(case, liveness.reason):  # used up at another station
             return refusal
         if blind and liveness.verdict in ("pending", "undecided"):
-            # Covering the lens must not buy any number of guesses at the arrow.
-            if sum(each.cause == CAMERA_DOWN for each in ledger.waiting(case)) >= MAX_TRIES:
-                return ledger.fail(case, CAMERA_DOWN, answers.REFERRED)
-            return ledger.refer(case, CAMERA_DOWN)
+            return self._unwatched(case)
         if liveness.verdict == "pending":
             return ledger.fail(case, Message("face-left"), answers.LOST_SIGHT)
         if reason := liveness.reason:
@@ -172,26 +179,81 @@ class RegisterJudge:
     @_reports_storage_faults
     def leave(self, attempts: Collection[str]) -> None:
         """The student who made these has gone, so what came to nothing is the lecturer's now."""
+        for case in [self._at_the_arrow.pop(id_) for id_ in attempts if id_ in self._at_the_arrow]:
+            self._unwatched(case)
         show_attempts(self._records, attempts)
+
+    @_reports_storage_faults
+    def note_busy(self, busy_s: float) -> None:
+        """A station has had a queue for that long, and still has."""
+        for lecture in self.roll.lectures:
+            self._ledger.note_busy(lecture, busy_s)
 
     def learn(self) -> None:
         """Updates templates from the accepted attempts. Call it after the result is shown."""
-        while self._to_learn:
-            learn_from(self._galleries, self._to_learn.pop())
+        with self.hearing:
+            while self._to_learn:
+                learn_from(self._galleries, self._to_learn.pop())
 
     def _admit(self, student: str, *, by_card: bool) -> Claim | Result:
-        ready = readiness_of(self._records, student)
+        mode, case = self.roll.mode_of(student), self._case(student)
+        ready = readiness_of(self._records, student, mode)
         if ready.may_be_checked and ready.way:
-            return Claim(student)
+            if mode == "spot" and by_card:
+                return self._spot_check_card(case)
+            # A number tells nobody whether its owner is drawn: the face comes first.
+            return Claim(student, "looking" if mode in ("face", "spot") else "signing")
         # From here on neither the camera nor the pad is used.
-        case = self._case(student)
         if not ready.way:
             return self._ledger.note_arrival(case)
         if by_card:
             return self._out_of_tries(case, None) or self._mark(case, "card")
         if ready.way_in.has_pin:
-            return Claim(student, by_pin=True)
+            return Claim(student, "pin")
         return self._ledger.refer(case, Message("number-without-card"))
+
+    def _spot_check_card(self, case: Recognised) -> Claim | Result:
+        if not self._must_sign(case):
+            return self._mark(case, "card")
+        self._ledger.refer(case, ASKED_TO_SIGN, answers.SIGN_TOO)
+        return Claim(case.student, "signing", spot_check=case.attempt.id)
+
+    def _must_sign(self, case: Recognised) -> bool:
+        doubtful = bool(case.attempt.faces) and not case.decision.accepted
+        asked = doubtful or must_sign(self._records, case.lecture.id, case.student)
+        return asked and not self._ledger.attending(case)
+
+    def _nobody(self, attempt: Attempt, needs: Requirements) -> Result:
+        """The attempt is not clearly anyone's. With a signature beside it, a face may yet be."""
+        claim = attempt.claim
+        modes = [self.roll.mode_of(claim.student)] if claim else self.roll.modes
+        could_sign = any("signature" in BIOMETRICS[mode] for mode in modes)
+        if could_sign and attempt.signature is None and needs.fault != PAD_DOWN:
+            return answers.SIGN_TOO
+        if claim:
+            return self._refer_by_number(claim, attempt, needs)
+        return Result("ask-lecturer", needs.fault) if needs.fault else answers.NOT_RECOGNISED
+
+    def _lacking(self, case: Recognised, needs: Requirements) -> Result | None:
+        """What the student is told if this attempt is less than their lecture's check."""
+        mode, offered = self.roll.mode_of(case.student), case.attempt.offers
+        ready = readiness_of(self._records, case.student, mode)
+        if not (ready.may_be_checked and ready.way):
+            return self._ledger.refer(case, Message("not-enrolled"))
+        wanted = set(BIOMETRICS[mode])
+        if mode == "spot" and offered == {"face"} and not self._must_sign(case):
+            wanted = offered
+        if needs.fault and needs.fault in (DEVICE_DOWN[each] for each in wanted):
+            return self._ledger.refer(case, needs.fault)
+        if wanted - offered == {"signature"}:
+            return self._ledger.refer(case, ASKED_TO_SIGN, answers.SIGN_TOO)
+        return self._ledger.refer(case, Message("one-check-only")) if wanted - offered else None
+
+    def _unwatched(self, case: Recognised) -> Result:
+        """The camera gave out at the arrow. That must not buy any number of guesses at it."""
+        if sum(each.cause == CAMERA_DOWN for each in self._ledger.waiting(case)) >= MAX_TRIES:
+            return self._ledger.fail(case, CAMERA_DOWN, answers.REFERRED)
+        return self._ledger.refer(case, CAMERA_DOWN)
 
     def _is_no_pin(self, text: str, claim: Claim) -> bool:
         again = self.roll.find(text) == claim.student
@@ -216,6 +278,15 @@ class RegisterJudge:
         return self._case(student, attempt, decision) if student else None
 
     def _identify(self, students: Collection[str], attempt: Attempt) -> Decision:
+        """Each student is sought by as much of the attempt as their own check uses."""
+        sought_by: defaultdict[frozenset[Biometric], list[str]] = defaultdict(list)
+        usable = {mode: frozenset(attempt.offers & {*used}) for mode, used in BIOMETRICS.items()}
+        for student in students:
+            sought_by[usable[self.roll.mode_of(student)]].append(student)
+        found = [self._weigh(some, attempt.only(used)) for used, some in sought_by.items() if used]
+        return max(found, key=lambda each: (each.claimed, each.score or 0), default=Decision())
+
+    def _weigh(self, students: Collection[str], attempt: Attempt) -> Decision:
         def earlier(student: str) -> list[float]:
             lecture = self.roll.lecture_of[student].id
             tried = tried_signatures(self._records, lecture, student, besides=attempt.id)
@@ -238,11 +309,14 @@ class RegisterJudge:
     ) -> Recognised:
         lecture = self.roll.lecture_of[student]
         exempt = way_in(self._records, student).cue_exempt
-        return Recognised(student, lecture, attempt or Attempt(), decision or Decision(), exempt)
+        used = (attempt or Attempt()).only(BIOMETRICS[self.roll.mode_of(student)])
+        return Recognised(student, lecture, used, decision or Decision(), exempt)
 
     def _out_of_tries(self, case: Recognised, cause: Message | None) -> Result | None:
         """A friend may have used them up, so this attempt is queued with how it did."""
-        if not self._ledger.out_of_tries(case):
+        # Or a friend at each station would have an arrow each, before any had failed.
+        elsewhere = [each for each in self._at_the_arrow.values() if each.student == case.student]
+        if not self._ledger.out_of_tries(case, undecided=len(elsewhere)):
             return None
         found = Message("after-tries", found=cause or Message("this-one-matched"))
         return self._ledger.refer(case, found, answers.NO_TRIES_LEFT)
@@ -258,13 +332,6 @@ class RegisterJudge:
         if result.outcome in ("present", "late"):
             self.storage_fault = None
         return result
-
-
-_METHODS: dict[str, Method] = {
-    "both": "face and signature",
-    "face": "face",
-    "signature": "signature",
-}
 
 
 def _method(attempt: Attempt) -> Method:

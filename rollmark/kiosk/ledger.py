@@ -1,6 +1,7 @@
 """Writes down how an attempt ended: a mark, or else a place in the lecturer's queue."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import cv2
@@ -16,8 +17,13 @@ from rollmark.records.courses import get_student
 from rollmark.records.database import Records
 from rollmark.records.given_names import given_name
 from rollmark.records.held_attempts import hold, hold_failure
+from rollmark.records.lectures import Lecture
 from rollmark.records.marks import Method, arrival_status, current_mark, record_attendance
+from rollmark.records.queues import LONGEST_QUEUE_S, late_from, late_minute, note_queue
 from rollmark.records.reviews import MAX_TRIES, SAYS_HERE, VISIT_S, Review
+
+QUEUE_AHEAD_S = 4  # a queue is written down as lasting this much longer, again and again
+IN_THE_QUEUE = "On time: the door had a queue since before the late minute"
 
 
 class Ledger:
@@ -30,11 +36,12 @@ class Ledger:
         mark = current_mark(self._records, case.lecture.id, case.student)
         return mark is not None and mark.status in ("present", "late")
 
-    def out_of_tries(self, case: Recognised) -> bool:
+    def out_of_tries(self, case: Recognised, undecided: int = 0) -> bool:
+        """`undecided` counts their other attempts that may yet fail."""
         tried = reviews.tried_signatures(
             self._records, case.lecture.id, case.student, besides=case.attempt.id
         )
-        return len(tried) >= MAX_TRIES and not self.attending(case)
+        return len(tried) + undecided >= MAX_TRIES and not self.attending(case)
 
     def waiting(self, case: Recognised) -> list[Review]:
         return reviews.their_reviews(self._records, case.lecture.id, case.student)
@@ -51,15 +58,20 @@ class Ledger:
                 for review in this_visit:
                     reviews.delete_review(records, review.id)
                 if hold(records, lecture.id, student, method, confidence=sure):
-                    return Result("present", answers.HELD_FOR_TIME, name)
+                    return Result("present", answers.HELD_FOR_TIME, name, served=True)
                 return Result("already-marked", first_name=name)
-            status = arrival_status(records, lecture, this_visit[0].at if this_visit else now)
+            arrived = this_visit[0].at if this_visit else now
+            status = arrival_status(records, lecture, arrived)
+            queued = status == "present" and arrived > late_minute(records, lecture)
             sooner = [r for r in waiting if arrival_status(records, lecture, r.at) != status]
             on_time = [(each, self._pictures(each)) for each in sooner[:1] if status == "late"]
-            if record_attendance(records, lecture.id, student, status, method, confidence=sure):
+            why = IN_THE_QUEUE if queued else ""
+            if record_attendance(
+                records, lecture.id, student, status, method, confidence=sure, reason=why
+            ):
                 for review, pictures in on_time:  # the mark has settled every waiting attempt
                     self._queue_again(review, *pictures)
-                return Result(status, first_name=name)
+                return Result(status, first_name=name, served=True)
             if self.attending(case):
                 return Result("already-marked", first_name=name)
             return self.refer(case, Message("already-corrected"), answers.ALREADY_CORRECTED)
@@ -88,6 +100,7 @@ class Ledger:
         with records.writing():
             if self.attending(case):
                 return Result("already-marked") if told == answers.REFERRED else told
+            others = [each for each in self.waiting(case) if not each.id.startswith(attempt.id)]
             agreed, png = consented(records, case.student), None
             if attempt.signature is not None and "signature" in agreed:
                 png = cv2.imencode(".png", attempt.signature.picture())[1].tobytes()
@@ -100,10 +113,10 @@ class Ledger:
                 face_jpeg=attempt.face_jpeg if "face" in agreed else None,
                 signature_png=png,
                 attempt=attempt.id,
-                underway=attempt.may_go_on or told == answers.ONCE_MORE,
+                underway=attempt.may_go_on or told.outcome == "once-more",
             )
             hold_failure(records, case.lecture.id, case.student)
-        return told
+        return replace(told, served=told == answers.REFERRED and not others)
 
     def note_arrival(self, case: Recognised) -> Result:
         """For a student who has no way to check in. Saying it twice changes nothing."""
@@ -115,6 +128,15 @@ class Ledger:
                 if any(review.cause == SAYS_HERE for review in self.waiting(case)):
                     return answers.REFERRED
             return self.refer(case, SAYS_HERE)
+
+    def note_busy(self, lecture: Lecture, busy_s: float) -> None:
+        """A station has been busy that long. If since before the late minute, nobody is late."""
+        records = self._records
+        stamp, minute = records.clock.stamp(), late_minute(records, lecture)
+        until = min(stamp.at + QUEUE_AHEAD_S, minute + LONGEST_QUEUE_S)
+        counts = stamp.trusted and stamp.at - busy_s < minute
+        if counts and until - late_from(records, lecture) > QUEUE_AHEAD_S / 2:
+            note_queue(records, lecture.id, until)
 
     def _pictures(self, review: Review) -> tuple[bytes | None, bytes | None]:
         def picture(kind: Literal["face", "signature"]) -> bytes | None:

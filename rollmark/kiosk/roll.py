@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 
 from rollmark.records import lectures as stored
+from rollmark.records.checks import lecture_check
 from rollmark.records.courses import list_students
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, open_lectures, start_times
 from rollmark.records.marks import ATTENDED, arrival_status, current_statuses
+from rollmark.settings.door import Mode
 
 LOOK_AHEAD_DAYS = 8  # a saved time is behind, never ahead; a week holds every class
 
@@ -15,6 +17,14 @@ LOOK_AHEAD_DAYS = 8  # a saved time is behind, never ahead; a week holds every c
 class Roll:
     lectures: list[Lecture] = field(default_factory=list)  # the one starting nearest to now first
     lecture_of: dict[str, Lecture] = field(default_factory=dict)  # by student
+    checks: dict[str, Mode] = field(default_factory=dict)  # by lecture, in the same order
+
+    @property
+    def modes(self) -> list[Mode]:
+        return list(dict.fromkeys(self.checks.values()))
+
+    def mode_of(self, student: str) -> Mode:
+        return self.checks[self.lecture_of[student].id]
 
     @property
     def heading(self) -> str:
@@ -73,7 +83,8 @@ def roll_of(records: Records, lectures: list[Lecture], at: float) -> Roll:
             follows = student in visiting and earlier.ends_at <= visiting[student].starts_at
             if follows and status in ATTENDED and own.get(student) is earlier:
                 del own[student]
-    return Roll(lectures, visiting | own)
+    checks = {lecture.id: lecture_check(records, lecture).mode for lecture in lectures}
+    return Roll(lectures, visiting | own, checks)
 
 
 def note_watched(records: Records, roll: Roll) -> None:

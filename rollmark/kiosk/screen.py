@@ -21,6 +21,7 @@ class Result:
     outcome: Outcome
     reason: Message | None = None
     first_name: str = ""
+    served: bool = field(default=False, compare=False)  # the queue is one student shorter
 
     @property
     def marked(self) -> bool:
@@ -30,6 +31,8 @@ class Result:
     def headline(self) -> Message:
         if self.first_name:
             return Message("name", name=self.first_name)
+        if self.reason == Message("some-also-sign"):
+            return Message("sign-too")
         # There is nothing to ask of a lecturer who already has it on their list.
         return Message("noted") if self.reason == Message("referred") else Message(self.outcome)
 
@@ -40,6 +43,7 @@ class Screen:
     instruction: Message
     detail: Message | None = None
     result: Result | None = None
+    previous: Result | None = None  # the last student's, for as long as it would have stayed up
     cue: Cue | None = None
     face_in_view: bool = False
     wipes: int = 0  # counts how often the pad was wiped; a page wipes its own when this changes

@@ -7,7 +7,7 @@ from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.draft import REST_S
 from rollmark.enrollment.rights import forget
 from rollmark.enrollment.ways_in import choose_no_biometrics, set_card, set_cue_exempt
-from rollmark.kiosk.judge import GUESSES
+from rollmark.kiosk.door import GUESSES
 from rollmark.kiosk.screen import Result
 from rollmark.messages import Message
 from rollmark.records.database import Records
@@ -238,7 +238,7 @@ def test_guessing_card_numbers_is_throttled(doorway, records, marks):
     for guess in range(GUESSES):
         type_in(doorway, f"{guess:04}")
     assert type_in(doorway, "9999").reason.code == "too-many-guesses"
-    doorway.clock.at += 60
+    doorway.now_s += 60
     assert type_in(doorway, "9999").marked
 
 

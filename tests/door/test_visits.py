@@ -11,33 +11,13 @@ from rollmark.kiosk.door import LEFT_S, PATIENCE_S
 from rollmark.messages import Message
 from rollmark.records.database import Records
 from rollmark.records.marks import current_marks
-from rollmark.records.reviews import VISIT_S, failed_tries, list_reviews, review_picture
+from rollmark.records.reviews import VISIT_S, list_reviews, review_picture
 from rollmark.settings import change_settings
 from rollmark.simulation.doorway import Doorway
 from rollmark.teaching.reviews import confirm_arrivals, settle
 from tests.door.classroom import AMIR, BEN, CARLA, DEV, ELIN, STRANGER, Mounted, paused, set_door
 from tests.door.test_door import check_in, type_in
 from tests.factories import add_students, operator
-
-
-@pytest.fixture
-def quick(records, lecture, matchers):
-    """A door with no liveness check, which needs few frames."""
-    set_door(records, liveness=False)
-    return Doorway(records, fps=4, matchers=matchers)
-
-
-@pytest.fixture
-def register(records, lecture):
-    """The marks, the tries that each of the class has used, and who waits for the lecturer."""
-
-    def read():
-        marks = {s: mark.status for s, mark in current_marks(records, lecture.id).items()}
-        tries = {p.id: failed_tries(records, lecture.id, p.id) for p in (AMIR, BEN, CARLA, DEV)}
-        waiting = [(each.student, each.cause.code) for each in list_reviews(records, lecture.id)]
-        return marks, {student: n for student, n in tries.items() if n}, waiting
-
-    return read
 
 
 def test_a_doubtful_signature_brings_once_more_and_counts_with_the_next(quick, scored, register):
