@@ -13,7 +13,7 @@ from rollmark.records.lectures import Lecture
 from rollmark.settings.door import BIOMETRICS, Biometric, DoorSettings, Mode
 
 CAMERA_DOWN, PAD_DOWN = Message("camera-down"), Message("pad-down")
-DEVICE_DOWN: dict[Biometric, Message] = {"face": CAMERA_DOWN, "signature": PAD_DOWN}
+NEEDED_FOR: dict[Message, Biometric] = {CAMERA_DOWN: "face", PAD_DOWN: "signature"}
 
 
 def new_attempt_id() -> str:
@@ -30,7 +30,7 @@ class Requirements:
     require_id: bool = False
     liveness: bool = True
     cue: bool = True
-    fault: Message | None = None  # a device is down, so attempts that need it go to the lecturer
+    faults: tuple[Message, ...] = ()  # attempts that need such a device go to the lecturer
 
     @classmethod
     def of(
@@ -43,7 +43,7 @@ class Requirements:
         used = {each for mode in modes or [settings.mode] for each in BIOMETRICS[mode]}
         face, signature = "face" in used, "signature" in used
         blind = face and camera_fault is not None
-        fault = PAD_DOWN if signature and pad_fault else None
+        down = {CAMERA_DOWN: blind, PAD_DOWN: signature and pad_fault is not None}
         return cls(
             modes=tuple(modes),
             face=face and not blind,
@@ -51,7 +51,7 @@ class Requirements:
             require_id=settings.require_id or not (signature or (face and not blind)),
             liveness=settings.liveness and face,
             cue=settings.cue,
-            fault=CAMERA_DOWN if blind else fault,
+            faults=tuple(fault for fault in down if down[fault]),
         )
 
     @property
@@ -59,8 +59,12 @@ class Requirements:
         return bool(self.modes)
 
     @property
+    def fault(self) -> Message | None:
+        return next(iter(self.faults), None)
+
+    @property
     def shows_mirror(self) -> bool:
-        return self.face or self.fault == CAMERA_DOWN
+        return self.face or CAMERA_DOWN in self.faults
 
     @property
     def starts_by_pen(self) -> bool:
@@ -68,14 +72,14 @@ class Requirements:
 
     @property
     def starts_by_button(self) -> bool:
-        return self.face and (self.fault == PAD_DOWN or bool({"face", "spot"} & {*self.modes}))
+        return self.face and (PAD_DOWN in self.faults or bool({"face", "spot"} & {*self.modes}))
 
     @property
     def suggests_button(self) -> bool:
         """Where open lectures differ, the instruction is for the one that most have come for."""
         if not (self.starts_by_button and self.starts_by_pen):
             return self.starts_by_button
-        return self.fault == PAD_DOWN or self.modes[0] in ("face", "spot")
+        return PAD_DOWN in self.faults or self.modes[0] in ("face", "spot")
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,3 +121,5 @@ class Recognised:
     attempt: Attempt
     decision: Decision
     cue_exempt: bool = False
+    # By the time of its frame, whether each sighting that has been asked about shows this student.
+    vouched: dict[float, bool] = field(default_factory=dict)

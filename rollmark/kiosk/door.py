@@ -36,6 +36,7 @@ GREEN_S = 2.5
 LEFT_S = 3.0  # someone who was to sign, and whose face has been gone this long, has walked away
 BLIND_S = 1.0  # without a frame. The camera's own fault is known only seconds later.
 VANISHED_S = 5.0  # without a frame, after which the attempt is given up
+FRAME_GAP_S = 0.045  # frames that come closer together add cost and no evidence
 APPROACH_S = 8.0  # a head that stays longer without starting is watched afresh
 FRAMES_FOR_A_FACE_ALONE = 3  # in `spot` one will do, since a doubt there only brings the pad
 GUESSES, GUESS_WINDOW_S = 10, 60  # unknown cards and numbers
@@ -122,6 +123,11 @@ class Door:
     @property
     def busy(self) -> bool:
         return self._now is not None
+
+    def wants(self, frame: Frame) -> bool:
+        """Whether it is worth finding this frame's faces."""
+        needs, gap_s = self.needs, frame.taken_at_s - self._frame_s
+        return needs.open and needs.face and not 0 <= gap_s < FRAME_GAP_S
 
     def see(self, frame: Frame, tracks: Sequence[Track], advice: Message | None = None) -> None:
         """Until an attempt starts, nobody is recognised. `advice` is about the whole picture."""
@@ -280,7 +286,7 @@ class Door:
         waited_out = now_s - self._since_s > PATIENCE_S[self._phase]
         vanished = self.needs.face and now_s - max(self._frame_s, now.started_s) > VANISHED_S
         if now.recognised:
-            liveness, down = now.watch.liveness, vanished or self.needs.fault == CAMERA_DOWN
+            liveness, down = now.watch.liveness, vanished or CAMERA_DOWN in self.needs.faults
             if liveness.verdict != "pending" or now.watch.taken_over or waited_out or down:
                 blind = now.blind or down or now_s - self._frame_s > BLIND_S
                 self.end(self._judge.conclude(now.recognised, liveness, blind), now_s)
@@ -411,7 +417,7 @@ class Door:
         return self._phase == "signing" or (self._may_start() and self.needs.starts_by_pen)
 
     def _pad_is_down(self) -> bool:
-        return self.needs.fault == PAD_DOWN
+        return PAD_DOWN in self.needs.faults
 
     def _starts_by_button(self) -> bool:
         return self._may_start() and self.needs.starts_by_button

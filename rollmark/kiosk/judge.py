@@ -19,7 +19,7 @@ from rollmark.errors import StorageError
 from rollmark.kiosk import answers
 from rollmark.kiosk.attempt import (
     CAMERA_DOWN,
-    DEVICE_DOWN,
+    NEEDED_FOR,
     PAD_DOWN,
     Attempt,
     Claim,
@@ -138,9 +138,18 @@ class RegisterJudge:
     def vouches(self, case: Recognised, witnesses: Sequence[Sighting]) -> bool:
         """Whether the head that moved is the one recognised, and not that of a photo's holder."""
         matchers, template = self._galleries.matchers, self._galleries.face(case.student)
-        return template is not None and same_head(
-            matchers, witnesses, case.attempt.faces, matchers.face.gallery([template])
-        )
+        if template is None:
+            return False
+        enrolled = matchers.face.gallery([template])
+
+        def shows_them(witness: Sighting) -> bool:
+            taken_at_s = witness[0].taken_at_s
+            if taken_at_s not in case.vouched:
+                same = same_head(matchers, [witness], case.attempt.faces, enrolled)
+                case.vouched[taken_at_s] = same
+            return case.vouched[taken_at_s]
+
+        return all(map(shows_them, witnesses))
 
     @_reports_storage_faults
     def conclude(self, case: Recognised, liveness: LivenessCheck, blind: bool) -> Result:
@@ -228,7 +237,7 @@ class RegisterJudge:
         claim = attempt.claim
         modes = [self.roll.mode_of(claim.student)] if claim else self.roll.modes
         could_sign = any("signature" in BIOMETRICS[mode] for mode in modes)
-        if could_sign and attempt.signature is None and needs.fault != PAD_DOWN:
+        if could_sign and attempt.signature is None and PAD_DOWN not in needs.faults:
             return answers.SIGN_TOO
         if claim:
             return self._refer_by_number(claim, attempt, needs)
@@ -243,8 +252,8 @@ class RegisterJudge:
         wanted = set(BIOMETRICS[mode])
         if mode == "spot" and offered == {"face"} and not self._must_sign(case):
             wanted = offered
-        if needs.fault and needs.fault in (DEVICE_DOWN[each] for each in wanted):
-            return self._ledger.refer(case, needs.fault)
+        if down := [fault for fault in needs.faults if NEEDED_FOR[fault] in wanted]:
+            return self._ledger.refer(case, down[0])
         if wanted - offered == {"signature"}:
             return self._ledger.refer(case, ASKED_TO_SIGN, answers.SIGN_TOO)
         return self._ledger.refer(case, Message("one-check-only")) if wanted - offered else None

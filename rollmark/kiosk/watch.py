@@ -15,7 +15,9 @@ from rollmark.samples import Frame
 
 BEST_FRAMES = 4
 SPAN_S = 0.3  # one frame is taken from each span, since neighbouring frames say the same
-RATE_EVERY_S = 0.09
+RATE_EVERY_S = 0.12
+# Once there are enough frames, it looks less often, and only for one that is plainly better.
+RATE_WITH_ENOUGH_EVERY_S, WORTH_EMBEDDING = 0.5, 1.1
 TAKEOVER_SIZE = 1.25  # a face this much wider than the watched one is now the nearest
 PICTURE_PX = 160
 
@@ -71,7 +73,8 @@ class FaceWatch:
         if self._needs.liveness:
             self.liveness.observe(frame, track.box)
         if self._begun and not self.frozen and frame.taken_at_s >= self._rate_at_s:
-            self._rate_at_s = frame.taken_at_s + RATE_EVERY_S
+            every_s = RATE_WITH_ENOUGH_EVERY_S if self._has_enough() else RATE_EVERY_S
+            self._rate_at_s = frame.taken_at_s + every_s
             self._rate(frame, track, crowded(tracks))
 
     def samples(self) -> list[FaceSample]:
@@ -107,6 +110,9 @@ class FaceWatch:
         self._span_ends_s = self._rate_at_s = float("-inf")
         self.liveness = LivenessCheck(self._needs.cue, self._rng)
 
+    def _has_enough(self) -> bool:
+        return len(self._kept) == BEST_FRAMES
+
     def _rate(self, frame: Frame, track: Track, in_crowd: bool) -> None:
         face = self._matchers.face.landmarks(frame.bgr, track.box)
         quality = self._matchers.face.quality(frame.bgr, face)
@@ -119,7 +125,9 @@ class FaceWatch:
 
     def _close_span(self) -> None:
         best, self._best = self._best, None
-        if not best or (len(self._kept) == BEST_FRAMES and best.weight <= self._kept[-1][1].weight):
+        if not best or (
+            self._has_enough() and best.weight <= WORTH_EMBEDDING * self._kept[-1][1].weight
+        ):
             return
         sample = self._matchers.face.embed(best.frame.bgr, best.face)
         earlier, self._earlier = self._earlier, []

@@ -45,7 +45,7 @@ def quality(bgr: Image, face: Face) -> FaceQuality:
         (turn / _TURNED) ** 4,
     )
     advice = {
-        Message("too-dark"): np.percentile(middle, 95) < _DARK_LEVEL and spread < _DARK_SPREAD,
+        Message("too-dark"): spread < _DARK_SPREAD and np.percentile(middle, 95) < _DARK_LEVEL,
         Message("too-bright"): (levels > 250).mean() > _GLARE_SHARE,
         Message("too-far"): box[2] < _FAR_PX,
         Message("face-turned"): turn > _TURNED,
