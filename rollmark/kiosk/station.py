@@ -17,7 +17,7 @@ from rollmark.enrollment.gallery import Galleries
 from rollmark.enrollment.guided import GuidedEnrolment
 from rollmark.errors import DeviceError, InputError
 from rollmark.kiosk.answers import NOT_RECORDED
-from rollmark.kiosk.attempt import CAMERA_DOWN, PAD_DOWN, Requirements
+from rollmark.kiosk.attempt import CAMERA_DOWN, Requirements
 from rollmark.kiosk.door import Door
 from rollmark.kiosk.judge import RegisterJudge
 from rollmark.kiosk.link import CUT_S, FloodError, Input, Link
@@ -120,7 +120,7 @@ class Station:
     def state(self) -> State:
         if not (self._camera or self._link):
             return "offline"
-        if self.camera_fault:
+        if self.camera_fault and self.screen.mirror:
             return "no camera"
         if self._enrolling:
             return "enrolling"
@@ -372,8 +372,8 @@ class Station:
         return self._report(result)
 
     def _needs(self, camera_fault: str | None, pad_fault: str | None) -> Requirements:
-        is_open = bool(self._shared.judge.roll.lectures)
-        return Requirements.of(self.records.settings.door, is_open, camera_fault, pad_fault)
+        modes = self._shared.judge.roll.modes
+        return Requirements.of(self.records.settings.door, modes, camera_fault, pad_fault)
 
     def _follow_devices(self) -> None:
         camera_fault, pad_fault = self._faults = self.camera_fault, self.pad_fault
@@ -416,15 +416,16 @@ class Station:
         shown, door = self._shown(), self.records.settings.door
         if self._pad and shown.wipes != self.screen.wipes:
             self._pad.clear()
-        camera_fault, pad_fault = self._faults
-        device = CAMERA_DOWN if camera_fault else PAD_DOWN if pad_fault else None
+        needs, enrolling = self._door.needs, shown.steps is not None
+        mirror = door.uses_face if enrolling else needs.shows_mirror
+        signs = door.uses_signature if enrolling else needs.signature
         unsaved = self._site_warning == CANNOT_SAVE
         self._changed = False
         self.screen = replace(
             shown,
             heading=shown.heading or self._shared.judge.roll.heading,
-            warning=CANNOT_SAVE if unsaved else device or self._site_warning,
-            mirror=door.uses_face,
-            camera=self.frame is not None and door.uses_face,
-            pad="none" if not door.uses_signature else "device" if self._pad else "screen",
+            warning=CANNOT_SAVE if unsaved else needs.fault or self._site_warning,
+            mirror=mirror,
+            camera=self.frame is not None and mirror,
+            pad="none" if not signs else "device" if self._pad else "screen",
         )

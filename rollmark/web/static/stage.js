@@ -80,6 +80,9 @@ export function runStage(onScreen, onNews = () => {}) {
     say(".instruction", screen.instruction);
     say(".outcome", screen.result?.first_name ? words[outcome] : "");
     say(".detail", screen.detail ?? "");
+    const { previous } = screen; // the last student's result, once the next has started
+    say(".previous", previous ? [previous.first_name, words[previous.outcome] ?? previous.reason].filter(Boolean).join(" · ") : "");
+    part(".previous").dataset.tone = GREEN.includes(previous?.outcome) ? "green" : previous?.outcome ?? "";
     say(".line span:last-child", screen.pad === "device" ? words.device : words.screen);
     say("[data-press=done]", screen.button ?? words.done);
     part("[data-press=done]").disabled = !screen.button;
