@@ -1,7 +1,7 @@
 """What `spot` lets through, at the real door with liveness on.
 
-A friend comes for each absent student, uses all three tries, and offers skilled forgeries when asked
-to sign. Cameras, prints and screens are simulated; the forgeries are real.
+A friend comes for each absent student, uses all three tries, and offers skilled forgeries when
+asked to sign. Cameras, prints and screens are simulated; the forgeries are real.
 """
 
 import statistics
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.classes import interval
-from benchmarks.hall import Hall, Student, halls
+from benchmarks.cohorts import Cohort, Student, cohorts
 from rollmark.enrollment.ways_in import set_card
 from rollmark.records.marks import current_marks
 from rollmark.records.reviews import MAX_TRIES, their_reviews
@@ -29,9 +29,9 @@ BRINGS: dict[str, Callable[[Student, Student], Scene]] = {
 
 
 def run(data: Path) -> Iterator[dict[str, object]]:
-    classes = list(halls(data))
+    classes = list(cohorts(data))
     for brings in BRINGS:
-        yield result(brings, [each for hall in classes for each in outcomes(hall, brings)])
+        yield result(brings, [each for cohort in classes for each in outcomes(cohort, brings)])
 
 
 def result(brings: str, ends: list[tuple[bool, bool]]) -> dict[str, object]:
@@ -45,15 +45,15 @@ def result(brings: str, ends: list[tuple[bool, bool]]) -> dict[str, object]:
     }
 
 
-def outcomes(hall: Hall, brings: str) -> Iterator[tuple[bool, bool]]:
+def outcomes(cohort: Cohort, brings: str) -> Iterator[tuple[bool, bool]]:
     """For each student: whether they are marked, and whether an attempt awaits the lecturer."""
-    with hall.lecture("spot") as (records, matchers, lecture):
+    with cohort.lecture("spot") as (records, matchers, lecture):
         doorway = Doorway(records, matchers=matchers)
-        for place, student in enumerate(hall.students):
+        for place, student in enumerate(cohort.students):
             card = f"CARD-{student.id}" if brings == CARD else None
             set_card(operator(records), student.id, card)
             _try_everything(
-                doorway, student, BRINGS[brings](student, hall.students[place - 1]), card
+                doorway, student, BRINGS[brings](student, cohort.students[place - 1]), card
             )
             marked = student.id in current_marks(records, lecture.id)
             yield marked, bool(their_reviews(records, lecture.id, student.id))

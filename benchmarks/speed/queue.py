@@ -1,19 +1,27 @@
 """Students a minute, through the real door on a simulated clock, with liveness on.
 
 They arrive without a gap and take 2 s to change over. Signatures are real traces at their own
-speed. Heads are simulated, and so is the time that a person takes to read the screen.
+speed. Heads and tablets are simulated, and so is the time that a person takes to read the screen.
 """
 
+import random
 import statistics
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
-from benchmarks.hall import Hall, Student, halls
+from benchmarks.cohorts import Cohort, Student, cohorts
+from rollmark.accounts.actor import Actor
+from rollmark.accounts.stations import Invitations, find_station
+from rollmark.kiosk.link import Input
+from rollmark.kiosk.service import Kiosk
 from rollmark.settings.door import Mode
-from rollmark.simulation.doorway import Doorway
+from rollmark.simulation.doorway import SimulatedCamera
 from rollmark.simulation.scenes import Head
+from rollmark.simulation.tablets import Hall, Network, Tablet
+from tests.web.site import administrator
 
 # Mode, stations, and whether students glance down at the pad or the button that they reach for.
 RUNS: list[tuple[Mode, int, bool]] = [
@@ -22,14 +30,16 @@ RUNS: list[tuple[Mode, int, bool]] = [
     ("spot", 1, True),
     ("spot", 1, False),
 ]
+WIFI = Network(delay_s=0.01, jitter_s=0.005)
 CHANGE_OVER_S = 2.0
 LEAVING_S, NOBODY_S, GLANCE_S = 0.4, 0.4, 0.5  # its first two parts, and its last
 GLANCE_DEG = 12
 READING_S = 0.7  # from a request on the screen to the pen or the finger
 TO_DONE_S = 0.3
+LONGEST_VISIT_S = 300
 MOST_ANSWERS = 6  # after which a student gives up, and asks the lecturer
 
-Turns = Iterator[None]  # each is one frame's time
+Turns = Iterator[None]  # each is one step of the clock
 
 
 @dataclass(slots=True)
@@ -43,81 +53,82 @@ class Visit:
 class Line:
     """One station, which takes the next student from the queue as soon as it has answered."""
 
-    def __init__(self, doorway: Doorway, waiting: deque[Student], glances: bool) -> None:
-        self.doorway, self.visits = doorway, []
-        self._waiting, self._glance_deg = waiting, GLANCE_DEG * glances
+    def __init__(self, hall: Hall, tablet: Tablet, waiting: deque[Student], glances: bool) -> None:
+        self.visits: list[Visit] = []
+        self._hall, self._tablet, self._waiting = hall, tablet, waiting
+        self._glance_deg = GLANCE_DEG * glances
 
     def turns(self) -> Turns:
         while self._waiting:
             self.visits.append(visit := Visit())
-            began_s = self.doorway.now_s
+            began_s = self._hall.now_s
             for _ in self._check_in(self._waiting.popleft(), visit):
                 yield
-                visit.arrow |= bool(self.doorway.kiosk.screen.cue)
-            visit.seconds = self.doorway.now_s - began_s
+                if self._hall.now_s > began_s + LONGEST_VISIT_S:
+                    raise TimeoutError(f"The station gave no answer: {self._tablet.screen}.")
+                visit.arrow |= bool(self._tablet.screen.cue)
+            visit.seconds = self._hall.now_s - began_s
 
     def _check_in(self, student: Student, visit: Visit) -> Turns:
-        doorway, began_s = self.doorway, self.doorway.now_s
+        hall, tablet, began_s = self._hall, self._tablet, self._hall.now_s
         yield from self._until(began_s + LEAVING_S)
-        doorway.scene = None
+        tablet.scene = None
         yield from self._until(began_s + LEAVING_S + NOBODY_S)
-        doorway.scene = head = Head(student.portrait, seed=int(student.id))
-        head.step_up(doorway.now_s)
+        tablet.scene = head = Head(student.portrait, seed=int(student.id))
+        head.step_up(hall.now_s)
         ready_s = began_s + CHANGE_OVER_S
         for _ in range(MOST_ANSWERS):
             head.look(ready_s - GLANCE_S, pitch=self._glance_deg)
             yield from self._until(ready_s)
-            earlier = len(doorway.results)
-            signs = doorway.kiosk.screen.takes_ink
+            wipes, signs = tablet.screen.wipes, tablet.screen.takes_ink
             if signs:
-                doorway.pad.write(student.signatures[visit.signatures])
+                tablet.sign(student.signatures[visit.signatures])
                 visit.signatures += 1
-            while doorway.pad.coming:
+            while tablet.pad.coming:
                 yield
-            head.look(doorway.now_s)
-            yield from self._until(doorway.now_s + TO_DONE_S * signs)
-            doorway.kiosk.done()
-            while len(doorway.results) == earlier:
+            head.look(hall.now_s)
+            yield from self._until(hall.now_s + TO_DONE_S * signs)
+            if tablet.screen.wipes == wipes:
+                tablet.give(Input(press="done"))
+            while tablet.screen.wipes == wipes:
                 yield
-            result, ready_s = doorway.results[-1], doorway.now_s + READING_S
-            visit.marked = result.marked
-            if result.marked or result.outcome == "ask-lecturer":
+            told, ready_s = tablet.screen.result, hall.now_s + READING_S
+            visit.marked = bool(told and told.marked)
+            if visit.marked or (told and told.outcome == "ask-lecturer"):
                 return
 
     def _until(self, at_s: float) -> Turns:
-        while self.doorway.now_s < at_s - 1e-6:
+        while self._hall.now_s < at_s - 1e-6:
             yield
 
 
-def visits(hall: Hall, mode: Mode, stations: int, glances: bool) -> list[Visit]:
-    with hall.lecture(mode) as (records, matchers, _):
-        waiting = deque(hall.students)
-        lines = [
-            Line(Doorway(records, seed=seed, matchers=matchers), waiting, glances)
-            for seed in range(stations)
-        ]
-        busy = {line: line.turns() for line in lines}
-        while busy:
-            at = records.clock.at
-            for line, turns in list(busy.items()):
-                records.clock.at = at
-                line.doorway.step()
-                if next(turns, "over"):
-                    del busy[line]
+def visits(cohort: Cohort, mode: Mode, stations: int, glances: bool) -> list[Visit]:
+    with cohort.lecture(mode) as (records, matchers, _):
+        hall = Hall(Kiosk(records, SimulatedCamera(), rng=random.Random(0), matchers=matchers))
+        lecturer, invitations = Actor.of(records, administrator(records)), Invitations()
+        for seed in range(stations):
+            secret = invitations.accept(lecturer, invitations.make(lecturer, f"No. {seed}").code)
+            station = hall.kiosk.station(find_station(lecturer, secret).id)
+            hall.tablets.append(Tablet(station, WIFI, seed))
+        hall.wait(2)
+        waiting = deque(cohort.students)
+        lines = [Line(hall, tablet, waiting, glances) for tablet in hall.tablets]
+        for _ in zip_longest(*(line.turns() for line in lines)):
+            hall.step()
         return [visit for line in lines for visit in line.visits]
 
 
 def run(data: Path) -> Iterator[dict[str, object]]:
-    classes = list(halls(data))
+    classes = list(cohorts(data))
     for mode, stations, glances in RUNS:
-        made = [visit for hall in classes for visit in visits(hall, mode, stations, glances)]
+        made = [visit for cohort in classes for visit in visits(cohort, mode, stations, glances)]
         yield result(mode, stations, glances, made)
 
 
 def result(mode: Mode, stations: int, glances: bool, made: list[Visit]) -> dict[str, object]:
     """A station that has run out of students is not counted as waiting for more."""
     return {
-        "name": f"queue: {mode}, {stations} of 4 stations{'' if glances else ', heads held still'}",
+        "name": f"queue: {mode}, stations: {stations}{'' if glances else ', heads held still'}",
         "mode": mode,
         "stations": stations,
         "students_per_minute": round(60 * stations / statistics.mean(v.seconds for v in made), 1),

@@ -103,7 +103,8 @@ class Attempt:
 
     @property
     def offers(self) -> set[Biometric]:
-        given: dict[Biometric, bool] = {"face": bool(self.faces), "signature": bool(self.signature)}
+        signed = self.signature is not None
+        given: dict[Biometric, bool] = {"face": bool(self.faces), "signature": signed}
         return {each for each in given if given[each]}
 
     def only(self, used: Collection[Biometric]) -> "Attempt":

@@ -4,7 +4,7 @@ import random
 from collections import deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -19,10 +19,10 @@ from rollmark.kiosk.attempt import (
     Claim,
     Recognised,
     Requirements,
-    new_attempt_id,
 )
 from rollmark.kiosk.busy_spell import BusySpell
 from rollmark.kiosk.screen import Phase, Result, Screen
+from rollmark.kiosk.visit import Approach, Signing, Visit
 from rollmark.kiosk.watch import FaceWatch
 from rollmark.messages import Message
 from rollmark.models.face import Track
@@ -57,57 +57,14 @@ class Judge(Protocol):
     def note_busy(self, busy_s: float) -> object: ...
 
 
-@dataclass(slots=True)
-class _Signing:
-    """One signature. It is judged when the pen pauses, and a refusal is kept back for a while in
-    case the pen goes on. The try is stored by then, so wiping the pad does not undo it."""
-
-    ink: SignatureDraft = field(default_factory=SignatureDraft)
-    id: str = field(default_factory=new_attempt_id)
-    done: bool = False  # the student has said so
-    kept_back: Result | None = None
-    judged_points: int = 0
-
-    @property
-    def has_new_ink(self) -> bool:
-        return len(self.ink) > self.judged_points
-
-    @property
-    def may_be_judged_early(self) -> bool:
-        """Only once, or a forger could add dot after dot. A fragment's score was never used."""
-        return self.has_new_ink and self.kept_back in (None, answers.INCOMPLETE)
-
-
-@dataclass(slots=True)
-class _Visit:
-    """One person at the door, through all of the signatures that they are asked for."""
-
-    started_s: float
-    watch: FaceWatch
-    claim: Claim | None = None
-    signing: _Signing = field(default_factory=_Signing)
-    recognised: Recognised | None = None
-    underway: set[str] = field(default_factory=set)  # attempts that the lecturer is not yet shown
-    blind: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class _Approach:
-    """Someone stepping up. A solid movement seen now can spare them the arrow."""
-
-    since_s: float
-    needs: Requirements
-    watch: FaceWatch
-
-
 class Door:
     def __init__(self, judge: Judge, matchers: Matchers, rng: random.Random) -> None:
         self.needs = Requirements()
         self._judge, self._matchers, self._rng = judge, matchers, rng
         self._phase: Phase = "idle"
         self._since_s = self._frame_s = 0.0
-        self._now: _Visit | None = None
-        self._approach: _Approach | None = None
+        self._now: Visit | None = None
+        self._approach: Approach | None = None
         self._result: Result | None = None
         self._last: tuple[Result, float] | None = None  # a visit's result, and when it goes
         self._unreported: deque[Result] = deque()
@@ -155,7 +112,7 @@ class Door:
         """What was written was a palm's, or is to be written again."""
         if self._now and self._phase == "signing":
             old = self._now.signing
-            self._now.signing = _Signing() if old.kept_back else _Signing(id=old.id)
+            self._now.signing = Signing() if old.kept_back else Signing(id=old.id)
 
     def typed(self, readings: Sequence[str], now_s: float) -> None:
         """A card, a student number or a PIN, in each way that its keys can be read."""
@@ -271,10 +228,10 @@ class Door:
             self._approach = None
             return
         now_s = frame.taken_at_s
-        self._approach = self._approaching(now_s) or _Approach(now_s, self.needs, self._new_watch())
+        self._approach = self._approaching(now_s) or Approach(now_s, self.needs, self._new_watch())
         self._approach.watch.see(frame, tracks)
 
-    def _approaching(self, now_s: float) -> _Approach | None:
+    def _approaching(self, now_s: float) -> Approach | None:
         seen = self._approach
         fresh = seen and seen.needs == self.needs and now_s - seen.since_s < APPROACH_S
         return seen if fresh else None
@@ -282,7 +239,7 @@ class Door:
     def _new_watch(self) -> FaceWatch:
         return FaceWatch(self._matchers, self.needs, self._rng)
 
-    def _advance(self, now: _Visit, now_s: float) -> None:
+    def _advance(self, now: Visit, now_s: float) -> None:
         waited_out = now_s - self._since_s > PATIENCE_S[self._phase]
         vanished = self.needs.face and now_s - max(self._frame_s, now.started_s) > VANISHED_S
         if now.recognised:
@@ -302,7 +259,7 @@ class Door:
         elif waited_out or now.watch.gone_s > LEFT_S:
             self.reset()
 
-    def _break_off(self, now: _Visit, told: Result, now_s: float) -> None:
+    def _break_off(self, now: Visit, told: Result, now_s: float) -> None:
         """Another person has taken the place of the one who began, or the camera has gone."""
         if now.signing.has_new_ink or self._phase == "looking":
             writing = self._phase == "signing" and not now.signing.ink.paused(now_s)
@@ -313,7 +270,7 @@ class Door:
         else:
             self.reset()
 
-    def _follow_pen(self, now: _Visit, now_s: float) -> None:
+    def _follow_pen(self, now: Visit, now_s: float) -> None:
         signing, watch = now.signing, now.watch
         if signing.ink.finished(now_s):
             if signing.kept_back and not signing.has_new_ink:
@@ -330,7 +287,7 @@ class Door:
             elif answer:
                 self._answer(now, answer, now_s)
 
-    def _look(self, now: _Visit, now_s: float, waited_out: bool) -> None:
+    def _look(self, now: Visit, now_s: float, waited_out: bool) -> None:
         """The signature is finished; this waits, if it must, for the face."""
         watch, frames = now.watch, FRAMES_FOR_A_FACE_ALONE if "face" in self.needs.modes else 1
         enough = now.signing.ink or waited_out or watch.count() >= frames
@@ -341,11 +298,11 @@ class Door:
             advice = watch.advice or self._advice or Message("face-turned")
             self._cut_short(now, Result("try-again", Message("not-seen", advice=advice)), now_s)
 
-    def _in_view(self, now: _Visit, now_s: float) -> bool:
+    def _in_view(self, now: Visit, now_s: float) -> bool:
         """Not if the frames have stopped: the ink may then have been cut off with them."""
         return now.watch.in_view and now_s - self._frame_s <= BLIND_S
 
-    def _judged(self, now: _Visit) -> Recognised | Result | None:
+    def _judged(self, now: Visit) -> Recognised | Result | None:
         """None if the last frames turn out to show someone else."""
         attempt = self._attempt(now)
         if now.watch.taken_over:
@@ -357,7 +314,7 @@ class Door:
             now.underway.add(attempt.id)
         return answer
 
-    def _attempt(self, now: _Visit) -> Attempt:
+    def _attempt(self, now: Visit) -> Attempt:
         signing, signature = now.signing, None
         with suppress(SampleError):
             signature = (
@@ -366,7 +323,7 @@ class Door:
         faces, may_go_on = now.watch.samples(), bool(signing.ink) and not signing.done
         return Attempt(faces, signature, now.claim, now.watch.picture(), signing.id, may_go_on)
 
-    def _answer(self, now: _Visit, answer: Recognised | Result, now_s: float) -> None:
+    def _answer(self, now: Visit, answer: Recognised | Result, now_s: float) -> None:
         if isinstance(answer, Recognised):
             now.recognised, now.watch.frozen = answer, True
             now.watch.liveness.signed(now_s, cue=not answer.cue_exempt)
@@ -376,23 +333,23 @@ class Door:
             self._advance(now, now_s)
         elif answer.outcome == "once-more":
             # The signature that was asked for takes the place of the attempt that lacked one.
-            now.signing = _Signing() if now.signing.ink else _Signing(id=now.signing.id)
+            now.signing = Signing() if now.signing.ink else Signing(id=now.signing.id)
             self._show(answer, "signing", now_s)
         else:
             self.end(answer, now_s)
 
-    def _cut_short(self, now: _Visit, told: Result, now_s: float) -> None:
+    def _cut_short(self, now: Visit, told: Result, now_s: float) -> None:
         attempt = replace(self._attempt(now), may_go_on=False)
         self.end(self._judge.cut_short(attempt, self.needs, told), now_s)
 
-    def _start(self, phase: Phase, now_s: float) -> _Visit:
+    def _start(self, phase: Phase, now_s: float) -> Visit:
         if self._now:
             self._wipes += 1
         self._drop_visit()
         approach, self._approach = self._approaching(now_s), None
         watch = approach.watch if approach else self._new_watch()
         watch.begin()
-        self._now, self._result = _Visit(now_s, watch), None
+        self._now, self._result = Visit(now_s, watch), None
         self._enter(phase, now_s)
         return self._now
 

@@ -1,15 +1,18 @@
 """Gathers the evidence for the likeliest students of a class, and has it fused."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rollmark.enrollment.gallery import Galleries
+from rollmark.kiosk.attempt import Attempt
 from rollmark.models.face import FaceSample
 from rollmark.models.fusion import SHORTLIST, Candidate, Decision, Factor, decide
 from rollmark.models.signature import SignatureSample
+from rollmark.settings.door import BIOMETRICS, Biometric, Mode
 
 # A student this far behind the best cannot win, or unsettle the winner, so is not worth verifying.
 OUT_OF_REACH_LLR = 10.0
@@ -43,6 +46,25 @@ def identify(
             for each in candidates
         ]
     return decide(candidates, factors, enrolled, galleries.records.settings.door)
+
+
+def identify_by_own_checks(
+    galleries: Galleries,
+    modes: Mapping[str, Mode],
+    attempt: Attempt,
+    earlier: Callable[[str], Sequence[float]],
+) -> Decision:
+    """Each of these students is sought by as much of the attempt as their mode uses."""
+    usable = {mode: frozenset(attempt.offers & {*used}) for mode, used in BIOMETRICS.items()}
+    sought_by: defaultdict[frozenset[Biometric], list[str]] = defaultdict(list)
+    for student, mode in modes.items():
+        sought_by[usable[mode]].append(student)
+    found = (
+        identify(galleries, students, part.faces, part.signature, earlier=earlier)
+        for used, students in sought_by.items()
+        if (part := attempt.only(used)).offers
+    )
+    return max(found, key=lambda each: (each.claimed, each.confidence), default=Decision())
 
 
 def shortlist(

@@ -7,7 +7,6 @@ always ends in a mark or in the lecturer's queue.
 
 import logging
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import wraps
@@ -26,7 +25,7 @@ from rollmark.kiosk.attempt import (
     Recognised,
     Requirements,
 )
-from rollmark.kiosk.identify import identify
+from rollmark.kiosk.identify import identify_by_own_checks
 from rollmark.kiosk.learning import learn_from, signature_confirms
 from rollmark.kiosk.ledger import Ledger
 from rollmark.kiosk.roll import Roll
@@ -40,7 +39,7 @@ from rollmark.records.cards import looks_like_a_card
 from rollmark.records.marks import Method
 from rollmark.records.reviews import MAX_TRIES, show_attempts, tried_signatures
 from rollmark.records.ways_in import card_holder, pin_is_right, way_in
-from rollmark.settings.door import BIOMETRICS, Biometric
+from rollmark.settings.door import BIOMETRICS
 
 log = logging.getLogger(__name__)
 
@@ -228,7 +227,8 @@ class RegisterJudge:
         return Claim(case.student, "signing", spot_check=case.attempt.id)
 
     def _must_sign(self, case: Recognised) -> bool:
-        doubtful = bool(case.attempt.faces) and not case.decision.accepted
+        # One who is exempt from the arrow cannot be told from a picture without a signature.
+        doubtful = bool(case.attempt.faces) and (case.cue_exempt or not case.decision.accepted)
         asked = doubtful or must_sign(self._records, case.lecture.id, case.student)
         return asked and not self._ledger.attending(case)
 
@@ -287,24 +287,14 @@ class RegisterJudge:
         return self._case(student, attempt, decision) if student else None
 
     def _identify(self, students: Collection[str], attempt: Attempt) -> Decision:
-        """Each student is sought by as much of the attempt as their own check uses."""
-        sought_by: defaultdict[frozenset[Biometric], list[str]] = defaultdict(list)
-        usable = {mode: frozenset(attempt.offers & {*used}) for mode, used in BIOMETRICS.items()}
-        for student in students:
-            sought_by[usable[self.roll.mode_of(student)]].append(student)
-        found = [self._weigh(some, attempt.only(used)) for used, some in sought_by.items() if used]
-        return max(found, key=lambda each: (each.claimed, each.score or 0), default=Decision())
-
-    def _weigh(self, students: Collection[str], attempt: Attempt) -> Decision:
         def earlier(student: str) -> list[float]:
             lecture = self.roll.lecture_of[student].id
             tried = tried_signatures(self._records, lecture, student, besides=attempt.id)
             # Past the last try, the lecturer is told how this signature does by itself.
             return [llr for llr in tried if llr is not None] if len(tried) < MAX_TRIES else []
 
-        return identify(
-            self._galleries, students, attempt.faces, attempt.signature, earlier=earlier
-        )
+        modes = {student: self.roll.mode_of(student) for student in students}
+        return identify_by_own_checks(self._galleries, modes, attempt, earlier)
 
     def _refer_by_number(self, claim: Claim, attempt: Attempt, needs: Requirements) -> Result:
         """With no picture, since it may be of someone who has agreed to nothing."""

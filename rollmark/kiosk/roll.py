@@ -1,6 +1,6 @@
 """Who may check in at this door just now, and to which lecture."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rollmark.records import lectures as stored
 from rollmark.records.checks import lecture_check
@@ -18,6 +18,7 @@ class Roll:
     lectures: list[Lecture] = field(default_factory=list)  # the one starting nearest to now first
     lecture_of: dict[str, Lecture] = field(default_factory=dict)  # by student
     checks: dict[str, Mode] = field(default_factory=dict)  # by lecture, in the same order
+    made_from: object = field(default=None, compare=False)
 
     @property
     def modes(self) -> list[Mode]:
@@ -30,6 +31,9 @@ class Roll:
     def heading(self) -> str:
         names = (" · ".join(filter(None, (n.course, n.group, n.title))) for n in self.lectures[:2])
         return "  |  ".join(dict.fromkeys(names))
+
+    def whose_check_is(self, *modes: Mode) -> list[str]:
+        return [s for s, lecture in self.lecture_of.items() if self.checks[lecture.id] in modes]
 
     def find(self, typed: str) -> str | None:
         """The student with this id, in whatever case it was typed."""
@@ -53,8 +57,17 @@ def door_lectures(records: Records) -> list[Lecture]:
     return list(classes.values())
 
 
-def current_roll(records: Records) -> Roll:
-    return roll_of(records, door_lectures(records), records.now())
+def current_roll(records: Records, last: Roll | None = None) -> Roll:
+    """`last` itself if nothing has been written since, and the same lectures are open."""
+    edition, now, lectures = records.edition(), records.now(), door_lectures(records)
+    made_from = edition, records.settings, _nearest_first(lectures, now)
+    if last and last.made_from == made_from:
+        return last
+    return replace(roll_of(records, lectures, now), made_from=made_from)
+
+
+def _nearest_first(lectures: list[Lecture], at: float) -> list[Lecture]:
+    return sorted(lectures, key=lambda lecture: abs(lecture.starts_at - at))
 
 
 def roll_of(records: Records, lectures: list[Lecture], at: float) -> Roll:
@@ -63,7 +76,7 @@ def roll_of(records: Records, lectures: list[Lecture], at: float) -> Roll:
     That is one of their own if they have any here, and else another group's. Of several, it is one
     that names this room, then the one whose start is nearer.
     """
-    lectures = sorted(lectures, key=lambda lecture: abs(lecture.starts_at - at))
+    lectures = _nearest_first(lectures, at)
     has_room = bool(records.settings.site.room)
     likeliest = sorted(lectures, key=lambda lecture: has_room and not lecture.room)
     own = {

@@ -245,7 +245,7 @@ def test_guessing_card_numbers_is_throttled(doorway, records, marks):
 def test_an_exemption_never_lets_a_photo_in_by_itself(doorway, records, lecture, marks):
     set_cue_exempt(operator(records), AMIR.id, True)
     set_door(records, mode="face")
-    on_a_stand = Picture(AMIR.portrait(), seed=0, shake=0)
+    on_a_stand = Picture(AMIR.portrait(), seed=0, shake=0, mount="cut-out")
     assert doorway.attempt(on_a_stand, None).outcome == "ask-lecturer"
     assert list_reviews(records, lecture.id)[0].cause.code == "maybe-a-picture"
     assert marks() == {}

@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from rollmark.demo.lecture import COURSE
-from rollmark.enrollment.ways_in import set_card
+from rollmark.enrollment.ways_in import set_card, set_cue_exempt
 from rollmark.kiosk import answers
 from rollmark.kiosk.door import LEFT_S
 from rollmark.kiosk.spot import is_drawn
@@ -114,6 +114,11 @@ def test_a_doubtful_face_signs_and_cannot_try_for_a_better_frame(
     assert quick.attempt(BEN.head(), None, BEN.signature()).first_name == "Ben"
     assert quick.results[-2] == answers.SIGN_TOO
     assert register() == ({BEN.id: "present"}, {}, [])
+
+
+def test_one_who_is_exempt_from_the_arrow_signs(quick, records):
+    set_cue_exempt(operator(records), BEN.id, True)
+    assert quick.attempt(BEN.head(), None) == answers.SIGN_TOO
 
 
 def test_a_failed_signature_takes_the_place_of_the_request(quick, register):

@@ -44,7 +44,7 @@ class Student:
     forgeries: Sequence[Trace]
 
 
-class Hall:
+class Cohort:
     """A class and its templates. Those who fill it up to 200 have LFW faces, and never come."""
 
     def __init__(
@@ -98,7 +98,7 @@ class Hall:
         )
 
 
-def halls(data: Path) -> Iterator[Hall]:
+def cohorts(data: Path) -> Iterator[Cohort]:
     with tempfile.TemporaryDirectory() as home:
         matchers = Matchers(load_settings(Path(home)))
     face, sitters, absentees = matchers.face, [], []
@@ -111,4 +111,4 @@ def halls(data: Path) -> Iterator[Hall]:
         absentees.append(face.template([sample]).to_bytes())
     writers = [each for each in read_writers(data, SETS) if len(each.genuine) >= TWO_SITTINGS]
     for fold in range(NETWORKS):
-        yield Hall(matchers, [each for each in writers if each.fold == fold], sitters, absentees)
+        yield Cohort(matchers, [each for each in writers if each.fold == fold], sitters, absentees)
