@@ -27,7 +27,7 @@ from rollmark.records.lectures import start_lecture
 from rollmark.samples import Image
 from rollmark.settings import change_settings, load_settings
 from rollmark.simulation.doorway import SimulatedCamera
-from rollmark.simulation.tablets import Network, Room, Tablet
+from rollmark.simulation.tablets import Hall, Network, Tablet
 from tests.factories import MONDAY_9AM, add_students, operator
 
 NETWORKS = {
@@ -89,9 +89,9 @@ def marked(matchers: Matchers, footage: Footage, cue: Cue, network: Network) -> 
             face = matchers.face.embed(resting, matchers.face.nearest(resting), alone=True)
             enrol(operator(records), kiosk.galleries, "head", Consent(["face"]), [face])
             tablet = Tablet(kiosk, network)
-            room = Room(kiosk, tablet)
+            hall = Hall(kiosk, tablet)
             tablet.scene = Filmed(footage)
-            room.wait(2)
+            hall.wait(2)
             tablet.give(Input(press="done"))
-            room.until(lambda: kiosk.answer)
+            hall.until(lambda: kiosk.answer)
             return kiosk.answer.outcome == "present"

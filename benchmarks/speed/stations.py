@@ -19,7 +19,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.hall import COURSE, Hall, Student, halls
+from benchmarks.cohorts import COURSE, Cohort, Student, cohorts
 from benchmarks.served_door import peak_mb, processor_s
 from benchmarks.served_stations import LiveTablet, Served, served
 from benchmarks.speed import queue as pace
@@ -44,26 +44,26 @@ class Measured:
 
 
 def run(data: Path) -> Iterator[dict[str, object]]:
-    classes = list(islice(halls(data), int(os.environ.get("FOLDS", "4"))))
+    classes = list(islice(cohorts(data), int(os.environ.get("FOLDS", "4"))))
     counts = [int(each) for each in os.environ.get("STATIONS", "4,8,12").split(",")]
     for stations, network in [*((count, None) for count in counts), (counts[0], POOR)]:
         measured = Measured()
-        for fold, hall in enumerate(classes):
-            _one_lecture(hall, fold, stations, network, measured)
+        for fold, cohort in enumerate(classes):
+            _one_lecture(cohort, fold, stations, network, measured)
         yield _result(stations, network, measured)
 
 
 def _one_lecture(
-    hall: Hall, fold: int, stations: int, network: Network | None, measured: Measured
+    cohort: Cohort, fold: int, stations: int, network: Network | None, measured: Measured
 ) -> None:
-    with hall.lecture("both") as (site, _, _), closing(Records(site.settings)) as records:
+    with cohort.lecture("both") as (site, _, _), closing(Records(site.settings)) as records:
         lecture = start_lecture(records, COURSE)
         administrator(records)
         with served(records, fold) as server, relayed(server.tls_port, network) as relay:
             lecturer = _at_the_roster(server, lecture.id)
             port = relay.port if network else server.tls_port
             tablets = [server.tablet(lecturer, f"Tablet {n}", port) for n in range(stations)]
-            waiting, before_s = deque(hall.students), processor_s(server.pid)
+            waiting, before_s = deque(cohort.students), processor_s(server.pid)
             with ThreadPoolExecutor(stations) as pool:
                 lines = [
                     pool.submit(_line, tablet, waiting, 5 * n / stations, measured)

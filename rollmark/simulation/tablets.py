@@ -119,12 +119,12 @@ class Tablet:
             self._link = ""
 
 
-class Room:
+class Hall:
     """Turns a kiosk and its tablets on the records' simulated clock, and never waits."""
 
     def __init__(self, kiosk: Kiosk, *tablets: Tablet) -> None:
         if not isinstance(kiosk.records.clock, SimulatedClock):
-            raise TypeError("A room needs records on a SimulatedClock.")
+            raise TypeError("A hall needs records on a SimulatedClock.")
         self.kiosk, self.tablets, self.clock = kiosk, list(tablets), kiosk.records.clock
         self.now_s = 1.0
 

@@ -18,7 +18,7 @@ from rollmark.kiosk.station import LinkError
 from rollmark.records.marks import current_marks
 from rollmark.records.reviews import failed_tries, list_reviews
 from rollmark.simulation.doorway import SimulatedCamera
-from rollmark.simulation.tablets import Room, Network, Tablet, as_jpeg
+from rollmark.simulation.tablets import Hall, Network, Tablet, as_jpeg
 from tests.door.classroom import AMIR, BEN, CARLA, set_door
 from tests.factories import operator
 from tests.web.site import administrator
@@ -28,133 +28,133 @@ GREY = SentFrame(as_jpeg(np.full((120, 160, 3), 128, np.uint8)))
 
 
 @pytest.fixture
-def room(records, lecture, matchers):
-    return Room(Kiosk(records, SimulatedCamera(), rng=random.Random(0), matchers=matchers))
+def hall(records, lecture, matchers):
+    return Hall(Kiosk(records, SimulatedCamera(), rng=random.Random(0), matchers=matchers))
 
 
 @pytest.fixture
-def pair(room, records):
+def pair(hall, records):
     grace, codes = Actor.of(records, administrator(records)), Invitations()
 
     def pair(network=POOR):
-        secret = codes.accept(grace, codes.make(grace, f"Tablet {len(room.tablets)}").code)
+        secret = codes.accept(grace, codes.make(grace, f"Tablet {len(hall.tablets)}").code)
         paired = find_station(grace, secret).id
-        tablet = Tablet(room.kiosk.station(paired), network, len(room.tablets))
+        tablet = Tablet(hall.kiosk.station(paired), network, len(hall.tablets))
         tablet.id = paired
-        room.tablets.append(tablet)
-        room.until(lambda: tablet.screen.phase == "idle" and not tablet.screen.warning)
-        room.wait(0.3)
+        hall.tablets.append(tablet)
+        hall.until(lambda: tablet.screen.phase == "idle" and not tablet.screen.warning)
+        hall.wait(0.3)
         return tablet
 
     return pair
 
 
-def sign(room, *visits):
+def sign(hall, *visits):
     """Each visit is a tablet, who stands at it and what they write. All happen at once."""
     for tablet, scene, _ in visits:
         tablet.scene = scene
-    room.wait(0.4)
+    hall.wait(0.4)
     for tablet, _, signature in visits:
         tablet.sign(signature)
-    room.until(lambda: not any(tablet.pad.coming for tablet, *_ in visits))
+    hall.until(lambda: not any(tablet.pad.coming for tablet, *_ in visits))
     for tablet, *_ in visits:
         tablet.give(Input(press="done"))
 
 
-def outcome(room, tablet, number=1):
-    room.until(lambda: tablet.station.answer and tablet.station.answer.number >= number)
+def outcome(hall, tablet, number=1):
+    hall.until(lambda: tablet.station.answer and tablet.station.answer.number >= number)
     return tablet.station.answer.outcome
 
 
 def test_two_check_in_at_once_over_a_poor_network_while_a_third_enrols(
-    room, pair, records, lecture
+    hall, pair, records, lecture
 ):
     one, other, third = pair(), pair(), pair()
     sitting = third.station.begin_enrolment(operator(records), CARLA.id, Consent(["face"]))
-    sign(room, (one, AMIR.head(), AMIR.signature()), (other, BEN.head(), BEN.signature()))
-    assert [outcome(room, one), outcome(room, other)] == ["present", "present"]
+    sign(hall, (one, AMIR.head(), AMIR.signature()), (other, BEN.head(), BEN.signature()))
+    assert [outcome(hall, one), outcome(hall, other)] == ["present", "present"]
     assert current_marks(records, lecture.id).keys() == {AMIR.id, BEN.id}
     assert (third.station.state, sitting.step) == ("enrolling", "face")
 
 
-def test_a_forger_gains_nothing_by_changing_queue(room, pair, records, lecture):
+def test_a_forger_gains_nothing_by_changing_queue(hall, pair, records, lecture):
     tablets = [pair(Network()), pair(Network())]
     for n in range(4):
         tablet = tablets[n % 2]
-        sign(room, (tablet, AMIR.photo(), BEN.signature(n) if n < 3 else AMIR.signature()))
-        last = outcome(room, tablet, n // 2 + 1)
+        sign(hall, (tablet, AMIR.photo(), BEN.signature(n) if n < 3 else AMIR.signature()))
+        last = outcome(hall, tablet, n // 2 + 1)
         tablet.scene = None
-        room.wait(0.1)
+        hall.wait(0.1)
     assert (last, failed_tries(records, lecture.id, AMIR.id)) == ("ask-lecturer", 3)
     assert current_marks(records, lecture.id) == {}
 
 
-def test_the_arrows_time_starts_when_it_reaches_the_screen(room, pair, records, lecture):
+def test_the_arrows_time_starts_when_it_reaches_the_screen(hall, pair, records, lecture):
     set_door(records, mode="face")
     tablet, shown = pair(Network()), []
     hear = tablet._hear
     tablet.scene = AMIR.head()
-    room.wait(0.4)
+    hall.wait(0.4)
     tablet.give(Input(press="done"))
-    room.until(lambda: tablet.station.screen.cue)
+    hall.until(lambda: tablet.station.screen.cue)
     tablet._hear = lambda: shown.append(tablet.station.screen.cue)  # only the way down stalls
-    room.wait(2)
+    hall.wait(2)
     tablet._hear = hear
     assert len(set(shown)) == 1
-    assert outcome(room, tablet) == "present"
+    assert outcome(hall, tablet) == "present"
 
 
 @pytest.mark.parametrize(
     ("during", "for_s", "marked"),
     [("signature", 2.0, True), ("signature", 4, False), ("arrow", 1.9, False), ("arrow", 4, False)],
 )
-def test_a_cut_costs_no_try(room, pair, records, lecture, during, for_s, marked):
+def test_a_cut_costs_no_try(hall, pair, records, lecture, during, for_s, marked):
     tablet = pair()
     if during == "arrow":
-        sign(room, (tablet, AMIR.head(), AMIR.signature()))
-        room.until(lambda: tablet.screen.cue)
+        sign(hall, (tablet, AMIR.head(), AMIR.signature()))
+        hall.until(lambda: tablet.screen.cue)
     else:
         tablet.scene = AMIR.head()
         tablet.sign(AMIR.signature())
         whole = len(tablet.pad.coming)
-        room.until(lambda: len(tablet.pad.coming) < whole / 4)
+        hall.until(lambda: len(tablet.pad.coming) < whole / 4)
     tablet.connected = False
-    room.wait(for_s)
+    hall.wait(for_s)
     tablet.connected = True
-    assert outcome(room, tablet) == ("present" if marked else "ask-lecturer")
+    assert outcome(hall, tablet) == ("present" if marked else "ask-lecturer")
     assert failed_tries(records, lecture.id, AMIR.id) == 0
     assert [each.student for each in list_reviews(records, lecture.id)] == [AMIR.id] * (not marked)
-    room.until(lambda: tablet.station.is_linked)
+    hall.until(lambda: tablet.station.is_linked)
 
 
-def test_revoking_a_station_sends_its_attempt_to_the_lecturer(room, pair, records, lecture):
+def test_revoking_a_station_sends_its_attempt_to_the_lecturer(hall, pair, records, lecture):
     tablet = pair()
     tablet.scene = AMIR.head()
     tablet.sign(AMIR.signature())
-    room.wait(1.5)
+    hall.wait(1.5)
     revoke_station(operator(records), tablet.id)
-    room.tablets.clear()
-    room.wait(0.6)
+    hall.tablets.clear()
+    hall.wait(0.6)
     assert [each.student for each in list_reviews(records, lecture.id)] == [AMIR.id]
     assert (failed_tries(records, lecture.id, AMIR.id), tablet.station.state) == (0, "offline")
 
 
-def test_one_page_holds_a_station_and_a_backlog_keeps_no_other_waiting(room, pair):
+def test_one_page_holds_a_station_and_a_backlog_keeps_no_other_waiting(hall, pair):
     busy, other = pair(Network()), pair(Network())
     with pytest.raises(LinkError):
-        busy.station.open_link(room.now_s, True)
-    room.tablets.remove(busy)
-    busy.station.receive(busy._link, [(0, Input(press="key"))] * 150, 0, room.now_s)
+        busy.station.open_link(hall.now_s, True)
+    hall.tablets.remove(busy)
+    busy.station.receive(busy._link, [(0, Input(press="key"))] * 150, 0, hall.now_s)
     other.give(Input(readings=["nobody"]))
-    other.step(room.now_s)
+    other.step(hall.now_s)
     for _ in range(3):
-        room.kiosk.step(room.now_s)
+        hall.kiosk.step(hall.now_s)
     assert other.station.answer.outcome == "try-again" and busy.station.has_work
 
 
-def test_a_kiosk_with_a_working_camera_borrows_none(room):
+def test_a_kiosk_with_a_working_camera_borrows_none(hall):
     with pytest.raises(LinkError):
-        room.kiosk.open_link(room.now_s, True)
+        hall.kiosk.open_link(hall.now_s, True)
 
 
 def drained(link, now_s):
