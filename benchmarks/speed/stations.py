@@ -138,7 +138,7 @@ def _sleep_until(at_s: float) -> None:
 
 
 def _result(stations: int, network: Network | None, measured: Measured) -> dict[str, object]:
-    """`core_percent` is for all stations in use at once, and counts their idle moments against it."""
+    """`core_percent` is with every station in use at once. Idle moments count against it."""
     in_use_s = sum(visit.seconds for visit in measured.visits)
     waits = {"done_to_screen": measured.done_to_screen_s, "at_the_kiosk": measured.at_the_kiosk_s}
     return pace.result("both", stations, True, measured.visits) | {

@@ -54,15 +54,19 @@ class Link:
         self.id = secrets.token_hex(8)
         self.camera_works = camera_works
         self.closed = False
-        self._heard_s = now_s
+        self._opened_s = self._heard_s = now_s
         self._lost_frame_s = float("-inf")
         self._offsets_s: deque[float] = deque(maxlen=_CLOCK_SAMPLES)
         self._events: deque[Event] = deque()
-        self._allowance = float(MAX_WAITING_EVENTS)
+        self._allowance = float(MAX_EVENTS_A_SECOND)
         self._frame_due_s = self._handed_s = float("-inf")
 
     def is_alive(self, now_s: float) -> bool:
         return not self.closed and now_s - self._heard_s < CUT_S
+
+    def gives_way(self, now_s: float) -> bool:
+        """To a new link. Not in its first second, or a flood would gain by starting afresh."""
+        return not self.is_alive(now_s) and now_s - self._opened_s >= 1
 
     @property
     def is_slow(self) -> bool:

@@ -4,8 +4,9 @@ import logging
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rollmark.camera.sources import Camera
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 REFRESH_S = 0.5
 BUSY_TURN_S, IDLE_TURN_S = 0.008, 0.06
+REST_AFTER_A_BUG_S = 1
 ENROLLING_THREADS = 2
 LEARN_WITHIN_S = 5  # if no station falls quiet sooner
 
@@ -60,7 +62,6 @@ class Kiosk(Station):
         super().__init__(shared, camera, pad)
         self.on_result: Callable[[Result], None] = lambda result: None
         self._paired: dict[str, Station] = {}
-        self._serving: Station = self
         self._enrollers = ThreadPoolExecutor(ENROLLING_THREADS, "enrolment")
         self._away: dict[Station, Future[Result | None]] = {}  # having a turn on one of those
         self._stop = threading.Event()
@@ -93,9 +94,11 @@ class Kiosk(Station):
                 device.close()
 
     def health(self) -> Health:
-        # A lent camera is away whenever its page is, which is no fault.
-        lent = self._newest_link is not None and not self.is_linked and self.lacks_a_camera
-        camera = None if lent else self.camera_fault
+        # It is no fault that a lent camera is away with its page, or that a kiosk which shows no
+        # door screen has only stations.
+        headless = self.screen_seen_s < 0 and any(s.was_linked for s in list(self._paired.values()))
+        spared = self.lacks_a_camera and not self.is_linked and (self.was_linked or headless)
+        camera = None if spared else self.camera_fault
         storage = self._judge.storage_fault or self._background_fault
         return Health(self._progress_s, camera, self.pad_fault, storage, self.lacks_a_camera)
 
@@ -107,27 +110,41 @@ class Kiosk(Station):
         """One turn of the loop, at this monotonic time."""
         began_s = time.perf_counter()
         for station in [station for station, turn in self._away.items() if turn.done()]:
-            self._serving = station
-            self._note(self._away.pop(station).result(), now_s)
-        self._serving = self
+            with self._contained(station, now_s):
+                self._note(self._away.pop(station).result(), now_s)
         if now_s >= self._refresh_at_s:
-            self._refresh(now_s)
+            with self._contained(None, now_s):
+                self._refresh(now_s)
         for station in self._stations():
-            self._serving = station
-            if station.is_enrolling and self._thread.is_alive():
-                self._hand_over(station, now_s)
-            else:
-                self._note(station.turn(now_s, time.perf_counter() - began_s), now_s)
-        self._serving = self
+            if now_s < station.failed_s + REST_AFTER_A_BUG_S:
+                continue
+            with self._contained(station, now_s):
+                if station.is_enrolling and self._thread.is_alive():
+                    self._hand_over(station, now_s)
+                else:
+                    self._note(station.turn(now_s, time.perf_counter() - began_s), now_s)
         quiet = not any(station.has_work for station in self._stations())
         if self._unlearnt_s is not None and (quiet or now_s - self._unlearnt_s > LEARN_WITHIN_S):
             self._unlearnt_s = None
-            self._in_background(self._judge.learn)
+            with self._contained(None, now_s):
+                self._in_background(self._judge.learn)
         self._progress_s = time.monotonic()
 
     def _stations(self) -> list[Station]:
         """Those that are in this thread's hands."""
         return [each for each in (self, *list(self._paired.values())) if each not in self._away]
+
+    @contextmanager
+    def _contained(self, station: Station | None, now_s: float) -> Iterator[None]:
+        """One attempt's bug must not shut the door on everyone after it, or at another station."""
+        try:
+            yield
+        except Exception:
+            if not self._thread.is_alive():
+                raise
+            log.exception("The door failed during an attempt." if station else "The door failed.")
+            if station:
+                station.fail(now_s)
 
     def _hand_over(self, station: Station, now_s: float) -> None:
         turn = self._away[station] = self._enrollers.submit(station.turn, now_s)
@@ -142,14 +159,7 @@ class Kiosk(Station):
     def _run(self) -> None:
         while not self._stop.is_set():
             self._wake.clear()
-            try:
-                self.step(time.monotonic())
-            except Exception:  # one attempt's bug must not shut the door on everyone after it
-                log.exception("The door failed during an attempt.")
-                failed, self._serving = self._serving, self
-                if failed not in self._away:
-                    failed.fail()
-                self._stop.wait(1 if failed is self else BUSY_TURN_S)
+            self.step(time.monotonic())
             if not any(station.has_work for station in self._stations()):
                 self._wake.wait(BUSY_TURN_S if self.is_polled else IDLE_TURN_S)
         self.records.close()
@@ -178,7 +188,7 @@ class Kiosk(Station):
             station.turn(now_s)
 
     def _call_roll(self) -> None:
-        roll = self._judge.roll = current_roll(self.records)
+        roll = self._judge.roll = current_roll(self.records, self._judge.roll)
         self.galleries.drop_stale(roll.lecture_of)
         door = self.records.settings.door
         in_use = any(station.in_use for station in self._stations())

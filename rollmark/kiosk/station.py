@@ -78,6 +78,7 @@ class Station:
         self.raw_frame: Frame | None = None  # the same, as the camera is mounted
         self.enrolment: GuidedEnrolment | None = None  # the enrolment under way, or just finished
         self.screen_seen_s = float("-inf")  # when a door screen was last connected
+        self.failed_s = float("-inf")
         self._shared, self._camera, self._pad = shared, camera, pad
         self._door = Door(shared.judge, self.galleries.matchers, shared.rng)
         self._tracker = self.galleries.matchers.face.tracker()
@@ -117,6 +118,10 @@ class Station:
         return self._link is not None
 
     @property
+    def was_linked(self) -> bool:
+        return self._newest_link is not None
+
+    @property
     def state(self) -> State:
         if not (self._camera or self._link):
             return "offline"
@@ -135,7 +140,7 @@ class Station:
         """Returns the id that the page's messages must carry."""
         if not self.lacks_a_camera:
             raise LinkError("The kiosk has a camera of its own.")
-        if self._newest_link and self._newest_link.is_alive(now_s):
+        if self._newest_link and not self._newest_link.gives_way(now_s):
             raise LinkError("Another page is this station's screen.")
         link = self._newest_link = Link(now_s, camera_works)
         self._shared.wake.set()
@@ -218,7 +223,8 @@ class Station:
 
     @property
     def has_work(self) -> bool:
-        return self._link is not None and self._link.has_more
+        link = self._link
+        return link is not None and link.has_more and not link.closed
 
     @property
     def is_polled(self) -> bool:
@@ -270,9 +276,9 @@ class Station:
         self._site_warning = warning
         self._follow_devices()
 
-    def fail(self) -> None:
+    def fail(self, now_s: float) -> None:
         """After a bug in its turn."""
-        self.enrolment = None
+        self.enrolment, self.failed_s = None, now_s
         self.close_link()
         self._door.end(NOT_RECORDED, self._now_s)
         self._publish()

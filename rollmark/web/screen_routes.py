@@ -1,5 +1,6 @@
 """What the door screen and a paired station have in common: the page, and the routes it uses."""
 
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,11 +16,14 @@ from rollmark.errors import NotFoundError, SampleError
 from rollmark.messages import Message
 from rollmark.records.consents import Purpose
 from rollmark.records.waiting_enrolments import KEPT_DAYS
+from rollmark.web.access import running_kiosk
 from rollmark.web.rendering import page
 from rollmark.web.stage import in_site_language, screens, take_feed
 
 if TYPE_CHECKING:
     from rollmark.kiosk.station import Station
+
+log = logging.getLogger(__name__)
 
 CHECK_EVERY_S = 0.5  # that a browser which is listening may still do so
 
@@ -33,10 +37,18 @@ class _Newcomer(BaseModel):
 
 def screen_page(request: Request, base: str, name: str = "") -> Response:
     """`name` is that of a paired station."""
+    running_kiosk(request)
     settings = request.app.state.records.settings
     kept = Message("samples-kept", days=KEPT_DAYS).words(settings.site.language)
     values = {"base": base, "name": name, "notice": notice(settings), "samples_kept": kept}
     return page(request, "door.html", 200, **values, **in_site_language(settings))
+
+
+def down_page(request: Request, error: Exception) -> Response:
+    """A student must see no path, and the screen must come back by itself."""
+    log.error("The door screen cannot be shown: %s", error)
+    spoken = in_site_language(request.app.state.records.settings)
+    return page(request, "door_down.html", 503, **spoken)
 
 
 def add_screen_routes(router: APIRouter, base: str, find: Callable[[Request], "Station"]) -> None:

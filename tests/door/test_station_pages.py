@@ -92,6 +92,7 @@ def desk(filming, records, matchers, lecture):
 @contextmanager
 def paired_tablet(filming, desk):
     """It scans the code on the lecturer's screen, and reaches the kiosk through a relay."""
+    desk.locator("summary:has-text('Stations')").click()
     desk.get_by_role("link", name="Add a station").click()
     desk.get_by_role("button", name="Serve this network").click()
     desk.get_by_role("button", name="Make a code").click()
@@ -155,6 +156,7 @@ def test_a_tablet_is_paired_enrols_checks_in_outlasts_a_cut_and_is_revoked(
         expect(desk.get_by_text("5 of 5 can check in")).to_be_visible()
 
         desk.goto(roster)
+        desk.locator("summary:has-text('1 ready')").click()
         health = desk.locator("li:has-text('Station 1') .badge")
         expect(tablet.locator(".stage[data-phase=idle]")).to_be_visible()
         sign(tablet, 20, share=0.7)

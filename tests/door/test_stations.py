@@ -1,6 +1,7 @@
 """Several stations at one kiosk, on a simulated clock and a simulated network."""
 
 import random
+from threading import Event
 
 import numpy as np
 import pytest
@@ -144,7 +145,7 @@ def test_one_page_holds_a_station_and_a_backlog_keeps_no_other_waiting(hall, pai
     with pytest.raises(LinkError):
         busy.station.open_link(hall.now_s, True)
     hall.tablets.remove(busy)
-    busy.station.receive(busy._link, [(0, Input(press="key"))] * 150, 0, hall.now_s)
+    busy.station.receive(busy._link, [(0, Input(press="key"))] * 80, 0, hall.now_s)
     other.give(Input(readings=["nobody"]))
     other.step(hall.now_s)
     for _ in range(3):
@@ -157,6 +158,39 @@ def test_a_kiosk_with_a_working_camera_borrows_none(hall):
         hall.kiosk.open_link(hall.now_s, True)
 
 
+def test_a_kiosk_with_only_stations_is_healthy_unless_it_shows_a_door_screen(hall, pair):
+    hall.kiosk._camera.fault = "The camera is not plugged in."
+    assert hall.kiosk.health().camera_fault
+    pair()
+    assert hall.kiosk.health().camera_fault is None
+    hall.kiosk.screen_seen_s = hall.now_s
+    assert hall.kiosk.health().camera_fault
+
+
+@pytest.mark.parametrize("trouble", ["a bug", "a slow enrolment"])
+def test_a_running_kiosk_answers_one_station_whatever_befalls_another(hall, pair, records, trouble):
+    kiosk, troubled = hall.kiosk, pair().station
+    reached, released, answered = Event(), Event(), Event()
+
+    def turn(*_):
+        reached.set()
+        if trouble == "a bug":
+            raise RuntimeError("a bug")
+        released.wait()
+
+    if trouble == "a slow enrolment":
+        troubled.begin_enrolment(operator(records), CARLA.id, Consent(["face"]))
+    troubled.turn, kiosk.on_result = turn, lambda _: answered.set()
+    kiosk.start()
+    try:
+        assert reached.wait(60)
+        kiosk.typed("nobody")
+        assert answered.wait(60)
+    finally:
+        released.set()
+        kiosk.stop()
+
+
 def drained(link, now_s):
     return list(iter(lambda: link.next(now_s), None))
 
@@ -167,7 +201,8 @@ def test_a_flood_ends_the_link():
         for n in range(1000):
             link.receive([], n / 1000, n / 1000)
             drained(link, n / 1000)
-    assert not link.is_alive(1)
+    assert not link.is_alive(0.5)
+    assert (link.gives_way(0.5), link.gives_way(1)) == (False, True)
 
 
 @given(st.lists(st.tuples(st.floats(0, 0.2), st.floats(0, 2), st.floats(-3, 3)), max_size=60))

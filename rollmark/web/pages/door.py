@@ -1,6 +1,5 @@
 """The door screen. Only a browser that holds this site's secret may see it or sign on it."""
 
-import logging
 import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +15,7 @@ from rollmark.records.database import Records
 from rollmark.web.access import SiteRecords, only_at_kiosk, running_kiosk
 from rollmark.web.guard import cookie_name
 from rollmark.web.rendering import page, url
-from rollmark.web.screen_routes import add_screen_routes, screen_page
+from rollmark.web.screen_routes import add_screen_routes, down_page, screen_page
 from rollmark.web.stage import StageInput, in_site_language, pass_on, preview
 
 if TYPE_CHECKING:
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
 LAUNCHER = "door.html"
 PAIRED_FOR_S = 400 * 86_400  # the longest that browsers allow; each visit renews it
-
-log = logging.getLogger(__name__)
 
 router = APIRouter(dependencies=[Depends(only_at_kiosk)])
 public_router = APIRouter()
@@ -89,15 +86,12 @@ def open_with_secret(request: Request, secret: str = "") -> Response:
 
 @public_router.get("/door")
 def door_screen(request: Request) -> Response:
-    spoken = in_site_language(request.app.state.records.settings)
     try:
         if not _is_paired(request):
             return page(request, "door_unpaired.html", 403)
-        running_kiosk(request)
         return _paired(request, screen_page(request, "/door"))
-    except (StorageError, OSError) as error:  # a student must see no path, and the page must return
-        log.error("The door screen cannot be shown: %s", error)
-        return page(request, "door_down.html", 503, **spoken)
+    except (StorageError, OSError) as error:
+        return down_page(request, error)
 
 
 @public_router.get("/door/preview")

@@ -10,13 +10,13 @@ from fastapi.responses import RedirectResponse
 from rollmark.accounts.logins import end_login
 from rollmark.accounts.stations import CODE_LASTS_S, MAX_NAME, find_station, revoke_station
 from rollmark.appliance import configuration
-from rollmark.errors import InputError
+from rollmark.errors import InputError, StorageError
 from rollmark.records.stations import PairedStation
 from rollmark.web.access import Me, SiteRecords, running_kiosk
 from rollmark.web.guard import cookie_name, current_login
 from rollmark.web.pages.door import PAIRED_FOR_S
 from rollmark.web.rendering import page, redirect, url
-from rollmark.web.screen_routes import add_screen_routes, screen_page
+from rollmark.web.screen_routes import add_screen_routes, down_page, screen_page
 from rollmark.web.stations import station_rows
 
 if TYPE_CHECKING:
@@ -50,10 +50,11 @@ def stations_page(request: Request, me: Me, code: str = "") -> Response:
 
 
 @router.get("/list")
-def station_list(request: Request, me: Me, code: str = "") -> Response:
+def station_list(request: Request, me: Me, code: str = "", brief: bool = False) -> Response:
     """The part of a page that keeps itself up to date."""
     spent = bool(code) and request.app.state.invitations.find(code) is None
-    return page(request, "stations_list.html", rows=station_rows(request, me), spent=spent)
+    rows = station_rows(request, me)
+    return page(request, "stations_list.html", rows=rows, spent=spent, brief=brief)
 
 
 @router.post("/network")
@@ -119,12 +120,14 @@ def _station(request: Request) -> "Station":
 @public_router.get("/station")
 def station_screen(request: Request, records: SiteRecords, code: str = "") -> Response:
     """A code only fills in the form, since a scanner may open its address to show a preview."""
-    if (paired := _paired_as(request)) is None:
-        return page(request, "station_unpaired.html", 403, code=code[:40])
-    running_kiosk(request)
-    if login := current_login(request):  # students must not reach a lecturer's pages from here
-        end_login(records, login)
-    shown = screen_page(request, "/station", paired.name)
+    try:
+        if (paired := _paired_as(request)) is None:
+            return page(request, "station_unpaired.html", 403, code=code[:40])
+        if login := current_login(request):  # students must not reach a lecturer's pages from here
+            end_login(records, login)
+        shown = screen_page(request, "/station", paired.name)
+    except (StorageError, OSError) as error:
+        return down_page(request, error)
     return _remembered(request, shown, request.cookies[_cookie(request)])
 
 

@@ -109,8 +109,8 @@ export class Feed {
           const fresh = this.#waiting.splice(0).filter((each) => each.input || performance.now() - each.at_ms < STALE_MS);
           await this.#post({ link: this.link, happened: fresh.map(({ jpeg, ...rest }) => rest) }, fresh.map(({ jpeg }) => jpeg ?? ""));
         }
-      } catch (error) {
-        if (error.status === 403) return location.reload(); // it has been revoked
+      } catch {
+        // The kiosk ends any attempt that was under way, and a new link is asked for.
       }
       this.#leave();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -139,7 +139,7 @@ export class Feed {
       keepalive: Boolean(message.leaving),
       signal: AbortSignal.timeout(CUT_MS),
     });
-    if (!response.ok) throw Object.assign(new Error(), { status: response.status });
+    if (!response.ok) throw new Error(`The kiosk answered ${response.status}.`);
     return response.text();
   }
 }

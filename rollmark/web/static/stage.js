@@ -114,6 +114,7 @@ export function runStage(onScreen, onNews = () => {}) {
     if (connected) return;
     latest = null;
     update();
+    if (isStation) fetch(location).then(({ status }) => status === 403 && location.reload(), () => {}); // revoked
   });
   return post;
 }
