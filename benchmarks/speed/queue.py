@@ -82,10 +82,9 @@ class Line:
             yield from self._until(ready_s)
             wipes, signs = tablet.screen.wipes, tablet.screen.takes_ink
             if signs:
-                tablet.sign(student.signatures[visit.signatures])
+                tablet.sign(trace := student.signatures[visit.signatures])
                 visit.signatures += 1
-            while tablet.pad.coming:
-                yield
+                yield from self._until(hall.now_s + (trace.t_ms[-1] - trace.t_ms[0]) / 1000)
             head.look(hall.now_s)
             yield from self._until(hall.now_s + TO_DONE_S * signs)
             if tablet.screen.wipes == wipes:
