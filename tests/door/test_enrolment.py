@@ -159,6 +159,7 @@ def test_a_pause_splits_no_signature_and_a_writer_who_varies_signs_ten_times(
 
 def test_a_sitting_that_cannot_be_stored_shows_the_student_no_path(enrolment, records):
     enrolment.kiosk.begin_enrolment(operator(records), ELIN.id, Consent(["face"]))
+    enrolment.step()  # upkeep writes at its first turn
     records.connection.execute("PRAGMA query_only = ON")
     pose(enrolment, ELIN)
     assert enrolment.kiosk.screen.detail.code == "enrolment-not-saved"
