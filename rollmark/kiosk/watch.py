@@ -15,9 +15,10 @@ from rollmark.samples import Frame
 
 BEST_FRAMES = 4
 SPAN_S = 0.3  # one frame is taken from each span, since neighbouring frames say the same
-RATE_EVERY_S = 0.12
-# Once there are enough frames, it looks less often, and only for one that is plainly better.
-RATE_WITH_ENOUGH_EVERY_S, WORTH_EMBEDDING = 0.5, 1.1
+# Frames are rated often while they are poor, once a span while they are good, and seldom once there
+# are enough good ones. Then only one that is plainly better is embedded.
+RATE_POOR_EVERY_S, RATE_WITH_ENOUGH_EVERY_S = 0.09, 1.0
+GOOD_WEIGHT, WORTH_EMBEDDING = 0.7, 1.1
 TAKEOVER_SIZE = 1.25  # a face this much wider than the watched one is now the nearest
 PICTURE_PX = 160
 
@@ -73,9 +74,8 @@ class FaceWatch:
         if self._needs.liveness:
             self.liveness.observe(frame, track.box)
         if self._begun and not self.frozen and frame.taken_at_s >= self._rate_at_s:
-            every_s = RATE_WITH_ENOUGH_EVERY_S if self._has_enough() else RATE_EVERY_S
-            self._rate_at_s = frame.taken_at_s + every_s
             self._rate(frame, track, crowded(tracks))
+            self._rate_at_s = frame.taken_at_s + self._rate_again_in_s()
 
     def samples(self) -> list[FaceSample]:
         self._close_span()
@@ -113,6 +113,11 @@ class FaceWatch:
     def _has_enough(self) -> bool:
         return len(self._kept) == BEST_FRAMES
 
+    def _rate_again_in_s(self) -> float:
+        if self.advice or not self._kept or self._kept[-1][1].weight < GOOD_WEIGHT:
+            return RATE_POOR_EVERY_S
+        return RATE_WITH_ENOUGH_EVERY_S if self._has_enough() else SPAN_S
+
     def _rate(self, frame: Frame, track: Track, in_crowd: bool) -> None:
         face = self._matchers.face.landmarks(frame.bgr, track.box)
         quality = self._matchers.face.quality(frame.bgr, face)
@@ -125,9 +130,8 @@ class FaceWatch:
 
     def _close_span(self) -> None:
         best, self._best = self._best, None
-        if not best or (
-            self._has_enough() and best.weight <= WORTH_EMBEDDING * self._kept[-1][1].weight
-        ):
+        least = WORTH_EMBEDDING * self._kept[-1][1].weight if self._has_enough() else 0
+        if not best or best.weight <= least:
             return
         sample = self._matchers.face.embed(best.frame.bgr, best.face)
         earlier, self._earlier = self._earlier, []
