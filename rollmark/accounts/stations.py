@@ -9,6 +9,7 @@ import uuid
 from dataclasses import dataclass
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.permissions import require_teaching
 from rollmark.errors import ForbiddenError, InputError, NotFoundError
 from rollmark.records.accounts import find_account
 from rollmark.records.stations import (
@@ -45,7 +46,7 @@ class Invitations:
         name = " ".join(name.split())
         if not 0 < len(name) <= MAX_NAME or not name.isprintable():
             raise InputError(f"Give the station a name of at most {MAX_NAME} characters.")
-        _require_room(actor, name)
+        _may_pair(actor, name)
         code = "".join(secrets.choice(_LETTERS) for _ in range(_CODE_LENGTH))
         made = Invitation(code, name, actor.name, time.monotonic() + CODE_LASTS_S)
         kept = (each for each in list(self._open.values()) if each.name != name)
@@ -66,7 +67,7 @@ class Invitations:
             if not (found and account):
                 raise ForbiddenError("That code is wrong, used or too old. Make a new one.")
             actor = Actor.of(records, account)
-            _require_room(actor, found.name)
+            _may_pair(actor, found.name)
             station = PairedStation(uuid.uuid4().hex, found.name, actor.name, records.now())
             insert_station(records, station, secret)
             actor.audit("paired a station", found.name)
@@ -95,12 +96,14 @@ def find_station(rollmark: Actor, secret: str) -> PairedStation | None:
 
 
 def revoke_station(actor: Actor, station: str) -> None:
+    require_teaching(actor)
     with actor.records.writing():
         actor.audit("revoked a station", get_station(actor, station).name)
         delete_station(actor.records, station)
 
 
-def _require_room(actor: Actor, name: str) -> None:
+def _may_pair(actor: Actor, name: str) -> None:
+    require_teaching(actor)
     paired = list_stations(actor)
     if any(each.name.casefold() == name.casefold() for each in paired):
         raise InputError(

@@ -77,7 +77,7 @@ class GuidedEnrolment:
         *,
         attended: bool = True,
     ) -> None:
-        self.attended = attended
+        self.attended, self.lecturer = attended, actor.name
         self.student = enrollable_student(actor, student, consent.purposes)
         self._actor, self._name = actor, given_name(actor.records, self.student)
         ready = readiness_of(actor.records, student)

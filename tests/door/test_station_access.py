@@ -96,6 +96,21 @@ def test_revoking_takes_effect_at_once_and_is_audited(okafor, tablet, records):
     assert said == [("okafor", "revoked a station"), ("okafor", "paired a station")]
 
 
+def test_a_lecturer_enrols_at_a_station_that_is_connected_and_free(app, okafor, tablet, records):
+    kiosk, (paired,) = app.state.kiosk, all_stations(records)
+    form = {"purposes": ["face", "signature"], "station": paired.id}
+
+    def begin(client):
+        return client.post("/enrol", params={"student": AMIR.id}, data=form)
+
+    assert "not connected" in begin(okafor).json()["error"]
+    feed(tablet)
+    kiosk.step(time.monotonic())
+    assert begin(okafor).url.params["station"] == paired.id
+    assert (kiosk.station(paired.id).state, kiosk.enrolment) == ("enrolling", None)
+    assert begin(logged_in(app, lecturer(records, "lee", COURSE))).status_code == 409
+
+
 def test_a_station_ends_with_the_account_that_paired_it(tablet, records):
     remove_account(operator(records), "okafor")
     assert feed(tablet).status_code == 403

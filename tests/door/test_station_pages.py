@@ -70,8 +70,9 @@ def filming(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def desk(filming, records, matchers, lecture):
-    """An administrator's tab at a kiosk with no camera."""
+def kiosk(records, matchers, lecture, monkeypatch):
+    """It has no camera."""
+    monkeypatch.setattr("rollmark.enrollment.guided.POSE_PATIENCE_S", 0)  # a file makes no poses
     add_students(records, COURSE, **{ELIN.id: "Elin Strand"})
     web = {"phone_address": "127.0.0.1", "phone_port": 0}
     records.settings = change_settings(records.settings.home, {"web": web})
@@ -79,14 +80,19 @@ def desk(filming, records, matchers, lecture):
     camera.fault = "The camera is not plugged in."
     kiosk = Kiosk(records, camera, matchers=matchers)
     kiosk.start()
+    with threadpool_limits(1):  # as `rollmark serve` has it
+        yield kiosk
+    kiosk.stop()
+
+
+@pytest.fixture
+def desk(filming, kiosk, records):
+    """An administrator's tab."""
     app = create_app(records, kiosk)
-    try:
-        with threadpool_limits(1), running(app) as url, browsing(filming, url) as page:
-            page.on("dialog", lambda question: question.accept())
-            page.goto(login_link(app, administrator(records)))
-            yield page
-    finally:
-        kiosk.stop()
+    with running(app) as url, browsing(filming, url) as page:
+        page.on("dialog", lambda question: question.accept())
+        page.goto(login_link(app, administrator(records)))
+        yield page
 
 
 @contextmanager
@@ -178,8 +184,8 @@ def test_a_tablet_is_paired_enrols_checks_in_outlasts_a_cut_and_is_revoked(
         expect(tablet.get_by_role("heading")).to_have_text("This device is not a station")
 
 
-def test_a_newcomer_with_no_camera_set_up_uses_the_browsers(desk, records, lecture):
-    set_door(records, mode="face", cue=False)  # a file cannot follow an arrow
+def test_a_newcomer_with_no_camera_set_up_uses_the_browsers(desk, kiosk, records, lecture):
+    set_door(records, mode="face")
     desk.goto("/")
     expect(desk.get_by_text("No camera is set up")).to_be_visible()
     desk.goto(f"/enrol?student={ELIN.id}&course={COURSE}")
@@ -191,6 +197,12 @@ def test_a_newcomer_with_no_camera_set_up_uses_the_browsers(desk, records, lectu
     expect(desk.get_by_text("No camera is set up")).to_have_count(0)
     desk.get_by_role("button", name="Door screen").click()
     desk.get_by_role("button", name="Open it here and log out").click()
+    expect(desk.locator(".stage[data-face=true][data-phase=idle]")).to_be_visible()
+    assert not kiosk.frame.arrow_shown
+    with desk.expect_request(lambda sent: b'"arrow":true' in (sent.post_data_buffer or b"")):
+        desk.get_by_role("button", name="Check in").click()
+    set_door(records, cue=False)  # a file cannot follow an arrow
+    desk.reload()
     expect(desk.locator(".stage[data-face=true][data-phase=idle]")).to_be_visible()
     desk.get_by_role("button", name="Check in").click()
     expect(desk.locator("[data-tone=green] .instruction")).to_have_text("Elin")

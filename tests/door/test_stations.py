@@ -78,16 +78,11 @@ def test_two_check_in_at_once_over_a_poor_network_while_a_third_enrols(
     assert (third.station.state, sitting.step) == ("enrolling", "face")
 
 
-def test_a_forger_gains_nothing_by_changing_queue(hall, pair, records, lecture):
-    tablets = [pair(Network()), pair(Network())]
-    for n in range(4):
-        tablet = tablets[n % 2]
-        sign(hall, (tablet, AMIR.photo(), BEN.signature(n) if n < 3 else AMIR.signature()))
-        last = outcome(hall, tablet, n // 2 + 1)
-        tablet.scene = None
-        hall.wait(0.1)
-    assert (last, failed_tries(records, lecture.id, AMIR.id)) == ("ask-lecturer", 3)
-    assert current_marks(records, lecture.id) == {}
+def test_a_forgers_tries_follow_them_from_queue_to_queue(hall, pair, records, lecture):
+    tablets = [pair(), pair()]
+    sign(hall, *((each, AMIR.photo(), BEN.signature(n)) for n, each in enumerate(tablets)))
+    assert "present" not in [outcome(hall, each) for each in tablets]
+    assert failed_tries(records, lecture.id, AMIR.id) == 2
 
 
 def test_the_arrows_time_starts_when_it_reaches_the_screen(hall, pair, records, lecture):

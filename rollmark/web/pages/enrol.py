@@ -72,7 +72,8 @@ def begin(
     course: str = "",
 ) -> Response:
     consent, place = Consent(purposes or (), guardian.strip()), chosen_station(request, me, station)
-    if place.state == "enrolling" and not _their_sitting(place, student):
+    other = place.enrolment
+    if other and not other.over and not (other.attended and other.lecturer == me.name):
         raise HTTPException(
             409, "Someone else is being enrolled there. Wait, or use another station."
         )
