@@ -46,6 +46,10 @@ class LiveTablet:
     def press_done(self) -> None:
         self._add({"at_ms": 1000 * time.monotonic(), "input": {"press": "done"}})
 
+    def enrol(self, number: str) -> None:
+        agreed = {"number": number, "purposes": ["face", "signature"]}
+        self._client.post("/station/enrol", json=agreed).raise_for_status()
+
     def wait(self, until: Callable[[dict[str, Any]], object]) -> dict[str, Any]:
         with self._changed:
             if not self._changed.wait_for(lambda: until(self.screen), timeout=60):
