@@ -2,6 +2,7 @@
 
 They arrive without a gap and take 2 s to change over. Signatures are real traces at their own
 speed. Heads and tablets are simulated, and so is the time that a person takes to read the screen.
+The first station is the kiosk's own camera and pad, and any others are tablets.
 """
 
 import random
@@ -15,12 +16,16 @@ from pathlib import Path
 from benchmarks.cohorts import Cohort, Student, cohorts
 from rollmark.accounts.actor import Actor
 from rollmark.accounts.stations import Invitations, find_station
+from rollmark.enrollment.matchers import Matchers
 from rollmark.kiosk.link import Input
+from rollmark.kiosk.screen import Screen
 from rollmark.kiosk.service import Kiosk
+from rollmark.records.database import Records
+from rollmark.samples import Frame
 from rollmark.settings.door import Mode
-from rollmark.simulation.doorway import SimulatedCamera
-from rollmark.simulation.scenes import Head
-from rollmark.simulation.tablets import Hall, Network, Tablet
+from rollmark.simulation.doorway import SimulatedCamera, SimulatedPad
+from rollmark.simulation.scenes import Head, Scene, empty_room
+from rollmark.simulation.tablets import FRAME_S, STEP_S, Hall, Network, Tablet
 from tests.web.site import administrator
 
 # Mode, stations, and whether students glance down at the pad or the button that they reach for.
@@ -50,12 +55,35 @@ class Visit:
     marked: bool = False
 
 
+class OwnDevices:
+    """The kiosk's camera, pad and screen, used as a tablet's are."""
+
+    def __init__(self, records: Records, matchers: Matchers) -> None:
+        self.scene: Scene | None = None
+        self._camera, self._pad, self._frame_at_s = SimulatedCamera(), SimulatedPad(), 0.0
+        self.station = Kiosk(records, self._camera, self._pad, random.Random(0), matchers)
+        self.sign, self.give = self._pad.write, self.station.give
+
+    @property
+    def screen(self) -> Screen:
+        return self.station.screen
+
+    def step(self, now_s: float) -> None:
+        self._pad.now_ms = 1000 * now_s
+        if now_s >= self._frame_at_s:
+            self._frame_at_s = now_s + FRAME_S - STEP_S / 2
+            seen = self.scene.render(now_s, self.screen.cue) if self.scene else empty_room()
+            self._camera.waiting = Frame(seen, now_s)
+
+
 class Line:
     """One station, which takes the next student from the queue as soon as it has answered."""
 
-    def __init__(self, hall: Hall, tablet: Tablet, waiting: deque[Student], glances: bool) -> None:
+    def __init__(
+        self, hall: Hall, place: Tablet | OwnDevices, waiting: deque[Student], glances: bool
+    ) -> None:
         self.visits: list[Visit] = []
-        self._hall, self._tablet, self._waiting = hall, tablet, waiting
+        self._hall, self._place, self._waiting = hall, place, waiting
         self._glance_deg = GLANCE_DEG * glances
 
     def turns(self) -> Turns:
@@ -65,33 +93,33 @@ class Line:
             for _ in self._check_in(self._waiting.popleft(), visit):
                 yield
                 if self._hall.now_s > began_s + LONGEST_VISIT_S:
-                    raise TimeoutError(f"The station gave no answer: {self._tablet.screen}.")
-                visit.arrow |= bool(self._tablet.screen.cue)
+                    raise TimeoutError(f"The station gave no answer: {self._place.screen}.")
+                visit.arrow |= bool(self._place.screen.cue)
             visit.seconds = self._hall.now_s - began_s
 
     def _check_in(self, student: Student, visit: Visit) -> Turns:
-        hall, tablet, began_s = self._hall, self._tablet, self._hall.now_s
+        hall, place, began_s = self._hall, self._place, self._hall.now_s
         yield from self._until(began_s + LEAVING_S)
-        tablet.scene = None
+        place.scene = None
         yield from self._until(began_s + LEAVING_S + NOBODY_S)
-        tablet.scene = head = Head(student.portrait, seed=int(student.id))
+        place.scene = head = Head(student.portrait, seed=int(student.id))
         head.step_up(hall.now_s)
         ready_s = began_s + CHANGE_OVER_S
         for _ in range(MOST_ANSWERS):
             head.look(ready_s - GLANCE_S, pitch=self._glance_deg)
             yield from self._until(ready_s)
-            wipes, signs = tablet.screen.wipes, tablet.screen.takes_ink
+            wipes, signs = place.screen.wipes, place.screen.takes_ink
             if signs:
-                tablet.sign(trace := student.signatures[visit.signatures])
+                place.sign(trace := student.signatures[visit.signatures])
                 visit.signatures += 1
                 yield from self._until(hall.now_s + (trace.t_ms[-1] - trace.t_ms[0]) / 1000)
             head.look(hall.now_s)
             yield from self._until(hall.now_s + TO_DONE_S * signs)
-            if tablet.screen.wipes == wipes:
-                tablet.give(Input(press="done"))
-            while tablet.screen.wipes == wipes:
+            if place.screen.wipes == wipes:
+                place.give(Input(press="done"))
+            while place.screen.wipes == wipes:
                 yield
-            told, ready_s = tablet.screen.result, hall.now_s + READING_S
+            told, ready_s = place.screen.result, hall.now_s + READING_S
             visit.marked = bool(told and told.marked)
             if visit.marked or (told and told.outcome == "ask-lecturer"):
                 return
@@ -103,15 +131,16 @@ class Line:
 
 def visits(cohort: Cohort, mode: Mode, stations: int, glances: bool) -> list[Visit]:
     with cohort.lecture(mode) as (records, matchers, _):
-        hall = Hall(Kiosk(records, SimulatedCamera(), rng=random.Random(0), matchers=matchers))
+        own = OwnDevices(records, matchers)
+        hall = Hall(own.station, own)
         lecturer, invitations = Actor.of(records, administrator(records)), Invitations()
-        for seed in range(stations):
+        for seed in range(1, stations):
             secret = invitations.accept(lecturer, invitations.make(lecturer, f"No. {seed}").code)
             station = hall.kiosk.station(find_station(lecturer, secret).id)
             hall.tablets.append(Tablet(station, WIFI, seed))
         hall.wait(2)
         waiting = deque(cohort.students)
-        lines = [Line(hall, tablet, waiting, glances) for tablet in hall.tablets]
+        lines = [Line(hall, place, waiting, glances) for place in hall.tablets]
         for _ in zip_longest(*(line.turns() for line in lines)):
             hall.step()
         return [visit for line in lines for visit in line.visits]
