@@ -1,10 +1,10 @@
 """The door's liveness on real heads and real prints, with an arrow and without one."""
 
 import itertools
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from benchmarks.real_turns import (
     TURN_AT_S,
     Condition,
     Footage,
-    Turn,
     frames_of,
     turns,
 )
@@ -55,33 +54,18 @@ AT_EASE = ("openface-a-02", "openface-b-01", "talkingface-a-01")
 
 
 def real_turns(data: Path, matchers: Matchers) -> Iterator[Result]:
-    """The first result is the plain protocol. The others also take each turn in a mirror."""
-    every = turns(data)
-    yield _answers("as filmed", every, [AS_FILMED], matchers)
+    """The first result is the plain protocol, and the only one that also tries up and down."""
     for condition in (AS_FILMED, *HARDER, REPLAYED):
-        both = [condition, replace(condition, mirrored=True)]
-        yield _answers(f"{condition.name}, also mirrored", every, both, matchers)
-
-
-def _answers(
-    name: str, every: Sequence[Turn], conditions: Sequence[Condition], matchers: Matchers
-) -> Result:
-    passed: Counter[str] = Counter()
-    for turn, condition in itertools.product(every, conditions):
-        frames = list(condition.film(turn.footage, matchers.face))
-        answered = OPPOSITE[turn.cue] if condition.mirrored else turn.cue
-        arrows = {"passed": answered, "passed_opposite": OPPOSITE[answered]}
-        for key, cue in (
-            *arrows.items(),
-            ("passed_up_or_down", "up"),
-            ("passed_up_or_down", "down"),
-        ):
-            passed[key] += _passes(matchers, frames, cue)
-    return {
-        "name": f"liveness: real turns, {name}",
-        "turns": len(every) * len(conditions),
-        **passed,
-    }
+        passed: Counter[str] = Counter()
+        for turn in turns(data):
+            frames = list(condition.film(turn.footage, matchers.face))
+            passed["turns"] += 1
+            passed["passed"] += _passes(matchers, frames, turn.cue)
+            passed["passed_opposite"] += _passes(matchers, frames, OPPOSITE[turn.cue])
+            if condition is AS_FILMED:
+                passed["passed_up"] += _passes(matchers, frames, "up")
+                passed["passed_down"] += _passes(matchers, frames, "down")
+        yield {"name": f"liveness: real turns, {condition.name}", **passed}
 
 
 def real_prints(data: Path, matchers: Matchers) -> Result:
@@ -123,17 +107,31 @@ def without_an_arrow(data: Path, matchers: Matchers) -> Iterator[Result]:
     yield {"name": name, "visits": len(still), "solid": sum(still)}
 
 
-def needs_no_arrow(matchers: Matchers, frames: Iterable[Frame]) -> bool:
-    """Whether a student with a strong signature would be let in at the end of these frames."""
+def needs_no_arrow(
+    matchers: Matchers, frames: Iterable[Frame], pen_down_s: float = 0, done_s: float = math.inf
+) -> bool:
+    """Whether a student with a strong signature would be let in before an arrow shows.
+
+    They press Done at `done_s`, or at the last frame.
+    """
     tracker, watch = matchers.face.tracker(), FaceWatch(matchers, Requirements(), random.Random(0))
+    signing, frames = False, iter(frames)
     for frame in frames:
-        watch.see(frame, tracker.update(frame, busy=True))
+        if not signing and frame.taken_at_s >= pen_down_s:
+            signing = True
+            watch.begin()
+        watch.see(frame, tracker.update(frame, busy=signing))
+        if frame.taken_at_s >= done_s:
+            break
     check = watch.liveness
     if check.newest is None:
         return False
     recognised = watch.samples() or [sample_of(matchers, check.newest)]
+    watch.frozen = True
     check.signed(frame.taken_at_s)
     check.waive_cue(partial(same_head, matchers, recognised=recognised))
+    while check.verdict == "pending" and not check.cue and (later := next(frames, None)):
+        watch.see(later, tracker.update(later, busy=True))
     return check.verdict == "live"
 
 

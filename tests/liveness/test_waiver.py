@@ -8,7 +8,7 @@ from benchmarks.real_liveness import needs_no_arrow
 from rollmark.kiosk.witnesses import same_head
 from rollmark.models.liveness import LivenessCheck
 from rollmark.samples import Frame
-from rollmark.simulation.scenes import Head, Picture, Recording
+from rollmark.simulation.scenes import Head, Picture, Recording, empty_room
 
 FPS = 10
 
@@ -47,6 +47,12 @@ def test_stepping_up_and_glancing_down_needs_no_arrow(watch, portrait):
 
 def test_a_real_head_that_only_talks_needs_no_arrow(matchers):
     assert needs_no_arrow(matchers, carphone())
+
+
+def test_a_head_that_is_lost_over_the_pad_and_found_again_stays_solid(matchers, portrait):
+    head = glancing(Head(portrait, 1))
+    views = (empty_room() if 14 <= n < 17 else head.render(n / FPS, None) for n in range(25))
+    assert needs_no_arrow(matchers, (Frame(bgr, n / FPS) for n, bgr in enumerate(views)))
 
 
 def test_a_solid_head_still_gets_its_arrow_unless_it_is_waived(faces, portrait):
@@ -102,6 +108,14 @@ def test_a_jump_between_two_photos_is_not_solid(faces, portrait):
 def test_a_video_whose_screen_shows_gets_no_waiver(watch, portrait):
     check = watch(Recording(portrait, 1, turns=("down",), pause_s=0.2, started_s=0), 0, 1.5)
     check.signed(1.5)
+    check.waive_cue(lambda witnesses: True)
+    assert (check.solid, check.verdict) == (True, "pending")
+
+
+def test_a_video_gets_no_waiver_for_a_cut_out_that_takes_its_place(watch, portrait):
+    watch(Recording(portrait, 1, turns=("down",), pause_s=0.2, started_s=0), 0, 1.5)
+    check = watch(Picture(portrait, 1, mount="cut-out", shake=0), 1.5, 2)
+    check.signed(2)
     check.waive_cue(lambda witnesses: True)
     assert (check.solid, check.verdict) == (True, "pending")
 

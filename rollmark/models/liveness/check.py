@@ -161,7 +161,9 @@ class LivenessCheck:
         if self.verdict == "pending" and self._vouch and not self._suspicion.on_a_screen:
             while self._movements and not self._vouch(self.solid_witnesses):
                 self._movements.pop()
-            if self._movements:
+            if self._movements:  # a video may have made the movement, and a print taken its place
+                self._suspicion.look_round(*self.solid_witnesses[0])
+            if self._movements and not self._suspicion.on_a_screen:
                 self.witnesses = list(self.solid_witnesses)
                 self._end("live", None)
         return self.verdict != "pending"
@@ -172,7 +174,7 @@ class LivenessCheck:
         self._give_up_s = self._due_s + _SETTLE_S
 
     def _await_cue(self, now_s: float) -> None:
-        moved = self._poses.since(self._cued_s if self._asked else self._signed_s)
+        moved = self._poses.strayed(self._cued_s if self._asked else self._signed_s)
         if self._asked and not self._poses.followed_since(self._cued_s):
             moved = 0j  # the answer was lost from view, and its return would look like a new turn
         # Towards the last arrow is a late answer, or a head that has yet to come back.
