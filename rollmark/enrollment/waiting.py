@@ -119,6 +119,8 @@ def confirm(actor: Actor, galleries: Galleries, waiting: str) -> Enrolled:
     with _one_at_a_time:  # or one face could be confirmed under two numbers at once
         known = withdrawals_known(actor.records)
         student = _own_waiting(actor, waiting).student
+        if not _is_new(readiness_of(actor.records, student)):
+            raise InputError("They have chosen a card or PIN since. Reject these samples.")
         purposes, faces, signatures = _opened(galleries, waiting)
         consent = Consent(purposes, withdrawals_known=known)
         try:

@@ -21,8 +21,9 @@ MAX_EVENTS_A_SECOND = 100  # frames, batches of ink and messages; a page makes a
 MAX_WAITING_EVENTS = 300
 _SLOW_FOR_S = 20
 _CLOCK_SAMPLES = 200  # messages over which the two clocks are compared, as they drift
-# While frames have to wait for the processor, every other one is left out.
-_BEHIND_S, _THINNED_GAP_S = 0.06, 0.1
+# Frames that have to wait for the processor are thinned to one in that time, but no further than
+# this. On a core seven times slower, that halved the delay of leaving out every other one.
+_THINNEST_GAP_S = 0.45
 
 
 class FloodError(InputError):
@@ -105,8 +106,7 @@ class Link:
             event = self._events.popleft()
             if not isinstance(event.what, SentFrame):
                 return event
-            behind = now_s - event.arrived_s > _BEHIND_S
-            spare = behind and event.at_s - self._handed_s < _THINNED_GAP_S
+            spare = event.at_s - self._handed_s < min(now_s - event.arrived_s, _THINNEST_GAP_S)
             if not spare and now_s - event.at_s <= STALE_S:
                 self._handed_s = event.at_s
                 return event

@@ -118,6 +118,13 @@ def test_one_face_is_not_confirmed_under_two_numbers(sit, okafor):
     assert ELIN.id in answer(okafor, friends).json()["error"]
 
 
+def test_a_pin_chosen_since_is_not_undone(sit, okafor, records):
+    sitting = sit(ELIN)
+    choose_no_biometrics(operator(records), ELIN.id)
+    assert answer(okafor, sitting).status_code in (400, 404)
+    assert consented(records, ELIN.id) == set()
+
+
 def test_another_courses_lecturer_reaches_none_of_it(app, records, sit):
     other, sitting = logged_in(app, lecturer(records, "lee")), sit(ELIN)
     query = {"course": COURSE, "waiting": sitting, "open": True}

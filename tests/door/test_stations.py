@@ -190,6 +190,14 @@ def drained(link, now_s):
     return list(iter(lambda: link.next(now_s), None))
 
 
+@pytest.mark.parametrize(("waited_s", "frames"), [(0, 8), (0.1, 4), (0.45, 2), (1.1, 0)])
+def test_a_kiosk_that_is_behind_leaves_out_frames_and_no_input(waited_s, frames):
+    link, done = Link(0, True), Input(press="done")
+    link.receive([*((n / 15, GREY) for n in range(8)), (0.5, done)], 0.5, 0.5)
+    taken = [event.what for event in drained(link, 0.5 + waited_s)]
+    assert taken == [*[GREY] * frames, done, None]
+
+
 def test_a_flood_ends_the_link():
     link = Link(0, True)
     with pytest.raises(FloodError):

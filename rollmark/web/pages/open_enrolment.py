@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from rollmark.enrollment.status import class_members
 from rollmark.errors import InputError
 from rollmark.records.waiting_enrolments import KEPT_DAYS
-from rollmark.web.access import Me, OwnCourse, request_galleries
+from rollmark.web.access import Me, OwnCourse, request_galleries, running_kiosk
 from rollmark.web.open_enrolments import OPEN_HOURS
 from rollmark.web.rendering import Link, page, redirect, url
 
@@ -28,6 +28,7 @@ def class_page(request: Request, course: OwnCourse) -> Response:
 
 @router.post("")
 def open_or_close(request: Request, me: Me, course: OwnCourse, open: bool) -> Response:
+    running_kiosk(request)
     if not open:
         request.app.state.open_enrolments.close(course.id)
     elif me.records.settings.door.mode == "none":

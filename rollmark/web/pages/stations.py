@@ -71,6 +71,7 @@ def serve_the_network(request: Request, me: Me) -> Response:
 
 @router.post("/invite")
 def invite(request: Request, me: Me, name: Annotated[str, Form()] = "") -> Response:
+    running_kiosk(request)
     return redirect(
         request, url("/stations", code=request.app.state.invitations.make(me, name).code)
     )
