@@ -115,8 +115,10 @@ def _enrol(tablet: LiveTablet, lecturer: httpx.Client, photo: Path) -> None:
             shown = tablet.wait(
                 lambda screen: screen["takes_ink"] or screen["phase"] != "enrolling"
             )
-            if shown["phase"] != "enrolling":
+            if shown["phase"] == "enrolled":
                 break
+            if shown["phase"] != "enrolling":
+                raise RuntimeError(f"The enrolment stopped: {shown}.")
             tablet.pad.now_ms = 1000 * time.monotonic() - 60_000
             tablet.pad.write(invented_signature(0, attempt))
             time.sleep(1)

@@ -104,6 +104,8 @@ class Link:
         """The oldest event, passing over stale frames: one could show the previous student."""
         while self._events:
             event = self._events.popleft()
+            if event.what is None and self._events:
+                continue
             if not isinstance(event.what, SentFrame):
                 return event
             spare = event.at_s - self._handed_s < min(now_s - event.arrived_s, _THINNEST_GAP_S)

@@ -29,6 +29,7 @@ from rollmark.signature_pad.sources import Pad
 SCREEN_SILENT_S = 10
 FINISHED_ENROLMENT_S = 4
 MAX_WAITING_INPUTS = 200
+EVENTS_A_TURN = 8  # batches of ink cost little, and must not pile up behind other stations' frames
 DARK_LEVEL = 40  # of 255, over the whole picture
 MISSED_TURN_S = (
     0.6  # a head can turn unseen in a gap this long, and then seem to turn the wrong way
@@ -241,7 +242,37 @@ class Station:
 
         `late_s` is how long ago `now_s` was, since other stations have had their turns.
         """
-        self._began_s = time.perf_counter() - late_s
+        began_s, frame, enrolling = time.perf_counter() - late_s, self.frame, self._enrolling
+        for _ in range(EVENTS_A_TURN):
+            self._began_s = began_s
+            result = self._move_on(now_s)
+            moved = self.frame is not frame or self._enrolling != enrolling
+            if result or moved or not self.has_work:
+                break
+        return result
+
+    def refresh(self, warning: Message | None) -> None:
+        """Follows the roll, the settings and the devices. `warning` is about the whole kiosk."""
+        self._site_warning = warning
+        self._follow_devices()
+
+    def fail(self, now_s: float) -> None:
+        """After a bug in its turn."""
+        self.enrolment, self.failed_s = None, now_s
+        self.close_link()
+        self._door.end(NOT_RECORDED, self._now_s)
+        self._publish()
+
+    @property
+    def _enrolling(self) -> bool:
+        return self.enrolment is not None and not self.enrolment.over
+
+    @property
+    def _input_target(self) -> Door | GuidedEnrolment:
+        enrolment = self.enrolment
+        return enrolment if enrolment and not enrolment.over else self._door
+
+    def _move_on(self, now_s: float) -> Result | None:
         self._note_newcomer()
         if result := self._follow_link(now_s):
             return result
@@ -270,27 +301,6 @@ class Station:
                 self._see(frame)
         self._tick_enrolment(now_s, was_enrolling)
         return self._report(self._door.tick(now_s))
-
-    def refresh(self, warning: Message | None) -> None:
-        """Follows the roll, the settings and the devices. `warning` is about the whole kiosk."""
-        self._site_warning = warning
-        self._follow_devices()
-
-    def fail(self, now_s: float) -> None:
-        """After a bug in its turn."""
-        self.enrolment, self.failed_s = None, now_s
-        self.close_link()
-        self._door.end(NOT_RECORDED, self._now_s)
-        self._publish()
-
-    @property
-    def _enrolling(self) -> bool:
-        return self.enrolment is not None and not self.enrolment.over
-
-    @property
-    def _input_target(self) -> Door | GuidedEnrolment:
-        enrolment = self.enrolment
-        return enrolment if enrolment and not enrolment.over else self._door
 
     def _ask(self, action: Callable[[float], None]) -> None:
         try:

@@ -148,6 +148,17 @@ def test_one_page_holds_a_station_and_a_backlog_keeps_no_other_waiting(hall, pai
     assert other.station.answer.outcome == "try-again" and busy.station.has_work
 
 
+def test_a_station_keeps_up_although_its_turns_come_seldom(hall, pair):
+    tablet = pair(Network())
+    tablet.sign(AMIR.signature())
+    for n in range(120):
+        hall.now_s += 1 / 60
+        tablet.step(hall.now_s)
+        if n % 12 == 0:
+            hall.kiosk.step(hall.now_s)
+    assert len(tablet.station._link._events) < 15
+
+
 def test_a_kiosk_with_a_working_camera_borrows_none(hall):
     with pytest.raises(LinkError):
         hall.kiosk.open_link(hall.now_s, True)
