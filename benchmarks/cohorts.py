@@ -22,6 +22,7 @@ from rollmark.records.clock import SimulatedClock
 from rollmark.records.consents import record_consent
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, save_lecture
+from rollmark.records.sealing import key_path
 from rollmark.records.templates import save_template
 from rollmark.samples import Image, Trace
 from rollmark.settings import load_settings
@@ -71,6 +72,7 @@ class Cohort:
         with tempfile.TemporaryDirectory() as home:
             settings = load_settings(Path(home))
             with closing(Records(settings, SimulatedClock(MONDAY_9AM))) as records:
+                key_path(settings).write_text("00" * 32)  # so every run draws the same students
                 self._enrol(records)
                 times = MONDAY_9AM, MONDAY_9AM + 7200
                 lecture = Lecture(self._fairly_drawn(records), COURSE, "", *times)

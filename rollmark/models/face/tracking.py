@@ -46,6 +46,7 @@ class _Followed:
     confirmed_at_s: float
     likeness: float = 1.0  # of the last step
     anchor: Sighting | None = None  # where the track was when the door became busy
+    matched: tuple[Box, NDArray[np.float32]] | None = None  # by the last step, with its detail
 
     def changed(self, busy: bool) -> bool:
         return self.likeness < (_UNCHANGED if busy else _UNCHANGED_WHILE_IDLE)
@@ -69,7 +70,7 @@ class FaceTracker:
             self._detected_at_s = self._second_chance_at_s = -math.inf
         self._frame_at_s = now_s
         for face in self._followed:
-            face.box, face.likeness = _step(face.last, frame.bgr)
+            _step(face, frame.bgr)
             face.anchor = (face.anchor or face.last) if busy else None
         changed = [face for face in self._followed if face.changed(busy)]
         every_s = _DETECT_WHILE_SIGNING_EVERY_S if busy and self._followed else _DETECT_EVERY_S
@@ -139,15 +140,21 @@ def _blend(box: Box, towards: Box, share: float) -> Box:
     return square(*(old + share * (new - old)))
 
 
-def _step(last: Sighting, bgr: Image) -> tuple[Box, float]:
-    """Where the face went, and how like its last sighting it looks there."""
-    picture, box = last
-    patch = _detail(_view(picture, box, _PATCH_PX + 2 * _BLUR_PX))
-    patch = patch[_BLUR_PX:-_BLUR_PX, _BLUR_PX:-_BLUR_PX]
-    match = cv2.matchTemplate(_detail(_view(bgr, box, _SEARCH_PX)), patch, cv2.TM_CCOEFF_NORMED)
-    _, likeness, _, corner = cv2.minMaxLoc(match)
-    x, y = centre(box) + (np.array(corner) - len(match) // 2) * box[2] / _FACE_PX
-    return square(x, y, box[2]), likeness if patch.std() > 0.1 else 0.0
+def _step(face: _Followed, bgr: Image) -> None:
+    """Finds where the face went, and how like its last sighting it looks there."""
+    picture, box = face.last
+    if face.matched and face.matched[0] == box:  # no detection has moved it since
+        patch = face.matched[1]
+    else:
+        patch = _detail(_view(picture, box, _PATCH_PX + 2 * _BLUR_PX))
+        patch = patch[_BLUR_PX:-_BLUR_PX, _BLUR_PX:-_BLUR_PX]
+    search = _detail(_view(bgr, box, _SEARCH_PX))
+    match = cv2.matchTemplate(search, patch, cv2.TM_CCOEFF_NORMED)
+    _, likeness, _, (left, top) = cv2.minMaxLoc(match)
+    x, y = centre(box) + (np.array([left, top]) - len(match) // 2) * box[2] / _FACE_PX
+    face.box = square(x, y, box[2])
+    face.likeness = likeness if cv2.meanStdDev(patch)[1].item() > 0.1 else 0.0
+    face.matched = face.box, search[top : top + _PATCH_PX, left : left + _PATCH_PX]
 
 
 def _view(bgr: Image, box: Box, side_px: int) -> Image:
