@@ -21,8 +21,9 @@ MAX_EVENTS_A_SECOND = 100  # frames, batches of ink and messages; a page makes a
 MAX_WAITING_EVENTS = 300
 _SLOW_FOR_S = 20
 _CLOCK_SAMPLES = 200  # messages over which the two clocks are compared, as they drift
-# While frames have to wait for the processor, every other one is left out.
-_BEHIND_S, _THINNED_GAP_S = 0.06, 0.1
+# Frames that have to wait for the processor are thinned to one in that time, but no further than
+# this. On a core seven times slower, that halved the delay of leaving out every other one.
+_THINNEST_GAP_S = 0.45
 
 
 class FloodError(InputError):
@@ -54,15 +55,19 @@ class Link:
         self.id = secrets.token_hex(8)
         self.camera_works = camera_works
         self.closed = False
-        self._heard_s = now_s
+        self._opened_s = self._heard_s = now_s
         self._lost_frame_s = float("-inf")
         self._offsets_s: deque[float] = deque(maxlen=_CLOCK_SAMPLES)
         self._events: deque[Event] = deque()
-        self._allowance = float(MAX_WAITING_EVENTS)
+        self._allowance = float(MAX_EVENTS_A_SECOND)
         self._frame_due_s = self._handed_s = float("-inf")
 
     def is_alive(self, now_s: float) -> bool:
         return not self.closed and now_s - self._heard_s < CUT_S
+
+    def gives_way(self, now_s: float) -> bool:
+        """To a new link. Not in its first second, or a flood would gain by starting afresh."""
+        return not self.is_alive(now_s) and now_s - self._opened_s >= 1
 
     @property
     def is_slow(self) -> bool:
@@ -101,8 +106,7 @@ class Link:
             event = self._events.popleft()
             if not isinstance(event.what, SentFrame):
                 return event
-            behind = now_s - event.arrived_s > _BEHIND_S
-            spare = behind and event.at_s - self._handed_s < _THINNED_GAP_S
+            spare = event.at_s - self._handed_s < min(now_s - event.arrived_s, _THINNEST_GAP_S)
             if not spare and now_s - event.at_s <= STALE_S:
                 self._handed_s = event.at_s
                 return event
