@@ -21,7 +21,7 @@ DESCRIPTIONS: dict[Mode, tuple[str, str]] = {
     "spot": (
         "Spot checks",
         "A face or a card is enough, but one student in five also signs, as does anyone doubtful. "
-        "A lent card or a video passes four times in five.",
+        "A lent card or a good video passes four times in five.",
     ),
     "face": ("Face only", "A mask or a live video call can pass."),
     "signature": ("Signature only", "A good forgery can pass."),
