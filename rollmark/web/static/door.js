@@ -78,7 +78,7 @@ function enter(input) {
   if (enrolling) return findNewcomer(input.typed);
   post(input);
   clearTimeout(closing);
-  closing = setTimeout(() => askingPin || keypad.close(), SECOND_TAP_MS);
+  if (keypad.open) closing = setTimeout(() => askingPin || keypad.close(), SECOND_TAP_MS);
 }
 
 // Pressing a key leaves the focus in the field, where a reader's Enter cannot press it again.
