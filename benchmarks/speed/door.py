@@ -26,7 +26,7 @@ from rollmark.simulation.signatures import invented_signature
 from tests.factories import operator
 from training.datasets import people
 
-VISITORS, PEER_VISITORS = 8, 3
+VISITORS = 8
 FPS = 30
 IDLE_S = 10
 
@@ -34,7 +34,8 @@ IDLE_S = 10
 def run(data: Path) -> Iterator[dict[str, object]]:
     photos = [own[0] for own in people(data, "faces.lfw").values()]
     with tempfile.TemporaryDirectory() as home, FacePeer() as peer:
-        records = Records(load_settings(Path(home)), SimulatedClock(time.time()))
+        # Yesterday, or a lecture would merge with the server's, whose students are marked already.
+        records = Records(load_settings(Path(home)), SimulatedClock(time.time() - 86_400))
         galleries = Galleries(records)
         enrol_class(galleries, VISITORS)
         for enrolled, size in ((VISITORS, 50), (50, 500)):
@@ -60,7 +61,7 @@ def _add_classmates(galleries: Galleries, photos: list[Path]) -> None:
 def _in_python(galleries: Galleries, size: int, peer: FacePeer) -> Iterator[dict[str, object]]:
     """Every turn of the loop from stepping up to green: tracking, liveness, signature and mark."""
     records, photos = galleries.records, portraits()
-    records.clock.at = time.time() - 1000
+    records.clock.at += 3600
     lecture = start_lecture(records, COURSE)
     doorway = Doorway(records, fps=FPS, matchers=galleries.matchers)
     doorway.wait(0.1)
@@ -76,10 +77,10 @@ def _in_python(galleries: Galleries, size: int, peer: FacePeer) -> Iterator[dict
 
     doorway.kiosk.step = timed_step
     ours_s, peer_s, counts, marked = [], [], [], 0
-    for person in range(PEER_VISITORS):
+    for person in range(VISITORS):
         del frames[:], turns_s[:]
         head = Head(photos[person][ENROLLED], seed=size + person)
-        marked += doorway.attempt(head, invented_signature(person, size)).marked
+        marked += doorway.attempt(head, invented_signature(person, size)).outcome == "present"
         started_s = peer.clock()
         peer.encodings(frames, shrink=4)
         peer_s.append(peer.clock() - started_s)
@@ -95,7 +96,7 @@ def _in_python(galleries: Galleries, size: int, peer: FacePeer) -> Iterator[dict
         "ms": round(1000 * ours),
         "peer_ms": round(1000 * theirs),
         "ms_a_frame": round(1000 * sum(ours_s) / sum(counts), 1),
-        "marked": f"{marked} of {PEER_VISITORS}",
+        "marked": f"{marked} of {VISITORS}",
     }
 
 
