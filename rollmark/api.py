@@ -20,6 +20,7 @@ from rollmark.reports.actions import save_register, show_register
 from rollmark.reports.periods import Asked
 from rollmark.reports.register import Register
 from rollmark.settings import load_settings
+from rollmark.teaching.checks import choose_check, show_check
 from rollmark.teaching.courses import course_students
 
 if TYPE_CHECKING:
@@ -115,6 +116,14 @@ class Site:
         from rollmark.enrollment.status import class_members
 
         return {each.student.id: each.ready.way for each in class_members(self._actor, course)}
+
+    def check(self, course: str, lecture: str | None = None) -> str:
+        """The mode in which this door checks the course, or the lecture with that id."""
+        return show_check(self._actor, course, lecture).in_force.mode
+
+    def set_check(self, course: str, mode: str, lecture: str | None = None) -> None:
+        """`mode` is both, spot, face, signature or none; "usual" takes the choice back."""
+        choose_check(self._actor, course, mode, lecture)
 
     def enroll(
         self,

@@ -18,6 +18,7 @@ Strokes = list[list[tuple[float, float]]]
 class SignatureDraft:
     def __init__(self) -> None:
         self._points: list[PenPoint] = []
+        self._strokes: Strokes = []  # kept as they grow, since the screen asks at every turn
         self._first_s = self._last_s = 0.0
 
     def __len__(self) -> int:
@@ -31,6 +32,10 @@ class SignatureDraft:
             if point.pen_down or (self._points and self._points[-1].pen_down):
                 if not self._points:
                     self._first_s = now_s
+                if not (self._points and self._points[-1].pen_down):
+                    self._strokes.append([])
+                if point.pen_down:
+                    self._strokes[-1].append((round(point.x, 4), round(point.y, 4)))
                 self._points.append(point)
                 self._last_s = now_s
 
@@ -53,10 +58,4 @@ class SignatureDraft:
     def strokes(self) -> Strokes:
         """For drawing on the screen."""
         step = len(self._points) // SHOWN_POINTS + 1
-        strokes: Strokes = [[]]
-        for index, point in enumerate(self._points):
-            if not point.pen_down:
-                strokes.append([])
-            elif index % step == 0:
-                strokes[-1].append((round(point.x, 4), round(point.y, 4)))
-        return [stroke for stroke in strokes if stroke]
+        return [stroke[::step] for stroke in self._strokes]

@@ -9,7 +9,7 @@ OWN_NOTICE = "notice.txt"
 SHEET_SIGNATURE_DAYS = 35  # long enough for five weekly lectures
 
 _USED = {
-    "both": Message("notice-uses-both"),
+    **dict.fromkeys(["both", "spot"], Message("notice-uses-both")),
     "face": Message("notice-uses-face"),
     "signature": Message("notice-uses-signature"),
 }

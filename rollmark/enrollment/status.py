@@ -8,13 +8,16 @@ from rollmark.accounts.permissions import (
     may_export_student,
     own_course,
     own_courses,
+    own_lecture,
     own_student,
 )
 from rollmark.enrollment.readiness import Readiness, readiness, readiness_of
 from rollmark.enrollment.seen import enrolment_fields
+from rollmark.records.checks import course_check
 from rollmark.records.consents import ConsentRecord, Purpose, consents_of
 from rollmark.records.courses import Course, Student
 from rollmark.records.students import courses_ever, groups_by_student
+from rollmark.settings.door import Mode
 from rollmark.teaching.courses import course_students
 
 
@@ -39,9 +42,17 @@ class StudentStatus:
 def class_members(actor: Actor, course: str, group: str = "") -> list[ClassMember]:
     """In the order of the course's list."""
     students = course_students(actor, course, group)
-    ready = readiness(actor.records, [student.id for student in students])
-    groups = groups_by_student(actor.records, own_course(actor, course).id)
+    records, course = actor.records, own_course(actor, course).id
+    ready = readiness(records, [each.id for each in students], course_check(records, course).mode)
+    groups = groups_by_student(records, course)
     return [ClassMember(s, groups.get(s.id, []), ready[s.id]) for s in students]
+
+
+def without_a_way(actor: Actor, course: str, mode: Mode, lecture: str | None = None) -> int:
+    """How many of the course, or of that lecture's class, could not pass a check in that mode."""
+    students = course_students(actor, course, own_lecture(actor, lecture).group if lecture else "")
+    ready = readiness(actor.records, [student.id for student in students], mode)
+    return sum(not each.way for each in ready.values())
 
 
 def anyone_can_check_in(actor: Actor) -> bool:

@@ -188,16 +188,18 @@ class Kiosk(Station):
             station.turn(now_s)
 
     def _call_roll(self) -> None:
-        roll = self._judge.roll = current_roll(self.records, self._judge.roll)
-        self.galleries.drop_stale(roll.lecture_of)
-        door = self.records.settings.door
+        roll, door = current_roll(self.records, self._judge.roll), self.records.settings.door
+        if roll is not self._judge.roll:
+            self.galleries.drop_stale(roll.lecture_of)
+            self._judge.roll = roll
         in_use = any(station.in_use for station in self._stations())
         if roll.lecture_of and not door.require_id and not in_use:
-            if door.uses_face:
-                self.galleries.faces(roll.lecture_of)
+            if by_face := roll.whose_check_is("both", "spot", "face"):
+                self.galleries.faces(by_face)
             # One a turn, as rebuilding a whole class at once would stop the door for a minute.
-            elif door.uses_signature and not self.galleries.rebuild_a_signature(roll.lecture_of):
-                self.galleries.signatures(roll.lecture_of)
+            by_signature = roll.whose_check_is("signature")
+            if by_signature and not self.galleries.rebuild_a_signature(by_signature):
+                self.galleries.signatures(by_signature)
 
     def _in_background(self, work: Callable[[], object]) -> None:
         """Runs background work. A storage failure is noted, and the work is tried again later."""

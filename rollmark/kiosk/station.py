@@ -400,7 +400,7 @@ class Station:
             self.close_link()  # the tablet was turned round, so nothing can be followed
             return
         self.frame = frame
-        if self._enrolling or (self._door.needs.open and self._door.needs.face):
+        if self._enrolling or self._door.wants(frame):
             tracks = self._tracker.update(frame, busy=self._door.busy or self._enrolling)
             dark = not tracks and frame.bgr[::16, ::16].mean() < DARK_LEVEL
             self._input_target.see(frame, tracks, Message("too-dark") if dark else None)

@@ -119,6 +119,10 @@ class Records:
         """Changes whenever another thread or program commits."""
         return int(self.value("PRAGMA data_version"))
 
+    def edition(self) -> object:
+        """For this thread, it is the same until anybody writes anything."""
+        return self.connection, self.connection.total_changes, self.data_version()
+
     def purge(self) -> None:
         """Empties the write-ahead log, which otherwise keeps copies of deleted rows."""
         with self._explained(), self._writer:

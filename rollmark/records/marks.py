@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple, cast, get_args
 from rollmark.errors import InputError
 from rollmark.records.audit import System
 from rollmark.records.clock import Stamp
-from rollmark.records.courses import get_course, get_student
+from rollmark.records.courses import get_student
 from rollmark.records.database import Records
 from rollmark.records.lectures import Lecture, get_lecture
+from rollmark.records.queues import late_from
 
 Status = Literal["present", "late", "excused", "absent"]
 Method = Literal[
@@ -82,8 +83,7 @@ def history(records: Records, lecture: str, student: str) -> list[Mark]:
 
 
 def arrival_status(records: Records, lecture: Lecture, at: float) -> Literal["present", "late"]:
-    late_from = lecture.starts_at + get_course(records, lecture.course).late_minutes * 60
-    return "late" if at > late_from else "present"
+    return "late" if at > late_from(records, lecture) else "present"
 
 
 def record_attendance(
@@ -95,6 +95,7 @@ def record_attendance(
     *,
     confidence: float | None = None,
     who: str = System.DOOR,
+    reason: str = "",
 ) -> Mark | None:
     """A machine's mark, on disk when this returns. None if the student already has a mark."""
     with records.writing():
@@ -102,7 +103,9 @@ def record_attendance(
         if current_mark(records, lecture, student):
             return None
         _drop_review(records, lecture, student)
-        return append_mark(records, lecture, student, status, method, who, confidence=confidence)
+        return append_mark(
+            records, lecture, student, status, method, who, confidence=confidence, reason=reason
+        )
 
 
 def correct(

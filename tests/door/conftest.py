@@ -10,12 +10,14 @@ from rollmark.kiosk.service import Kiosk
 from rollmark.records.clock import SimulatedClock
 from rollmark.records.database import Records
 from rollmark.records.lectures import start_lecture
+from rollmark.records.marks import current_marks
+from rollmark.records.reviews import failed_tries, list_reviews
 from rollmark.settings import load_settings
 from rollmark.simulation.doorway import Doorway
 from rollmark.web.app import create_app
 from rollmark.web.pages.door import door_link
 from rollmark.web.pages.login import login_link
-from tests.door.classroom import CLASS_SIZE
+from tests.door.classroom import AMIR, BEN, CARLA, CLASS_SIZE, DEV, set_door
 from tests.door.stepped import SLOW_MS, SteppedCamera
 from tests.factories import MONDAY_9AM
 from tests.web.site import administrator, browsing, running
@@ -57,6 +59,26 @@ def lecture(records):
 @pytest.fixture
 def doorway(records, lecture, matchers):
     return Doorway(records, fps=10, matchers=matchers)
+
+
+@pytest.fixture
+def quick(records, lecture, matchers):
+    """A door with no liveness check, which needs few frames."""
+    set_door(records, liveness=False)
+    return Doorway(records, fps=4, matchers=matchers)
+
+
+@pytest.fixture
+def register(records, lecture):
+    """The marks, the tries that each of the class has used, and who waits for the lecturer."""
+
+    def read():
+        marks = {s: mark.status for s, mark in current_marks(records, lecture.id).items()}
+        tries = {p.id: failed_tries(records, lecture.id, p.id) for p in (AMIR, BEN, CARLA, DEV)}
+        waiting = [(each.student, each.cause.code) for each in list_reviews(records, lecture.id)]
+        return marks, {student: n for student, n in tries.items() if n}, waiting
+
+    return read
 
 
 @pytest.fixture

@@ -15,7 +15,15 @@ from rollmark.sync.postgresql.connection import Central, value
 from rollmark.sync.postgresql.department import OF_A_STUDENT, OF_THE_SITE
 from rollmark.sync.postgresql.meeting import Meeting
 from rollmark.sync.postgresql.push import MARKS_A_BATCH, NAME, unsent_edits
-from rollmark.sync.postgresql.tables import COURSES, LECTURES, MEMBERSHIPS, STUDENTS, Row, Table
+from rollmark.sync.postgresql.tables import (
+    CHECKS,
+    COURSES,
+    LECTURES,
+    MEMBERSHIPS,
+    STUDENTS,
+    Row,
+    Table,
+)
 
 ROWS_A_WRITE = 2000  # the door waits for the write lock no longer than these take
 PAUSE_S = 0.005  # between two writes: longer than a waiting door takes to ask again
@@ -68,6 +76,7 @@ class Pull:
         self._fetch(MEMBERSHIPS, f"{changed} ORDER BY list_order", scope)
         self._fetch(LECTURES, changed, scope)
         self._department(scope)
+        self._fetch(CHECKS, changed, scope)
         clashes = self.central.execute(
             f"""SELECT mark, other_mark, date_part('epoch', other_at),
                 coalesce(nullif(other_place, ''), 'another door')

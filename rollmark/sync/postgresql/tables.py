@@ -119,6 +119,18 @@ def _write_memberships(records: Records, rows: list[Row]) -> None:
         )
 
 
+def _read_checks(records: Records, keys: list[Key]) -> list[Row]:
+    sql = """SELECT * FROM checks
+        WHERE (course, lecture) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))"""
+    return [dict(row) for row in records.rows(sql, [json.dumps(keys)])]
+
+
+def _write_checks(records: Records, rows: list[Row]) -> None:
+    sql = """INSERT INTO checks VALUES (:course, :lecture, :mode)
+        ON CONFLICT DO UPDATE SET mode = :mode"""
+    records.connection.executemany(sql, rows)
+
+
 _THRESHOLDS = {"early_minutes": "integer", "late_minutes": "integer", "required_share": "float8"}
 
 COURSES = Table(
@@ -169,4 +181,12 @@ LECTURES = Table(
     read=_read("SELECT * FROM lectures"),
     write=_write_lectures,
 )
-TABLES = (COURSES, STUDENTS, MEMBERSHIPS, LECTURES)  # each after those that it refers to
+CHECKS = Table(
+    "checks",
+    columns=dict.fromkeys(["course", "lecture", "mode"], "text"),
+    key={"course": "course", "lecture": "subject"},
+    blanks={"mode": "NULL"},
+    read=_read_checks,
+    write=_write_checks,
+)
+TABLES = (COURSES, STUDENTS, MEMBERSHIPS, LECTURES, CHECKS)  # each after those that it refers to
