@@ -21,6 +21,16 @@ from rollmark.simulation.doorway import SimulatedPad
 from rollmark.web.pages.door import door_link
 
 
+def processor_s(pid: int) -> float:
+    ticks = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_mb(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
 class ServedDoor:
     def __init__(self, server: subprocess.Popen[str], client: httpx.Client, frames: Path) -> None:
         self._server, self._client, self._frames = server, client, frames
@@ -50,12 +60,10 @@ class ServedDoor:
             return self.screen
 
     def processor_s(self) -> float:
-        ticks = Path(f"/proc/{self._server.pid}/stat").read_text().split()[13:15]
-        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return processor_s(self._server.pid)
 
     def peak_mb(self) -> float:
-        status = Path(f"/proc/{self._server.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        return peak_mb(self._server.pid)
 
     def _follow_screen(self) -> None:
         with suppress(httpx.TransportError), self._client.stream("GET", "/door/events") as events:

@@ -19,6 +19,8 @@ MAX_TRACE_S = 120
 class Frame:
     bgr: Image  # (height, width, 3), not mirrored
     taken_at_s: float  # monotonic
+    # False if the screen had no arrow up just then. A station's learns of one over the network.
+    arrow_shown: bool = True
 
 
 @dataclass(frozen=True, slots=True)

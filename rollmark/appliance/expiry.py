@@ -10,6 +10,7 @@ from rollmark.records.audit import System
 from rollmark.records.home import sweep_if_idle
 from rollmark.records.reviews import PICTURE_DAYS
 from rollmark.records.sheet_reviews import erase_old_reviews
+from rollmark.records.waiting_enrolments import erase_old_waiting
 from rollmark.records.witness import DAY_S, keep_witness
 from rollmark.sync.status import has_heard_lately
 
@@ -41,6 +42,7 @@ def expire(actor: Actor, *, at_once: bool = False) -> Expired | None:
         pictures = retention.erase_review_pictures(records, time.at - PICTURE_DAYS * DAY_S)
         pictures += retention.erase_sheet_signatures(records, time.at)
         pictures += erase_old_reviews(records, time.at)
+        pictures += erase_old_waiting(records, time.at)
         days, now = records.settings.privacy.attendance_days, time.at if at_once else time.sure_at
         lectures = retention.erase_attendance(records, now - days * DAY_S) if days else 0
         if lectures:

@@ -94,7 +94,7 @@ def _backing_up(records: Records, folder: Path) -> Iterator[None]:
 
 
 def _write(records: Records, file: Path) -> None:
-    """Leaves out review pictures, sheet reviews and logins. The key was never in the database."""
+    """Leaves out pictures, all that awaits review, logins and stations. The key was never in it."""
     settings = records.settings.model_dump(
         mode="json", include=PORTABLE_SETTINGS, exclude_unset=True, exclude_none=True
     )
@@ -104,7 +104,8 @@ def _write(records: Records, file: Path) -> None:
         with closing(sqlite3.connect("", isolation_level=None)) as stage:
             records.connection.backup(stage)
             stage.execute("UPDATE reviews SET sealed_face = NULL, sealed_signature = NULL")
-            for table in ("logins", "sheet_review_pictures", "sheet_reviews"):
+            short_lived = ("sheet_review_pictures", "sheet_reviews", "waiting_enrolments")
+            for table in ("logins", "stations", *short_lived):
                 stage.execute(f"DELETE FROM {table}")
             stage.execute("INSERT INTO site VALUES ('settings', ?)", [json.dumps(settings)])
             with replacing(file, private=True, tag=f"{kiosk}-") as scratch:

@@ -157,7 +157,7 @@ RULES: tuple[Rule, ...] = (
 NOT_MERGED = (
     *("site", "former_doors", "logins", "failed_logins", "sync_targets", "sync_edits"),
     *("expiry_notices", "id_conflicts", "course_moves", "sqlite_sequence", "_sqlite_migrations"),
-    *("sheet_reviews", "sheet_review_pictures"),
+    *("sheet_reviews", "sheet_review_pictures", "stations", "waiting_enrolments"),
 )
 
 

@@ -198,6 +198,7 @@ class Staging:
             sql.execute("DELETE FROM erasures WHERE enrolment IN (SELECT enrolment FROM templates)")
             sql.execute("DELETE FROM expiry_notices")  # so that there is time to extend a term
             sql.execute("DELETE FROM logins")
+            sql.execute("DELETE FROM stations")
             sql.execute("DELETE FROM site WHERE name IN ('settings', 'machine')")
             audit(records, self._who, "restored a backup", self._file.name)
         return saved

@@ -27,6 +27,8 @@ _HELD = {
     "failed_tries": "SELECT at, cause, signature_llr FROM failed_tries WHERE student = ?",
     "awaiting_review": """SELECT at, cause, confidence, sealed_face IS NOT NULL AS face_picture,
         sealed_signature IS NOT NULL AS signature_picture FROM reviews WHERE student = ?""",
+    "enrolments_awaiting_a_lecturer": """SELECT at, length(sealed) AS encrypted_bytes
+        FROM waiting_enrolments WHERE student = ?""",
     "awaiting_the_time": "SELECT method, shown_at FROM held_attempts WHERE student = ?",
     "sheet_signatures": """SELECT at, erase_at, length(sealed) AS encrypted_bytes
         FROM sheet_signatures WHERE student = ?""",

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from sqlite3 import Row
 
 from rollmark.errors import StorageError
-from rollmark.records import exams, leave, reviews, sheet_reviews, sheets, templates, ways_in
+from rollmark.records import (
+    exams,
+    leave,
+    reviews,
+    sheet_reviews,
+    sheets,
+    templates,
+    waiting_enrolments,
+    ways_in,
+)
 from rollmark.records.audit import System
 from rollmark.records.database import Records
 from rollmark.records.sealing import Key
@@ -38,6 +47,12 @@ SEALED = (
     SealedColumn("ways_in", lambda _, student: ways_in.label(student, "card"), "sealed_card", True),
     SealedColumn("ways_in", lambda _, student: ways_in.label(student, "pin"), "sealed_pin", True),
     SealedColumn("leave", lambda row, _: leave.label(row["id"]), "sealed_reason", True),
+    SealedColumn("waiting_enrolments", lambda r, _: waiting_enrolments.label(r["id"], "sealed")),
+    SealedColumn(
+        "waiting_enrolments",
+        lambda r, _: waiting_enrolments.label(r["id"], "sealed_picture"),
+        "sealed_picture",
+    ),
     *OF_NO_STUDENT,
 )
 

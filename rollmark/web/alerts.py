@@ -29,11 +29,14 @@ def site_alerts(state: State) -> list[Alert]:
     if kiosk is not None:
         health = kiosk.health()
         faults = {
-            "The camera is not working": health.camera_fault,
+            "The camera is not working": None if health.lacks_a_camera else health.camera_fault,
             "The signature pad is not working": health.pad_fault,
             "Marks cannot be saved": health.storage_fault,
         }
         alerts += [Alert("bad", f"{what}: {why}") for what, why in faults.items() if why]
+        if health.camera_fault and health.lacks_a_camera:
+            offer = "Enrolment and the door screen offer “Use this device's camera”."
+            alerts.append(Alert("warn", f"No camera is set up. {health.camera_fault} {offer}"))
         if time.monotonic() - health.progress_s > STALLED_S:
             alerts.append(Alert("bad", "The door has stopped answering. Mark students here."))
     held = count_held(state.rollmark)

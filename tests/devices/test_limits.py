@@ -1,6 +1,7 @@
 import pytest
 
-from rollmark.kiosk.service import MAX_WAITING_INPUTS, FloodError
+from rollmark.kiosk.link import FloodError
+from rollmark.kiosk.station import MAX_WAITING_INPUTS
 from rollmark.simulation.doorway import Doorway
 from tests.devices import floods
 from tests.devices.served import card

@@ -13,9 +13,13 @@ from rollmark.settings import change_settings
 
 PACKAGE = Path(rollmark.__file__).parent
 SPEAK_TO_STUDENTS = [
-    *(f"kiosk/{name}.py" for name in ("answers", "attempt", "door", "screen", "service")),
-    *(f"enrollment/{name}.py" for name in ("enrol", "guided", "notice")),
+    *(
+        f"kiosk/{name}.py"
+        for name in ("answers", "attempt", "door", "screen", "service", "station")
+    ),
+    *(f"enrollment/{name}.py" for name in ("enrol", "guided", "notice", "waiting")),
     *("models/face/quality.py", "models/liveness/check.py", "web/pages/enrol.py"),
+    "web/screen_routes.py",
     *("models/signature/trace/motion.py", "models/signature/trace/sample.py"),
 ]
 TRANSLATED = [language for language in get_args(Language) if language != "en"]

@@ -115,6 +115,8 @@ class LivenessCheck:
 
     def observe(self, frame: Frame, box: Box) -> None:
         now_s = frame.taken_at_s
+        if self.cue and not frame.arrow_shown:  # its time starts when it reaches the screen
+            self._cued_s, self._give_up_s = now_s, now_s + self._windows_s[0]
         if self.verdict != "pending" or not self._worth_a_look(now_s, box):
             return
         parallax = self._follow(frame, box)
