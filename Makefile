@@ -4,6 +4,8 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 ONLY ?= all
 BIN := .venv/bin
+# As the `rollmark` command sets it: on small matrices, more threads only spin.
+export OPENBLAS_NUM_THREADS ?= 1
 
 .PHONY: demo test lint bench accuracy
 
