@@ -14,10 +14,8 @@ from typing import Any
 import cv2
 import httpx
 
-from rollmark.atomic import replacing
 from rollmark.records.database import Records
-from rollmark.samples import Image, Trace
-from rollmark.simulation.doorway import SimulatedPad
+from rollmark.samples import Image
 from rollmark.web.pages.door import door_link
 
 
@@ -32,38 +30,18 @@ def peak_mb(pid: int) -> float:
 
 
 class ServedDoor:
-    def __init__(self, server: subprocess.Popen[str], client: httpx.Client, frames: Path) -> None:
-        self._server, self._client, self._frames = server, client, frames
+    def __init__(self, pid: int, client: httpx.Client) -> None:
+        self.pid, self._client = pid, client
         self._changed = threading.Condition()
         self.screen: dict[str, Any] = {"phase": "closed"}
         for stream in (self._follow_screen, self._watch_preview):
             threading.Thread(target=stream, daemon=True).start()
-
-    def show(self, bgr: Image) -> None:
-        """The camera is a folder with one frame in it."""
-        with replacing(self._frames.with_name("next.jpg")) as scratch:
-            scratch.write_bytes(cv2.imencode(".jpg", bgr)[1].tobytes())
-        self._frames.with_name("next.jpg").replace(self._frames / "frame.jpg")
-
-    def sign(self, trace: Trace) -> None:
-        pad = SimulatedPad()
-        pad.write(trace)
-        self.send(points=[(p.t_ms, p.x, p.y, p.pen_down) for p in pad.coming])
-
-    def send(self, **given: object) -> None:
-        self._client.post("/door/input", json=given).raise_for_status()
 
     def wait(self, until: Callable[[dict[str, Any]], object]) -> dict[str, Any]:
         with self._changed:
             if not self._changed.wait_for(lambda: until(self.screen), timeout=60):
                 raise TimeoutError(f"The door shows {self.screen}.")
             return self.screen
-
-    def processor_s(self) -> float:
-        return processor_s(self._server.pid)
-
-    def peak_mb(self) -> float:
-        return peak_mb(self._server.pid)
 
     def _follow_screen(self) -> None:
         with suppress(httpx.TransportError), self._client.stream("GET", "/door/events") as events:
@@ -80,12 +58,12 @@ class ServedDoor:
 
 
 @contextmanager
-def served_door(records: Records, **door: object) -> Iterator[tuple[ServedDoor, float]]:
-    """The door with these settings, and the seconds that it took to be ready."""
+def served_door(records: Records, view: Image) -> Iterator[tuple[ServedDoor, float]]:
+    """A door whose camera has this view, and the seconds that it took to be ready."""
     frames = records.settings.home / "frames"
     frames.mkdir(exist_ok=True)
+    cv2.imwrite(str(frames / "frame.jpg"), view)
     environment = os.environ | {"ROLLMARK_HOME": str(records.settings.home)}
-    environment |= {f"ROLLMARK_DOOR__{name.upper()}": str(value) for name, value in door.items()}
     command = [sys.executable, "-m", "rollmark", "serve", "--port", "0", "--camera", frames]
     started_s = time.perf_counter()
     with subprocess.Popen(
@@ -96,6 +74,6 @@ def served_door(records: Records, **door: object) -> Iterator[tuple[ServedDoor, 
             ready_s = time.perf_counter() - started_s
             client = httpx.Client(base_url=address, trust_env=False, timeout=60)
             client.get(door_link(records))
-            yield ServedDoor(server, client, frames), ready_s
+            yield ServedDoor(server.pid, client), ready_s
         finally:
             server.terminate()

@@ -99,14 +99,32 @@ def test_every_example_of_settings_is_valid(home):
     assert len([Settings(home=home, **tomllib.loads(example)) for example in examples]) > 3
 
 
+def sections(text):
+    """Each heading's anchor, with the text up to the next heading."""
+    parts = re.split("^#+ (.*)", text, flags=re.M)
+    anchors = (re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in parts[1::2])
+    return dict(zip(anchors, parts[2::2], strict=True))
+
+
+def figures(text):
+    return set(re.findall(r"\d[\d,.]*(?: of \d[\d,]*|%|x)?(?<![,.])", text))
+
+
+def test_each_of_the_readmes_figures_stands_in_the_section_that_it_links_to():
+    rows = re.findall(r"^\|.*", sections(PAGES["README.md"])["figures"], re.M)[2:]
+    assert len(rows) > 3
+    for row in rows:
+        claim, page, anchor = re.fullmatch(r"\|.*\|(.*)\| \[.*]\((.*)#(.*)\) \|", row).groups()
+        assert figures(claim) and figures(claim) <= figures(sections(PAGES[page])[anchor]), row
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_every_link_leads_somewhere(page):
     for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists(), file
         if anchor:
-            headings = re.findall("^#+ (.*)", target.read_text().lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+            assert anchor in sections(target.read_text())
 
 
 def test_the_readme_leads_to_every_page():

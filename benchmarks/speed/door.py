@@ -1,4 +1,4 @@
-"""A check-in in classes of 50 and 500: in Python beside the peer, and through `rollmark serve`."""
+"""In classes of 50 and 500: a check-in beside the peer, and `rollmark serve` while it waits."""
 
 import statistics
 import tempfile
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.face_peer import FacePeer
-from benchmarks.served_door import served_door
+from benchmarks.served_door import peak_mb, processor_s, served_door
 from rollmark.camera.photos import read_photo
 from rollmark.demo.lecture import COURSE, ENROLLED, enrol_class, student_id
 from rollmark.enrollment.gallery import Galleries
@@ -34,14 +34,14 @@ IDLE_S = 10
 def run(data: Path) -> Iterator[dict[str, object]]:
     photos = [own[0] for own in people(data, "faces.lfw").values()]
     with tempfile.TemporaryDirectory() as home, FacePeer() as peer:
-        # Yesterday, or a lecture would merge with the server's, whose students are marked already.
+        # Yesterday, or a lecture would merge with the server's.
         records = Records(load_settings(Path(home)), SimulatedClock(time.time() - 86_400))
         galleries = Galleries(records)
         enrol_class(galleries, VISITORS)
         for enrolled, size in ((VISITORS, 50), (50, 500)):
             _add_classmates(galleries, photos[enrolled:size])
             yield from _in_python(galleries, size, peer)
-            yield from _through_the_server(Records(records.settings), size)
+            yield _through_the_server(Records(records.settings), size)
 
 
 def _add_classmates(galleries: Galleries, photos: list[Path]) -> None:
@@ -100,39 +100,18 @@ def _in_python(galleries: Galleries, size: int, peer: FacePeer) -> Iterator[dict
     }
 
 
-def _through_the_server(records: Records, size: int) -> Iterator[dict[str, object]]:
-    """Liveness is off, because its cue waits for the student. The preview is being watched."""
-    lecture, photos = start_lecture(records, COURSE), portraits()
-    waits_s, marked = [], 0
-    with served_door(records, liveness=False) as (door, ready_s):
-        door.show(empty_room())
+def _through_the_server(records: Records, size: int) -> dict[str, object]:
+    """With a lecture open and the preview watched. The benchmark `stations` times check-ins."""
+    lecture = start_lecture(records, COURSE)
+    with served_door(records, empty_room()) as (door, ready_s):
         door.wait(lambda screen: screen["phase"] == "idle" and not screen["warning"])
-        idle_from_s = door.processor_s()
+        idle_from_s = processor_s(door.pid)
         time.sleep(IDLE_S)
-        idle_share = (door.processor_s() - idle_from_s) / IDLE_S
-        for person in range(VISITORS):
-            door.show(Head(photos[person][ENROLLED], seed=person).render(0, None))
-            time.sleep(0.5)
-            door.sign(invented_signature(person, size + 1))
-            time.sleep(1.2)
-            started_s = time.perf_counter()
-            door.send(press="done")
-            result = door.wait(lambda screen: screen["result"])["result"]
-            waits_s.append(time.perf_counter() - started_s)
-            marked += result["outcome"] == "present"
-            door.send(press="clear")
-        peak_mb = door.peak_mb()
+        idle_share, mb = (processor_s(door.pid) - idle_from_s) / IDLE_S, peak_mb(door.pid)
     end_lecture(records, lecture.id)
-    for name, measured, unit, budget in (
-        ("Done to green", 1000 * statistics.median(waits_s), "ms", 150),
-        ("ready to serve", ready_s, "s", 3),
-        ("peak resident memory", peak_mb, "mb", 400),
-        ("a core while nobody is there", 100 * idle_share, "percent", 10),
-    ):
-        yield {
-            "name": f"door: {name}, class of {size}, web",
-            "peer": f"a budget of {budget} {unit}",
-            "ratio": round(budget / measured, 2),
-            unit: round(measured, 1),
-            "marked": f"{marked} of {VISITORS}",
-        }
+    return {
+        "name": f"door: waiting for a class of {size}, web",
+        "ready_s": round(ready_s, 1),
+        "peak_mb": round(mb),
+        "core_percent": round(100 * idle_share, 1),
+    }

@@ -46,8 +46,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
             found = flood(server)
             yield {
                 "name": f"peak memory after {name}",
-                "peer": f"the unit's limit of {floods.CAP_MB} MB",
-                "ratio": round(floods.CAP_MB / server.peak_mb(), 1),
+                "budget_mb": floods.CAP_MB,
                 "peak_mb": server.peak_mb(),
                 "ms": round(1000 * (time.perf_counter() - started_s)),
                 "server_cpu_ms": round(1000 * (server.cpu_s() - cpu_s)),

@@ -25,7 +25,6 @@ from rollmark.simulation.portraits import portraits
 from rollmark.simulation.scenes import Head
 from rollmark.simulation.signatures import invented_signature
 
-DOOR_BUDGET_MS = 12
 PLAIN = "Farneback's dense flow over the face's box and one RANSAC homography"
 
 
@@ -92,8 +91,6 @@ def _door(fps: int) -> dict[str, object]:
     mean_ms = 1000 * float(np.mean(turns_s))
     return {
         "name": f"liveness: the whole door, a frame of a check-in at {fps} frames a second",
-        "peer": f"a budget of {DOOR_BUDGET_MS} ms",
-        "ratio": round(DOOR_BUDGET_MS / mean_ms, 2),
         "ms": round(mean_ms, 1),
         "marked": f"{marked} of {DOOR_CLASS}",
     }
@@ -122,7 +119,5 @@ def _clip(faces: FaceEngine, file: Path, seconds: int) -> Iterator[dict[str, obj
         name = f"liveness: a clip of {seconds} s, {interface}"
         yield {
             "name": name,
-            "peer": "real time",
-            "ratio": round(seconds / result["s"], 2),
             **result,
         }

@@ -41,8 +41,7 @@ def run(data: Path) -> Iterator[dict[str, object]]:
     growth = _resident_mb(late) / _resident_mb(early) - 1
     yield {
         "name": "soak: memory at the end",
-        "peer": "5% more than after the warm-up",
-        "ratio": round((1 + GROWTH_ALLOWED) / (1 + growth), 3),
+        "budget": GROWTH_ALLOWED,
         "growth": round(growth, 4),
         "early_mb": round(_resident_mb(early), 1),
         "late_mb": round(_resident_mb(late), 1),
@@ -55,10 +54,8 @@ def run(data: Path) -> Iterator[dict[str, object]]:
     }
     yield {
         "name": "soak: Done to green at the end",
-        "peer": "the same after the warm-up",
-        "ratio": round(_latency_ms(early) / _latency_ms(late), 2),
         "ms": round(_latency_ms(late), 1),
-        "peer_ms": round(_latency_ms(early), 1),
+        "early_ms": round(_latency_ms(early), 1),
         "ms_by_window": [
             round(_latency_ms(soak.readings[start:][:WINDOW]), 1)
             for start in range(0, LECTURES, WINDOW)

@@ -152,8 +152,6 @@ def run(data: Path) -> Iterator[dict[str, object]]:
         fetched = _rates(len(made), _spent(server, _sync, [everything.settings.home]))
         yield {
             "name": "a new door fetches every course",
-            "peer": "20,000 marks a second",
-            "ratio": round(fetched["marks_per_s"] / 20_000, 2),
             **fetched,
             "marks": len(made),
             **_tally(made, [row[0] for row in everything.rows("SELECT id FROM marks")]),
@@ -174,8 +172,6 @@ def _nothing_new(home: Path, marks: int) -> dict[str, object]:
     wall_s, cpu_s = map(statistics.median, zip(*runs[1:], strict=True))
     return {
         "name": f"sync with nothing new, {marks:,} marks at the door",
-        "peer": "a limit of 1 s",
-        "ratio": round(1 / wall_s, 2),
         "ms": round(wall_s * 1000),
         "cpu_ms": round(cpu_s * 1000),
         "catching_up_cpu_s": round(runs[0].cpu_s, 1),
