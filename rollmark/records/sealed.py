@@ -36,6 +36,7 @@ SEALED = (
         "reviews", lambda r, _: reviews.label(r["id"], "signature"), "sealed_signature", True
     ),
     SealedColumn("ways_in", lambda _, student: ways_in.label(student, "card"), "sealed_card", True),
+    SealedColumn("former_cards", lambda _, student: ways_in.label(student, "card"), optional=True),
     SealedColumn("ways_in", lambda _, student: ways_in.label(student, "pin"), "sealed_pin", True),
     SealedColumn("leave", lambda row, _: leave.label(row["id"]), "sealed_reason", True),
     *OF_NO_STUDENT,

@@ -21,7 +21,16 @@ from rollmark.settings import change_settings
 from rollmark.simulation.doorway import Doorway
 from tests.factories import operator
 from tests.stand_ins import enrol_stand_in, stand_in_face
-from tests.sync.campus import PAST, add_lecture, back_up, import_class, register, restore, synced
+from tests.sync.campus import (
+    NAMES,
+    PAST,
+    add_lecture,
+    back_up,
+    import_class,
+    register,
+    restore,
+    synced,
+)
 
 pytestmark = pytest.mark.sync
 
@@ -213,3 +222,28 @@ def test_doors_agree_after_any_changes_and_a_card_that_was_seen_replaced_never_r
             working = [{c for c in cards if card_holder(each, c)} for each in doors]
             assert working[0] == working[1] == working[2] and not working[0] & replaced
     assert len(replaced) > 10
+
+
+def import_cards(door, **cards):
+    listed = [ListedStudent(s, NAMES[s], None) for s in ("ada", "ben", "cem")]
+    import_roster(operator(door), "CS101", Roster(listed, extras=Extras(cards=cards)))
+
+
+@pytest.mark.parametrize("syncs_first", [True, False])
+def test_an_old_list_revives_no_lost_card_at_a_replacement_door(campus, doors, syncs_first):
+    a, b, _ = doors
+    import_cards(a, ada="04A1B2C3", ben="04B1B2C3")
+    synced(a, b)
+    set_card(operator(a), "ada", None), set_card(operator(b), "ben", "04FFFFFF")
+    synced(a, b)
+    new = campus.keyed("new", at=PAST + 10**6)
+    synced(*[new] * syncs_first)
+    import_cards(new, ada="04:A1:B2:C3", ben="04B1B2C3", cem="04C1B2C3")
+    synced(new, a)
+    for door in (new, a):
+        cards = ("04A1B2C3", "04B1B2C3", "04FFFFFF", "04C1B2C3")
+        assert [card_holder(door, card) for card in cards] == [None, None, "ben", "cem"]
+    assert "04a1b2c3" not in repr([*new.connection.iterdump()])
+    set_card(operator(new), "ada", "04A1B2C3")  # it has turned up
+    synced(new, a)
+    assert card_holder(a, "04A1B2C3") == "ada"

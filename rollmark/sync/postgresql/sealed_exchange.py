@@ -10,6 +10,7 @@ from rollmark.records.sealing import Key
 from rollmark.sync.cursors import Cursor, newest, save_cursor
 from rollmark.sync.postgresql.accounts import AccountExchange
 from rollmark.sync.postgresql.connection import Central
+from rollmark.sync.postgresql.former_cards import exchange_former_cards
 from rollmark.sync.postgresql.pull import in_turns
 from rollmark.sync.postgresql.push import NAME
 from rollmark.sync.postgresql.sealed_items import Heading, Item, SealedItems
@@ -47,7 +48,8 @@ def exchange_secrets(
     items = SealedItems(central, key)
     students = {row[0] for row in records.rows("SELECT id FROM students")} - set(held)
     AccountExchange(records, items, at_office, say).run()
-    WaysInExchange(records, items, students, again, exchange_choices, say).run()
+    former = exchange_former_cards(records, items, students)
+    WaysInExchange(records, items, students, former, again, exchange_choices, say).run()
     _exchange_reasons(records, items)
     for kind, subject in items.damaged[:DAMAGED_NAMED]:
         say(f"The shared {kind} of {subject} was damaged or forged, and is left out.")

@@ -1,6 +1,6 @@
 """Carries cards, PINs and exemptions to every door that has the student."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter
@@ -37,6 +37,7 @@ class WaysInExchange:
     records: Records
     items: SealedItems
     students: Collection[str]
+    former_cards: Mapping[str, Collection[str]]  # by student
     again: bool  # this door may have lost, with its key, what it had heard of
     exchange_choices: Callable[[], None]
     say: Say
@@ -83,7 +84,10 @@ class WaysInExchange:
             mine = here[student]
             if changes < mine.changes:
                 continue
-            wins = mine.changes <= changes or at >= mine.at
+            former = self.former_cards.get(student, ()) if part == "card" else ()
+            # A card that was taken back loses first: it may be from an old list at a new door.
+            theirs, ours = (value not in former, at), (values.get(student) not in former, mine.at)
+            wins = mine.changes <= changes or theirs >= ours
             hear_changes(records, part, student, changes, at if wins else mine.at, ended=True)
             if not wins or (value is None and student in kept):
                 continue
