@@ -1,9 +1,11 @@
 """Actions that date a student's joining or leaving, on today or on an earlier day."""
 
 import math
+from collections.abc import Collection
 from datetime import date
 
 from rollmark.accounts.actor import Actor
+from rollmark.accounts.edits import NOTHING_SEEN, Seen, require_as_seen
 from rollmark.accounts.permissions import (
     course_member,
     may_see_course,
@@ -15,6 +17,7 @@ from rollmark.errors import InputError
 from rollmark.records.days import Days, start_of, today
 from rollmark.records.spells import set_joined, set_left, student_spells
 from rollmark.records.terms import list_terms
+from rollmark.records.times import local
 
 
 def course_spells(actor: Actor, student: str) -> dict[str, tuple[float, float]]:
@@ -23,7 +26,23 @@ def course_spells(actor: Actor, student: str) -> dict[str, tuple[float, float]]:
     return {course: each[-1] for course, each in spells.items() if may_see_course(actor, course)}
 
 
-def join_course(actor: Actor, student: str, course: str, day: date) -> str:
+def spells_seen(actor: Actor, student: str, courses: Collection[str] | None = None) -> Seen:
+    """Their dates as a page shows them, by default in every course that the actor sees."""
+
+    def day(at: float, otherwise: str) -> str:
+        return f"{local(actor.records, at):%Y-%m-%d}" if 0 < at < math.inf else otherwise
+
+    return {
+        f"time in {course}": f"from {day(joined_at, 'the start')} until {day(left_at, 'the end')}"
+        for course, spells in student_spells(actor.records, student).items()
+        if may_see_course(actor, course) and (courses is None or course in courses)
+        for joined_at, left_at in spells[-1:]
+    }
+
+
+def join_course(
+    actor: Actor, student: str, course: str, day: date, seen: Seen = NOTHING_SEEN
+) -> str:
     """They owe its lectures from that day on. Returns the course's code.
 
     A lecturer may only correct the day of a student who is or was in their course.
@@ -36,6 +55,7 @@ def join_course(actor: Actor, student: str, course: str, day: date) -> str:
             if actor.is_office
             else course_member(actor, course, student)
         )
+        require_as_seen(seen, spells_seen(actor, found.id, [course]))
         begun = [each.days.first for each in list_terms(records) if each.days.first <= day]
         settled_at = start_of(begun[-1], records.settings.site.zone) if begun else -math.inf
         set_joined(records, course, found.id, at, settled_at)
@@ -43,7 +63,9 @@ def join_course(actor: Actor, student: str, course: str, day: date) -> str:
     return course
 
 
-def leave_courses(actor: Actor, student: str, course: str | None, day: date) -> list[str]:
+def leave_courses(
+    actor: Actor, student: str, course: str | None, day: date, seen: Seen = NOTHING_SEEN
+) -> list[str]:
     """They owe nothing from that day on, in that course or in all. Returns the courses' codes."""
     records, at = actor.records, _start(actor, day)
     with records.writing():
@@ -57,6 +79,7 @@ def leave_courses(actor: Actor, student: str, course: str | None, day: date) -> 
             ]
             if not courses:
                 raise InputError(f"{found.name} had left every course before {day}.")
+        require_as_seen(seen, spells_seen(actor, found.id, courses))
         for each in courses:
             set_left(records, each, found.id, at)
         detail = f"{', '.join(courses)}, {day}"

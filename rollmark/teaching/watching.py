@@ -18,11 +18,16 @@ def student_tags(actor: Actor, student: str) -> Tags:
     return tags_of(actor.records, [student]).get(student, {})
 
 
-def tag_student(actor: Actor, student: str, tags: Tags) -> None:
+def tags_seen(tags: Tags) -> Seen:
+    return {"list of tags": ", ".join(f"{name}={value}" for name, value in tags.items())}
+
+
+def tag_student(actor: Actor, student: str, tags: Tags, seen: Seen = NOTHING_SEEN) -> None:
     """An empty value takes that tag off. The audit trail gets the names, and no value."""
     require_office(actor)
     with actor.records.writing():
         student = own_student(actor, student).id
+        require_as_seen(seen, tags_seen(student_tags(actor, student)))
         if save_tags(actor.records, {student: tags}):
             actor.audit("changed a student's tags", student=student, detail=", ".join(tags))
 

@@ -161,3 +161,19 @@ def test_the_office_does_its_week_s_work_on_a_phone(browser, app, url, olu, camp
     assert student_tags(campus.office, "cy") == {"sponsor": "yes"}
     assert len(show_calendar(campus.office).terms) == 3
     assert [each.rate for each in show_thresholds(campus.office)] == [0.8, 0.9]
+
+
+def test_a_term_that_is_chosen_after_dates_is_the_one_shown(page, campus):
+    page.goto(f"/department?from={day(0)}")
+    page.locator("summary").click()
+    page.get_by_label("Term").select_option("Spring")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("summary")).to_contain_text("Spring")
+
+
+@pytest.mark.parametrize("width", [360, 720, 800, 1024, 1320])
+def test_every_link_of_an_administrator_s_navigation_is_in_view(page, width):
+    page.set_viewport_size({"width": width, "height": 480})
+    page.goto("/")
+    for link in page.locator(".top a").all():
+        expect(link).to_be_in_viewport(ratio=0.99)

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from datetime import date
 
 import pytest
 from playwright.sync_api import expect
@@ -20,6 +21,8 @@ from rollmark.records.ways_in import card_holder, pin_is_right
 from rollmark.teaching import lectures
 from rollmark.teaching.courses import change_course
 from rollmark.teaching.marks import set_status
+from rollmark.teaching.members import leave_courses
+from rollmark.teaching.watching import tag_student
 from tests.factories import add_students, operator
 from tests.web.site import lecturer
 
@@ -85,6 +88,25 @@ def test_a_stale_students_page_undoes_no_newer_card_pin_or_withdrawal(client, re
     assert not consented(records, "ada")
     post(client, "/student/card?student=ada", opened(client, "/student?student=ada") | {"card": ""})
     assert card_holder(records, "04A1B2C3") is None
+
+
+def test_a_stale_students_page_undoes_no_newer_tag_or_leaving(client, records, lecture):
+    def seen(path):
+        found = re.search(rf"action=\"/student/{path}\?.*?value='(.*?)'", before, re.DOTALL)
+        return {"seen": html.unescape(found[1])}
+
+    me, before = operator(records), client.get("/student?student=ada").text
+    tag_student(me, "ada", {"visa": "Tier 4"})
+    leave_courses(me, "ada", None, date(2026, 10, 2))
+    for path, form, newer in (
+        ("tag", {"name": "visa", "value": "no"}, "visa=Tier 4"),
+        ("left", {"day": "2026-10-01"}, "until 2026-10-02"),
+        ("joined", {"day": "2026-10-01", "course": "CS101"}, "until 2026-10-02"),
+    ):
+        answer = post(client, f"/student/{path}?student=ada", form | seen(path)).json()
+        assert newer in answer["error"]
+    insisting = {"day": "2026-10-01", "seen": json.dumps(answer["newer"])}
+    assert post(client, "/student/left?student=ada", insisting).status_code == 303
 
 
 def test_the_reason_form_opens_with_the_reason(client, records, lecture):
@@ -153,3 +175,36 @@ def test_a_double_tap_on_accept_accepts_one_student(page, records, lecture):
     first.click()
     expect(page.locator(".review")).to_have_count(0)
     assert list_reviews(records, lecture.id) == []
+
+
+@pytest.mark.browser
+def test_a_double_tap_on_a_link_presses_nothing_on_the_next_page(page, records, lecture):
+    page.clock.install()
+    open_roster(page, lecture)
+    box = page.locator('#roster [data-student="ada"] [value=present]').bounding_box()
+    finger = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.goto("/notice")
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 2)
+    page.mouse.click(*finger)
+    open_roster(page, lecture)
+    page.mouse.click(*finger)
+    assert page.locator(".marks [aria-busy=true], .marks [aria-pressed=true]").count() == 0
+    page.clock.run_for(700)
+    assert not current_marks(records, lecture.id)
+    page.mouse.click(*finger)
+    expect(page.locator('#roster [data-student="ada"]')).to_have_attribute("data-status", "present")
+
+
+@pytest.mark.browser
+def test_a_form_that_gets_no_answer_says_so_and_goes_on_waiting(page, records, lecture):
+    stalled = []
+    page.clock.install()
+    page.goto("/course/settings?course=CS101")
+    page.route("**/course/settings?*", lambda route: stalled.append(route), times=1)
+    page.get_by_label("Course title").fill("Trees")
+    page.get_by_role("button", name="Save").first.dblclick()
+    page.clock.run_for(8000)
+    expect(page.get_by_role("alert")).to_contain_text("has not answered yet")
+    with page.expect_navigation():
+        stalled[0].continue_()
+    assert get_course(records, "CS101").title == "Trees"

@@ -11,8 +11,8 @@ from rollmark.enrollment.status import student_status
 from rollmark.records.consents import PURPOSES, Purpose
 from rollmark.reports.actions import show_timeline
 from rollmark.teaching.leave import show_leave
-from rollmark.teaching.members import course_spells
-from rollmark.teaching.watching import student_tags
+from rollmark.teaching.members import course_spells, spells_seen
+from rollmark.teaching.watching import student_tags, tags_seen
 from rollmark.web.access import Me, OwnStudent
 from rollmark.web.forms import SeenFields
 from rollmark.web.listing import listing
@@ -44,6 +44,7 @@ def student_page(
 ) -> Response:
     status, spells = student_status(me, student), course_spells(me, student)
     others = [each.id for each in own_courses(me) if me.is_office and each.id not in spells]
+    tags = student_tags(me, student) if me.is_office else {}
     return render(
         request,
         "student.html",
@@ -51,9 +52,11 @@ def student_page(
         course=own_course(me, course) if course else next(iter(status.courses), None),
         timeline=show_timeline(me, student, asked),
         spells=spells,
+        spells_seen=spells_seen(me, student),
         joinable=[*spells, *others],
         leave=show_leave(me, student) if me.is_office else [],
-        tags=student_tags(me, student) if me.is_office else {},
+        tags=tags,
+        tags_seen=tags_seen(tags),
         **period_values(me, asked),
     )
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 from rollmark.accounts.permissions import may_see_student
 from rollmark.teaching import leave, members, watching
 from rollmark.web.access import Me, open_to_office
+from rollmark.web.forms import SeenFields
 from rollmark.web.rendering import redirect, url
 
 Day = Annotated[date, Form()]
@@ -40,20 +41,26 @@ def take_back_leave(request: Request, me: Me, student: str, entry: str) -> Respo
 
 @router.post("/joined")
 @open_to_office
-def joined(request: Request, me: Me, student: str, course: Text, day: Day) -> Response:
-    code = members.join_course(me, student, course, day)
+def joined(
+    request: Request, me: Me, student: str, seen: SeenFields, course: Text, day: Day
+) -> Response:
+    code = members.join_course(me, student, course, day, seen)
     return _back(request, me, student, f"They joined {code} on {day}.")
 
 
 @router.post("/left")
 @open_to_office
-def left(request: Request, me: Me, student: str, day: Day, course: Text = "") -> Response:
-    codes = members.leave_courses(me, student, course, day)
+def left(
+    request: Request, me: Me, student: str, seen: SeenFields, day: Day, course: Text = ""
+) -> Response:
+    codes = members.leave_courses(me, student, course, day, seen)
     return _back(request, me, student, f"They left {', '.join(codes)} on {day}.")
 
 
 @router.post("/tag")
 @open_to_office
-def tag(request: Request, me: Me, student: str, name: Text, value: Text = "") -> Response:
-    watching.tag_student(me, student, {name: value})
+def tag(
+    request: Request, me: Me, student: str, seen: SeenFields, name: Text, value: Text = ""
+) -> Response:
+    watching.tag_student(me, student, {name: value}, seen)
     return _back(request, me, student, "The tag is saved." if value else "The tag is taken off.")

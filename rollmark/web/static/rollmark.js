@@ -3,6 +3,9 @@
 const csrf = document.querySelector("meta[name=csrf]")?.content;
 const UNREACHABLE = "Rollmark cannot be reached. Check the connection, then try again.";
 const UNANSWERED = "Rollmark has not answered, so that may not be saved. Check the connection.";
+const SLOW = "Rollmark has not answered yet. If the connection is lost, reload to see whether that was saved.";
+export const PATIENCE_MS = 8000;
+export const SETTLE_MS = 700; // longer than a double tap, and than a finger takes to notice a move
 const SILENCE_MS = 12000; // streams speak oftener than this, so a quiet one is a lost one
 
 // The door screen sets this key, so that the kiosk's one tab finds its way back there.
@@ -90,6 +93,27 @@ export function toast(text, tone = "bad") {
   setTimeout(() => note.remove(), 7000);
 }
 
+/** Covers the spot of the last tap for a moment, so that a double tap presses nothing new there. */
+function shield(parent) {
+  const { at = 0, x, y } = JSON.parse(sessionStorage.getItem("tap") ?? "{}");
+  const ago = Date.now() - at;
+  if (ago < 0 || ago > SETTLE_MS) return;
+  const cover = Object.assign(document.createElement("div"), { className: "shield" });
+  Object.assign(cover.style, { left: `${x}px`, top: `${y}px` });
+  parent.append(cover);
+  setTimeout(() => cover.remove(), SETTLE_MS - ago);
+}
+
+export function showDialog(dialog) {
+  dialog.showModal();
+  shield(dialog);
+}
+
+addEventListener("pointerup", ({ clientX: x, clientY: y }) => {
+  sessionStorage.setItem("tap", JSON.stringify({ at: Date.now(), x, y }));
+}, { capture: true });
+shield(document.body);
+
 let loginTimer;
 async function checkLogin() {
   if (!csrf) return;
@@ -126,18 +150,29 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   form.querySelector(".problem")?.remove();
+  const tell = (text, tone) => {
+    form.querySelector(".problem")?.remove();
+    if (!form.querySelector("label")) return toast(text, tone); // a lone button has no room for it
+    form.appendChild(banner(text, `problem ${tone}`)).scrollIntoView({ block: "nearest" });
+  };
+  const slow = setTimeout(tell, PATIENCE_MS, SLOW, "warn"); // it waits on, as an import takes long
   try {
     const action = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
     const response = await send(action, new FormData(form, submitter), { "X-Inline": "1" });
     location.assign(response.headers.get("Location"));
+    setTimeout(() => (form.ariaBusy = null), PATIENCE_MS); // the next page may be slow to come
   } catch (error) {
     if (error.newer) see(form, error.newer, true); // they have been told, so they may now insist
-    const problem = banner(error.message, "problem bad");
-    if (form.querySelector("label")) form.append(problem);
-    else toast(error.message); // a lone button has no room for it
-    problem.scrollIntoView({ block: "nearest" });
+    tell(error.message, "bad");
+    form.ariaBusy = null;
   }
-  form.ariaBusy = null;
+  clearTimeout(slow);
+});
+
+// Dates win over a term, so those from an earlier choice must not stay beside a new one.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("select[name=term]")) return;
+  for (const day of target.form.querySelectorAll("[name=from], [name=until]")) day.value = "";
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -147,7 +182,7 @@ document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-open]");
   const dialog = opener && document.getElementById(opener.dataset.open);
   if (opener?.dataset.seen) see(dialog.querySelector("form"), JSON.parse(opener.dataset.seen));
-  dialog?.showModal();
+  if (dialog) showDialog(dialog);
 });
 
 for (const link of document.querySelectorAll("[data-door-link]")) link.hidden = !wasDoor();

@@ -1,5 +1,5 @@
 // The live roster. The server sends rows as data, and the parts around them as HTML.
-import { listen, see, send, toast } from "./rollmark.js";
+import { PATIENCE_MS, SETTLE_MS, listen, see, send, showDialog, toast } from "./rollmark.js";
 
 const element = (id) => document.getElementById(id);
 const list = element("roster");
@@ -15,8 +15,6 @@ const address = (path, student) => `${path}?${new URLSearchParams({ lecture, stu
 const complain = (error) => toast(error.message);
 const MARKED = ["present", "late", "excused", "absent"];
 const OTHERS = "not expected"; // shown only when searched or asked for
-const PATIENCE_MS = 8000;
-const SETTLE_MS = 700; // longer than a double tap, and than a finger takes to notice a move
 
 const students = new Map(); // by id: { id, name, status, version, settled, text, item, drawn }
 const taps = new Map(); // by student: the latest that awaits its answer
@@ -144,7 +142,7 @@ function narrow() {
 async function showHistory(student) {
   const response = await send(address("/lecture/history", student.id), null, {}, "GET", PATIENCE_MS);
   dialog.innerHTML = await response.text();
-  dialog.showModal();
+  showDialog(dialog);
 }
 
 /** Resolves to the student's version afterwards. */
