@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rollmark.appliance.upkeep import Upkeep
+from rollmark.backup.copies import back_up
+from rollmark.backup.restore import restore
 from rollmark.errors import InputError
 from rollmark.records import lectures, marks
 from rollmark.records.conflicts import move_student
@@ -21,6 +23,7 @@ from rollmark.records.grids import (
     store_grids,
     stored_grids,
 )
+from rollmark.records.retention import erase_attendance
 from rollmark.records.students import GroupMove, all_students, change_members, groups_by_student
 from rollmark.records.times import local
 from rollmark.reports import grids
@@ -94,6 +97,7 @@ def change_something(campus, rng):
     rng.choice(
         [
             *[check_in] * 4,
+            lambda: erase_attendance(records, MONDAY_9AM + rng.randrange(3) * DAY_S),
             *(second_room, time_passes, time_passes, take_back, renumber),
             lambda: campus.lecture(
                 course, on, student, rng.choice([9, 11]), rng.choice(["", group])
@@ -164,6 +168,27 @@ def test_a_grid_is_not_kept_if_its_course_changed_while_it_was_made(campus, chan
     grid = StoredGrid("an edition", 0, 1e10, "[]", b"", b"", b"", "[]")
     store_grids(records, claim, {"CS101": grid, "MA201": grid})
     assert stored_grids(records, "an edition", ["CS101", "MA201"]) == {"MA201": grid}
+
+
+def test_leave_that_expires_leaves_the_report(campus):
+    campus.lecture("CS101", 0)
+    leave.excuse(campus.office, "ada", day(0), day(0), "Flu")
+    assert show_department(campus.office).overall.excused == 1
+    assert erase_attendance(campus.records, MONDAY_9AM + 2 * DAY_S) == 0
+    assert show_department(campus.office).overall.excused == 0
+
+
+def test_a_restore_brings_its_own_report(campus):
+    records, lecture = campus.records, campus.lecture("CS101", 0, "ada")
+    show_department(campus.office)
+    file = back_up(records, records.settings.home / "monday.db")
+    marks.record_attendance(records, lecture, "ben", "present", "pin")
+    leave.excuse(campus.office, "cy", day(0), day(0), "Flu")
+    lectures.cancel_lecture(records, lecture)  # an edit, which the restore undoes
+    assert not any(show_department(campus.office).overall)
+    records.close()
+    restore(records.settings, file, who="technician")
+    assert show_department(campus.office).overall == (2, 0, 1, 0)
 
 
 def test_a_database_that_cannot_be_written_still_gives_the_report(campus):

@@ -5,7 +5,7 @@ import pytest
 
 import rollmark
 from rollmark.enrollment.terms import expected_students
-from rollmark.records.lectures import get_lecture
+from rollmark.records.lectures import cancel_lecture, get_lecture
 from rollmark.records.students import GroupMove, change_members
 from rollmark.reports.periods import Asked
 from rollmark.settings import change_settings
@@ -39,6 +39,22 @@ def test_each_term_has_its_own_rates_and_its_own_class(repeated, run):
     assert rates(run("report students --course CS101 --term all"))["ada"] == 0.5
     assert len(run(f"report lectures --course CS101 --from {day(-360)} --until {day(0)}")) == 2
     assert run(f"report lectures --course CS101 --from {day(-359)} --until {day(-1)}") == []
+
+
+def test_lists_tell_this_term_from_earlier_ones(repeated, run, cli):
+    listed = {line["id"]: line["current"] for line in run("course list")}
+    assert listed == {"CS101": True, "PH100": True, "MA201": False}
+    assert cli("course", "list").out.endswith("With no lectures in this term yet: MA201.\n")
+    assert len(run("timetable list --course CS101")) == 2
+    (earlier,) = run("timetable list --course CS101 --term", "Autumn 2025")
+    assert earlier["start"].startswith("2025-")
+
+
+def test_clearing_a_mark_says_what_the_register_has_now(repeated, run):
+    for changed in (True, False):
+        (line,) = run(f"mark clear ada --course CS101 --lecture {day(0)}")
+        assert (line["id"], line["changed"], line["status"]) == ("ada", changed, "not taken")
+    assert run(f"mark set ada late --course CS101 --lecture {day(0)}")[0]["status"] == "late"
 
 
 def test_the_department_leaves_out_those_whose_courses_are_over(repeated, run):
@@ -125,6 +141,13 @@ def test_a_holiday_cancels_its_lectures_unless_they_were_held(campus, run):
     assert run(f"holiday remove {day(9)}")[0]["restored"] == 3
     assert not get_lecture(campus.records, other).cancelled
     assert (len(run("report not-taken")), run("holiday list")) == (6, [])
+
+
+def test_removing_a_holiday_revives_no_lecture_that_it_could_not_have_cancelled(campus, run):
+    cancel_lecture(campus.records, campus.lecture("CS101", 8, "ada"))  # after a fire alarm
+    run(f"holiday add Break --from {day(7)} --until {day(11)}")
+    assert run(f"holiday remove {day(9)}")[0]["restored"] == 0
+    assert campus.statuses("ben") == ["cancelled"]
 
 
 def test_rolling_over_keeps_the_class_enrolled_until_the_new_timetable_comes(campus):

@@ -2,11 +2,13 @@
 
 import os
 import random
+from contextlib import suppress
 from datetime import date, timedelta
 
 import psycopg
 import pytest
 
+from rollmark.errors import InputError
 from rollmark.records.days import Days
 from rollmark.records.leave import add_leave, remove_leave
 from rollmark.records.students import change_members
@@ -14,7 +16,11 @@ from rollmark.records.tags import save_tags, tagged
 from rollmark.records.terms import Holiday, Term, save_holiday, save_term
 from rollmark.records.thresholds import Threshold, save_threshold
 from rollmark.reports.department import department_report
+from rollmark.reports.department_actions import show_department
 from rollmark.reports.periods import Asked, period_of
+from tests.department.campus import Campus
+from tests.department.test_grids import change_something, from_the_registers
+from tests.factories import MONDAY_9AM, operator
 from tests.sync.campus import NAMES, synced, whole_register
 from tests.sync.test_one_rule import SUNDAY_NOON, tangle
 
@@ -94,3 +100,19 @@ def test_the_department_view_says_what_the_report_says(campus, monkeypatch):
         with pytest.raises(psycopg.errors.RaiseException, match="no term Winter"):
             office.execute("SELECT * FROM department_in('Winter')")
     assert {"", "has left", "low rate", "stopped coming, low rate"} <= seen
+
+
+def test_changes_that_arrive_by_sync_reach_the_office_s_report(campus):
+    door, office = campus.door("front", at=MONDAY_9AM), campus.door("office", at=MONDAY_9AM)
+    site, chance = Campus.small(door), random.Random(1)
+    office.clock = door.clock
+    for on in range(8):
+        site.lecture(chance.choice(["CS101", "MA201"]), on, chance.choice(["ada", "ada ben"]))
+    for _ in range(60):
+        with suppress(InputError):
+            change_something(site, chance)
+        synced(door, office)
+        wanted = from_the_registers(Campus(office), Asked())
+        rows = show_department(operator(office)).rows
+        found = {row.student.id: row.tally for row in rows if any(row.tally)}
+        assert found == {student: each[0] for student, each in wanted.items()}

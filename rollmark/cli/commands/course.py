@@ -22,16 +22,17 @@ app = typer.Typer(
 
 @app.command("list")
 def list_(as_json: JsonOption = False) -> None:
-    """List the courses.
+    """List the courses. Those whose lectures were all in earlier terms are named apart.
 
     Example: rollmark course list
     """
-    from rollmark.accounts.permissions import own_courses
+    from rollmark.teaching.terms import courses_by_term
 
-    courses = own_courses(operator())
+    courses, earlier = courses_by_term(operator())
     if as_json:
-        for course in courses:
-            print_json(asdict(course))
+        for listed, current in ((courses, True), (earlier, False)):
+            for course in listed:
+                print_json(asdict(course) | {"current": current})
         return
     rows = [
         (
@@ -44,6 +45,8 @@ def list_(as_json: JsonOption = False) -> None:
         for each in courses
     ]
     print_table(["Course", "Title", "Opens early (min)", "Late after (min)", "Required"], rows)
+    if earlier:
+        print(f"With no lectures in this term yet: {', '.join(each.id for each in earlier)}.")
 
 
 @app.command("set")

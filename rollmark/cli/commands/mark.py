@@ -34,6 +34,7 @@ def set_(
     course: CourseOption,
     lecture: LectureOption = None,
     reason: ReasonOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Give a student a status. It outranks the door's, and the old mark stays in the history.
 
@@ -43,9 +44,13 @@ def set_(
 
     actor = operator()
     found = find_lecture(actor, course, lecture)
-    name = set_status(actor, found.id, student, status, reason).student.name
-    print(f"{name} is {status}: {describe(actor, found)}.")
-    if (standing := _standing(actor, found.id, student)) != status:
+    member, changed, _ = set_status(actor, found.id, student, status, reason)
+    standing = _standing(actor, found.id, student)
+    if as_json:
+        print_json({"id": member.id, "lecture": found.id, "changed": changed, "status": standing})
+        return
+    print(f"{member.name} is {status}: {describe(actor, found)}.")
+    if standing != status:
         print(f"That does not count: the register has {standing}.")
 
 
@@ -55,6 +60,7 @@ def clear(
     course: CourseOption,
     lecture: LectureOption = None,
     reason: ReasonOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Take a student's mark back, as if it had never been made. It stays in the history.
 
@@ -65,8 +71,12 @@ def clear(
     actor = operator()
     found = find_lecture(actor, course, lecture)
     member, changed, _ = set_status(actor, found.id, student, None, reason)
+    standing = _standing(actor, found.id, student)
+    if as_json:
+        print_json({"id": member.id, "lecture": found.id, "changed": changed, "status": standing})
+        return
     print(f"{member.name} {'now has' if changed else 'had'} no mark: {describe(actor, found)}.")
-    print(f"The register has {_standing(actor, found.id, student)}.")
+    print(f"The register has {standing}.")
 
 
 def _standing(actor: "Actor", lecture: str, student: str) -> str:

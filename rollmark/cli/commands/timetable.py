@@ -179,16 +179,23 @@ def weekly_(
 
 
 @app.command("list")
-def list_(course: CourseOption, as_json: JsonOption = False) -> None:
+def list_(
+    course: CourseOption,
+    term: Annotated[str, typer.Option(metavar="NAME", help="Only this term's.")] = "all",
+    as_json: JsonOption = False,
+) -> None:
     """List a course's lectures in time order. JSON has UTC times and leaves out the cancelled.
 
     Example: rollmark timetable list --course CS101 --json
     """
     from rollmark.records.times import iso_utc
+    from rollmark.reports.actions import show_period
+    from rollmark.reports.periods import Asked
     from rollmark.teaching.lectures import course_lectures, room_warning
 
     actor = operator()
-    lectures = course_lectures(actor, course)
+    since, until = show_period(actor, Asked(term)).days.times(actor.records.settings.site.zone)
+    lectures = [each for each in course_lectures(actor, course) if since <= each.starts_at < until]
     if as_json:
         for lecture in lectures:
             if not lecture.cancelled:

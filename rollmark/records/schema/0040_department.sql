@@ -85,6 +85,10 @@ WHEN (new.student, new.course, new.sealed_reason, new.removed)
     INSERT INTO sync_edits (token, kind, course)
     SELECT DISTINCT NULL, 'excused', course FROM memberships WHERE student = new.student;
 END;
+CREATE TRIGGER sync_expired_leave AFTER DELETE ON leave BEGIN
+    INSERT INTO sync_edits (token, kind, course)
+    SELECT DISTINCT NULL, 'excused', course FROM memberships WHERE student = old.student;
+END;
 
 -- A tag's subject is a JSON array: the student, then its name.
 CREATE TRIGGER sync_new_tag AFTER INSERT ON tags BEGIN
