@@ -159,3 +159,10 @@ def test_rolling_over_keeps_the_class_enrolled_until_the_new_timetable_comes(cam
     assert expected_students(campus.records) == {"ada", "ben", "cy"}
     campus.records.clock.at = MONDAY_9AM + 250 * DAY_S  # it was not taught again after all
     assert expected_students(campus.records) == set()
+
+
+def test_a_list_under_a_course_s_former_code_is_said_to_make_a_new_course(campus, cli, tmp_path):
+    (tmp_path / "list.csv").write_text("id,name,course\nada,Ada Obi,CS101\nben,Ben Wu,PH100\n")
+    cli("course", "rename", "CS101-2025", "--course", "CS101")
+    said = cli("roster", "import", tmp_path / "list.csv", "--dry-run").out
+    assert "the earlier CS101 is now CS101-2025" in said and said.count("new course") == 1

@@ -14,7 +14,8 @@ from rollmark.importing.questions import quoted, some_of
 from rollmark.importing.tables import fold, words
 from rollmark.records.accounts import Account, all_accounts, folded, was_given
 from rollmark.records.audit import change
-from rollmark.records.courses import check_code, save_course
+from rollmark.records.course_moves import latest_code
+from rollmark.records.courses import check_code, find_course, save_course
 
 MAX_TITLE = 200
 Person = tuple[str, ...]  # each way in which the file names them: a name, an email, a user name
@@ -77,6 +78,8 @@ def compare_courses(
     for code, said in listed.items():
         if not (course := own_or_new_course(actor, code)):
             _check_new(code)
+            if renamed := find_course(actor.records, latest_code(actor.records, code)):
+                notes.append(f"{code} is a new course: the earlier {code} is now {renamed.id}.")
         change_ = changes[code] = CourseChanges(is_new=course is None)
         if len(set(map(fold, said.titles))) == 1 and not (course and course.title):
             change_.title = min(said.titles, key=lambda t: (t.isupper() or t.islower(), t))[
