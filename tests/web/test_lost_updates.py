@@ -183,7 +183,7 @@ def test_a_double_tap_on_a_link_presses_nothing_on_the_next_page(page, records, 
     open_roster(page, lecture)
     box = page.locator('#roster [data-student="ada"] [value=present]').bounding_box()
     finger = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.goto("/notice")
+    page.goto("/me")
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 2)
     page.mouse.click(*finger)
     open_roster(page, lecture)

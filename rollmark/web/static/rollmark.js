@@ -109,10 +109,13 @@ export function showDialog(dialog) {
   shield(dialog);
 }
 
-addEventListener("pointerup", ({ clientX: x, clientY: y }) => {
-  sessionStorage.setItem("tap", JSON.stringify({ at: Date.now(), x, y }));
-}, { capture: true });
-shield(document.body);
+// Not at the door, whose keypad must take quick digits and keep no trace of a PIN.
+if (csrf) {
+  addEventListener("pointerup", ({ clientX: x, clientY: y }) => {
+    sessionStorage.setItem("tap", JSON.stringify({ at: Date.now(), x, y }));
+  }, { capture: true });
+  shield(document.body);
+}
 
 let loginTimer;
 async function checkLogin() {
