@@ -7,7 +7,7 @@ import io
 import os
 import pkgutil
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -57,11 +57,16 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         become_service(arguments)
         with opened:
-            build(asked or NAMES)(arguments, prog_name="rollmark")
+            code = build(asked or NAMES)(arguments, prog_name="rollmark", standalone_mode=False)
+    except typer.TyperException as error:
+        _refuse_usage(error.format_message(), error.exit_code)
+    except typer.Abort:
+        _fail("Stopped.")
     except RollmarkError as error:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    raise SystemExit(code or 0)
 
 
 def program() -> None:
@@ -77,6 +82,13 @@ def program() -> None:
     main()
 
 
-def _fail(message: str) -> None:
+def _refuse_usage(message: str, code: int) -> NoReturn:
+    if message.startswith("Usage:"):  # a group was given no command, and this is its help
+        print(message, file=sys.stderr)
+        raise SystemExit(code)
+    _fail(" ".join(message.replace("Value error, ", "").split()) + " See --help.", code)
+
+
+def _fail(message: str, code: int = 1) -> NoReturn:
     print("Error:", " ".join(message.split("\n")), file=sys.stderr)
-    raise SystemExit(1)
+    raise SystemExit(code)

@@ -141,3 +141,8 @@ def test_importing_and_exporting_load_no_heavy_library(run):
             [sys.executable, "-c", script, *arguments, *COURSE], text=True
         )
         assert out.endswith("set()\n")
+
+
+def test_a_mistyped_option_fails_with_one_line(cli):
+    ran = cli("term", "add", "A", "--from", "5/10/2026", "--until", "2026-12-18")
+    assert (ran.code, ran.err.count("\n")) == (2, 1) and "'--from': '5/10/2026'" in ran.err
