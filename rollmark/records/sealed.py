@@ -45,6 +45,7 @@ SEALED = (
         "reviews", lambda r, _: reviews.label(r["id"], "signature"), "sealed_signature", True
     ),
     SealedColumn("ways_in", lambda _, student: ways_in.label(student, "card"), "sealed_card", True),
+    SealedColumn("former_cards", lambda _, student: ways_in.label(student, "card"), optional=True),
     SealedColumn("ways_in", lambda _, student: ways_in.label(student, "pin"), "sealed_pin", True),
     SealedColumn("leave", lambda row, _: leave.label(row["id"]), "sealed_reason", True),
     SealedColumn("waiting_enrolments", lambda r, _: waiting_enrolments.label(r["id"], "sealed")),
