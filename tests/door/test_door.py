@@ -7,7 +7,7 @@ from rollmark.demo.lecture import COURSE
 from rollmark.enrollment.draft import REST_S
 from rollmark.enrollment.rights import forget
 from rollmark.enrollment.ways_in import choose_no_biometrics, set_card, set_cue_exempt
-from rollmark.kiosk.judge import GUESSES
+from rollmark.kiosk.door import GUESSES
 from rollmark.kiosk.screen import Result
 from rollmark.messages import Message
 from rollmark.records.database import Records
@@ -238,14 +238,14 @@ def test_guessing_card_numbers_is_throttled(doorway, records, marks):
     for guess in range(GUESSES):
         type_in(doorway, f"{guess:04}")
     assert type_in(doorway, "9999").reason.code == "too-many-guesses"
-    doorway.clock.at += 60
+    doorway.now_s += 60
     assert type_in(doorway, "9999").marked
 
 
 def test_an_exemption_never_lets_a_photo_in_by_itself(doorway, records, lecture, marks):
     set_cue_exempt(operator(records), AMIR.id, True)
     set_door(records, mode="face")
-    on_a_stand = Picture(AMIR.portrait(), seed=0, shake=0)
+    on_a_stand = Picture(AMIR.portrait(), seed=0, shake=0, mount="cut-out")
     assert doorway.attempt(on_a_stand, None).outcome == "ask-lecturer"
     assert list_reviews(records, lecture.id)[0].cause.code == "maybe-a-picture"
     assert marks() == {}
