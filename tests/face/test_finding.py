@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rollmark.errors import SampleError
 from rollmark.messages import Message
 from rollmark.models.face import FaceEngine
+from rollmark.models.face.mmod import MmodDetector
 from tests.face.pictures import ENGINE, PEOPLE, is_at, scene, template
 
 ADA, BEN = PEOPLE[0][5], PEOPLE[1][5]
@@ -94,3 +95,11 @@ def test_every_face_of_a_crowd_is_found_once(detector):
 def test_the_search_of_a_large_photo_follows_the_rows_back():
     placed = [(PEOPLE[n][0], 400 + 300 * n, 700, zoom) for n, zoom in enumerate((0.42, 0.28))]
     assert len(ENGINE.detect_all(scene(*placed, size=(2400, 1400)))) == 2
+
+
+def test_the_eight_bit_detector_scores_as_the_exact_one_does():
+    picture, detectors = scene((ADA, 320, 240, 1.2)), (MmodDetector(1), MmodDetector(1, False))
+    for box, is_face in (((270, 195, 100, 100), True), ((330, 270, 60, 60), False)):
+        exact, rounded = (detector.check(picture, box).score for detector in detectors)
+        assert (exact > 0) == is_face
+        assert rounded == pytest.approx(exact, abs=0.15)

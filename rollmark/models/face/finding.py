@@ -46,7 +46,7 @@ class FaceFinder:
 
     @cached_property
     def crowd(self) -> CrowdFinder:
-        return CrowdFinder(self.mmod, thorough=self._detector == "cnn")
+        return CrowdFinder(MmodDetector(self._threads, exact=False), self._detector == "cnn")
 
     def at_door(self, bgr: Image, nearest_only: bool = False) -> list[Detection]:
         """The faces within a few steps of the camera, largest first, from the chosen detector."""

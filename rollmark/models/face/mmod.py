@@ -6,8 +6,10 @@ from numpy.typing import NDArray
 
 from rollmark.models.face.dlib_files import converted, network_input
 from rollmark.models.face.geometry import Detection, View, bordered, distinct, grey, scaled, square
-from rollmark.models.weights import open_network
+from rollmark.models.weights import SHIPPED, open_network
 from rollmark.samples import Box, Image
+
+EIGHT_BIT_DETECTOR = SHIPPED / "face-detector-int8.onnx"
 
 # Scores are near +1 on a face and -1 elsewhere; dlib accepts from 0.
 FACE_SCORE = 0.0
@@ -22,8 +24,11 @@ _USUAL_LEVEL, _USUAL_SPREAD, _MOST_GAIN = 125, 40, 4  # grey levels of a well-li
 
 
 class MmodDetector:
-    def __init__(self, threads: int) -> None:
-        self._network = open_network(converted("detector"), threads)
+    def __init__(self, threads: int, exact: bool = True) -> None:
+        """Unless `exact`, it works in eight bits: scores move by about 0.03, in half the time."""
+        self._network = open_network(
+            converted("detector") if exact else EIGHT_BIT_DETECTOR, threads
+        )
 
     def scan(
         self, bgr: Image, smallest_px: float, least_score: float = FACE_SCORE
