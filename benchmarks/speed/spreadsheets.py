@@ -52,7 +52,9 @@ def _race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> 
     def rounds() -> Iterator[int]:
         for number in range(REPEATS):
             gc.collect()  # or Rollmark's turn would pay for collecting openpyxl's cells
+            gc.freeze()  # and neither side pays for searching the benchmark's own objects
             yield number
+            gc.unfreeze()
 
     return race(name, lambda _: ours(), PEER, lambda _: peer(), rounds(), processor_s)
 
