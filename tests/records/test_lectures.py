@@ -180,7 +180,8 @@ def test_a_student_whose_mark_was_cleared_can_check_in_again(records, me):
 def test_attendance_not_taken_keeps_the_marks_and_drops_the_absences(records, cli):
     add_lecture(records)
     record_attendance(records, "week1", "ada", "present", "face")
-    cli("lecture", "not-taken", "--course", "CS101", "--lecture", "2023-11-14")
+    said = cli("lecture", "not-taken", "--course", "CS101", "--lecture", "2023-11-14", "--json")
+    assert json.loads(said.out) == {"lecture": "week1", "taken": False}
     assert statuses(records) == {"ada": ["present"], "ben": ["not taken"], "cem": ["not taken"]}
 
 
@@ -217,7 +218,8 @@ def test_a_course_is_found_in_any_case_and_keeps_all_when_renamed(records, me, c
     cli("mark", "set", "dee", "late", "--course", "cs101", "--lecture", "2023-11-14")
     before = statuses(records)
     assert before["dee"] == ["late"]  # though the lecture was over when they were imported
-    assert cli("course", "rename", "ALG1", "--course", "cs101").code == 0
+    renamed = cli("course", "rename", "ALG1", "--course", "cs101", "--json")
+    assert json.loads(renamed.out)["id"] == "ALG1"
     assert statuses(records, "ALG1") == before
     assert [json.loads(n)["id"] for n in cli("course", "list", "--json").out.splitlines()] == [
         "ALG1"
@@ -239,10 +241,11 @@ def test_only_a_course_with_no_marks_is_deleted(records, me, cli):
     assert len(cli("course", "list", "--json").out.splitlines()) == 1
 
 
-def test_a_removed_student_keeps_their_history_and_owes_nothing_more(records, me):
+def test_a_removed_student_keeps_their_history_and_owes_nothing_more(records, me, cli):
     add_lecture(records)
     add_lecture(records, "next", start=MONDAY_9AM + DAY)
     record_attendance(records, "week1", "ben", "present", "face")
+    assert cli("roster", "remove", "cem", "--course", "CS101", "--json").out == '{"id": "cem"}\n'
     courses.remove_student(me, "CS101", "ben")
     with pytest.raises(InputError, match="already left"):
         courses.remove_student(me, "CS101", "ben")

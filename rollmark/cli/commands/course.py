@@ -83,7 +83,9 @@ def set_(
 
 @app.command("rename")
 def rename(
-    code: Annotated[str, typer.Argument(help="Its new code.")], course: CourseOption
+    code: Annotated[str, typer.Argument(help="Its new code.")],
+    course: CourseOption,
+    as_json: JsonOption = False,
 ) -> None:
     """Give a course another code. It keeps its students, lectures, marks and lecturers.
 
@@ -91,15 +93,17 @@ def rename(
     """
     from rollmark.teaching.courses import rename_course
 
-    print(f"{course} is now {rename_course(operator(), course, code).id}.")
+    renamed = rename_course(operator(), course, code)
+    print_json(asdict(renamed)) if as_json else print(f"{course} is now {renamed.id}.")
 
 
 @app.command("delete")
-def delete(course: CourseOption) -> None:
+def delete(course: CourseOption, as_json: JsonOption = False) -> None:
     """Delete a course that has no marks, with its list and its timetable.
 
     Example: rollmark course delete --course CS11
     """
     from rollmark.teaching.courses import delete_course
 
-    print(f"Deleted {delete_course(operator(), course).id}.")
+    deleted = delete_course(operator(), course)
+    print_json(asdict(deleted)) if as_json else print(f"Deleted {deleted.id}.")

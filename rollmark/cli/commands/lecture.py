@@ -86,30 +86,35 @@ def cancel(
 
 
 @app.command("not-taken")
-def not_taken(course: CourseOption, lecture: LectureOption = None) -> None:
+def not_taken(
+    course: CourseOption, lecture: LectureOption = None, as_json: JsonOption = False
+) -> None:
     """Say that attendance was not taken, so that having no mark is no absence.
 
     Example: rollmark lecture not-taken --course CS101 --lecture 2026-10-05
     """
-    _say_taken(course, lecture, False)
+    _say_taken(course, lecture, False, as_json)
 
 
 @app.command("taken")
-def taken(course: CourseOption, lecture: LectureOption = None) -> None:
+def taken(course: CourseOption, lecture: LectureOption = None, as_json: JsonOption = False) -> None:
     """Say that attendance was taken, so that whoever has no mark is absent, even if all are.
 
     Example: rollmark lecture taken --course CS101 --lecture 2026-10-05
     """
-    _say_taken(course, lecture, True)
+    _say_taken(course, lecture, True, as_json)
 
 
-def _say_taken(course: str, lecture: str | None, was: bool) -> None:
+def _say_taken(course: str, lecture: str | None, was: bool, as_json: bool) -> None:
     from rollmark.teaching import lectures
 
     actor = operator()
     found = find_lecture(actor, course, lecture)
     lectures.say_taken(actor, found.id, was)
-    print(f"Attendance was {'' if was else 'not '}taken: {describe(actor, found)}.")
+    if as_json:
+        print_json({"lecture": found.id, "taken": was})
+    else:
+        print(f"Attendance was {'' if was else 'not '}taken: {describe(actor, found)}.")
 
 
 @app.command("move")

@@ -162,14 +162,19 @@ def add_student(
 
 
 @app.command("remove")
-def remove(student: Annotated[str, typer.Argument(metavar="ID")], course: CourseOption) -> None:
+def remove(
+    student: Annotated[str, typer.Argument(metavar="ID")],
+    course: CourseOption,
+    as_json: JsonOption = False,
+) -> None:
     """Take one student off a course's list. They keep their history in it.
 
     Example: rollmark roster remove 0012345 --course CS101
     """
     from rollmark.teaching.courses import remove_student
 
-    print(f"{remove_student(operator(), course, student).name} has left {course}.")
+    left = remove_student(operator(), course, student)
+    print_json({"id": left.id}) if as_json else print(f"{left.name} has left {course}.")
 
 
 @app.command("list")
