@@ -14,7 +14,7 @@ demo: .venv/demo.installed
 
 test: .venv/dev.installed
 	@.ci/system-packages
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
