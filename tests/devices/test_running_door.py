@@ -70,7 +70,9 @@ def test_an_unplugged_pad_is_told_to_the_student_the_lecturer_and_doctor_and_com
     fault = "The pad is not plugged in."
     pad.unplug()
     server.screen(lambda screen: screen["warning"] == "The pad is not working.")
-    assert health(server)["pad"] == fault
+    eventually(
+        lambda: health(server)["pad"] == fault
+    )  # until it is sought again, it is only silent
     assert fault in server.http.get("/").text
 
     monkeypatch.setenv("ROLLMARK_HOME", str(server.records.settings.home))
