@@ -70,9 +70,8 @@ def test_an_unplugged_pad_is_told_to_the_student_the_lecturer_and_doctor_and_com
     fault = "The pad is not plugged in."
     pad.unplug()
     server.screen(lambda screen: screen["warning"] == "The pad is not working.")
-    eventually(
-        lambda: health(server)["pad"] == fault
-    )  # until it is sought again, it is only silent
+    # Until the driver has sought it again, the fault is that it is silent.
+    eventually(lambda: health(server)["pad"] == fault)
     assert fault in server.http.get("/").text
 
     monkeypatch.setenv("ROLLMARK_HOME", str(server.records.settings.home))
