@@ -1,7 +1,6 @@
 """The site's terms and holidays. A lecture belongs to the term of the day on which it starts."""
 
 from dataclasses import dataclass
-from datetime import date
 
 from rollmark.errors import InputError, NotFoundError
 from rollmark.records.courses import folded_code
@@ -59,10 +58,6 @@ def current_term(records: Records) -> Term | None:
     """The last to have begun, so it lasts through the break after it. None until one has."""
     day = today(records)
     return next((each for each in reversed(list_terms(records)) if each.days.first <= day), None)
-
-
-def term_on(records: Records, day: date) -> Term | None:
-    return next((each for each in reversed(list_terms(records)) if day in each.days), None)
 
 
 def courses_ended_before(records: Records, term: Term) -> set[str]:
